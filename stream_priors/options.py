@@ -1,0 +1,63 @@
+"""The options of an estimate, as every door hands them on."""
+
+from typing import Literal, NamedTuple
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+
+
+class Condition(NamedTuple):
+    column: str
+    operator: Operator
+    value: str
+    quoted: bool = False  # a quoted value is equal only to the same text
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.operator} " + (f"'{self.value}'" if self.quoted else self.value)
+
+
+class CsvOptions(NamedTuple):
+    delimiter: str | None = None  # None to find it
+    quote: str = '"'  # empty for none
+    no_header: bool = False
+    encoding: str = "utf-8"  # as `codecs.lookup` names it
+    decimal: str | None = None  # "." or ","
+    skip_bad_rows: bool = False
+
+
+class ReadSpec(NamedTuple):
+    """All that decides a file's raw counts."""
+
+    label: str
+    by: tuple[str, ...] = ()
+    weight: str | None = None
+    count_column: str | None = None
+    where: tuple[Condition, ...] = ()
+    missing: tuple[str, ...] = ()  # NFC, sorted
+    renames: tuple[tuple[str, str], ...] = ()  # (old, new): NFC, sorted
+    label_separator: str | None = None
+    csv: CsvOptions = CsvOptions()
+
+    @property
+    def amount(self) -> str | None:
+        """The column that says how much each row adds."""
+        return self.count_column if self.weight is None else self.weight
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Each requested column once, the label first."""
+        names = self.label, *self.by, self.amount, *(condition.column for condition in self.where)
+        return tuple(name for name in dict.fromkeys(names) if name is not None)
+
+
+class Options(NamedTuple):
+    read: ReadSpec
+    classes: tuple[str, ...] | None = None  # plain spellings, in the user's order
+    alpha: float = 0
+    confidence: float = 0.95
+    min_rows: int = 1
+    max_classes: int = 5_000_000
+    input_format: Literal["parquet", "csv"] | None = None
+    as_of: str | None = None
+    state: str | None = None
+    threads: int | None = None  # None for the cores that this process may use
+    dask: str | None = None

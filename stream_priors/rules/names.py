@@ -1,0 +1,43 @@
+"""Matches the column names that users type to the ones that files have."""
+
+from collections.abc import Sequence
+from unicodedata import normalize
+
+from stream_priors.errors import DataError
+
+MOST_LISTED = 30
+
+
+def loose(name: str) -> str:
+    return "".join(normalize("NFC", name).casefold().split())
+
+
+def find_column(wanted: str, names: Sequence[str]) -> int | None:
+    """The position of the exact match, or else of the match that ignores case and spaces."""
+    found = [at for at, name in enumerate(names) if name == wanted]
+    if not found:
+        target = loose(wanted)
+        found = [at for at, name in enumerate(names) if loose(name) == target]
+    if len(found) > 1:
+        twins = " and ".join(repr(names[at]) for at in found[:2])
+        raise DataError(f"{wanted!r} matches more than one column ({twins}); rename one, or give its exact name")
+    return found[0] if found else None
+
+
+def unknown_column(wanted: str, names: Sequence[str]) -> DataError:
+    from difflib import get_close_matches
+
+    by_loose_name = {loose(name): name for name in names}
+    nearest = get_close_matches(loose(wanted), by_loose_name, n=1, cutoff=0.5)
+    hint = f"; did you mean {by_loose_name[nearest[0]]!r}?" if nearest else "."
+    return DataError(f"no column {wanted!r}{hint} The columns are {listed(names, MOST_LISTED)}")
+
+
+def listed(values: Sequence[object], most: int = 5) -> str:
+    """Users' values for a message: quoted, escaped and cut short."""
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more
+
+
+def quoted(value: object) -> str:
+    return repr(value[:60]) + "..." if isinstance(value, str | bytes) and len(value) > 60 else repr(value)
