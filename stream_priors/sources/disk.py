@@ -1,0 +1,88 @@
+"""The local file system as a Tree."""
+
+import errno
+import os
+import stat
+from collections.abc import Collection, Mapping, Sequence
+
+from stream_priors.errors import DataError
+from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, Table, is_pattern, parent, table_format
+
+
+def version_of(status: os.stat_result) -> str:
+    """A writer can put the size and mtime back as they were, but not the ctime."""
+    return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+
+
+def real_folder(path: str) -> str:
+    return os.path.join(os.path.realpath(path), "")
+
+
+def is_stream(source: str) -> bool:
+    return source == "-" or (os.path.exists(source) and not os.path.isfile(source) and not os.path.isdir(source))
+
+
+class Disk:
+    remote = None
+
+    def __init__(self) -> None:
+        self._tables: dict[str, Table | None] = {}
+
+    def locate(self, source: str) -> Place:
+        path = source if os.path.lexists(source) else os.path.expanduser(source)
+        name = None
+        pattern: list[str] = []
+        if not (is_pattern(path) and not os.path.lexists(path)) and not stat.S_ISDIR(os.stat(path).st_mode):
+            path, name = os.path.split(path)
+        # The part of a glob that exists is taken as it stands, whatever brackets it holds.
+        while is_pattern(path) and not os.path.isdir(path):
+            path, part = os.path.split(path)
+            pattern.insert(0, part)
+        return Place(self, real_folder(path), os.path.abspath(path), name, tuple(filter(None, pattern)))
+
+    def look(self, folder: str) -> tuple[Mapping[str, str], Collection[str]]:
+        subfolders, files = {}, []
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_file(follow_symlinks=False):
+                    files.append(entry.name)
+                elif entry.is_dir(follow_symlinks=False):
+                    subfolders[entry.name] = entry.path + "/"
+                elif os.path.isdir(entry.path):
+                    subfolders[entry.name] = real_folder(entry.path)
+                elif not _is_loop(entry.path):
+                    files.append(entry.name)  # a broken link too, which may stand for data
+        return subfolders, files
+
+    def facts(self, path: str) -> Facts:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise DataError(f"{path} is a pipe or a device, not a file; name it as a source of its own, or move it")
+        return status.st_size, version_of(status), status.st_dev << 64 | status.st_ino
+
+    def magic(self, paths: Sequence[str]) -> list[bytes]:
+        return [_first_bytes(path) for path in paths]
+
+    def table_around(self, folder: str) -> Table | None:
+        if folder not in self._tables:
+            markers = {name: f"{folder}{name}/" for name in MARKERS if os.access(f"{folder}{name}/", os.R_OK)}
+            if found := table_format(self, markers):
+                self._tables[folder] = Table(found, folder)
+            else:
+                self._tables[folder] = None if folder == "/" else self.table_around(parent(folder))
+        return self._tables[folder]
+
+
+def _is_loop(path: str) -> bool:
+    try:
+        os.stat(path)
+    except OSError as error:
+        return error.errno == errno.ELOOP
+    return False
+
+
+def _first_bytes(path: str) -> bytes:
+    if is_stream(path):  # opening it would wait for a writer
+        return b""
+    with open(path, "rb", buffering=0) as file:
+        return file.read(MAGIC_BYTES)

@@ -1,0 +1,64 @@
+"""Opens a listed file for reading."""
+
+import os
+from collections.abc import Sequence
+
+from stream_priors.errors import DataError
+from stream_priors.plan import Bytes, DataFile
+from stream_priors.sources.disk import version_of
+
+CHANGED = "it changed while it was being read; run again when its writer has finished"
+
+
+def open_bytes(file: DataFile) -> Bytes:
+    if file.remote is not None:
+        return file.remote.open(file)
+    try:
+        descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
+    except FileNotFoundError:
+        raise DataError("it was listed, but is not there now; run again when its writer has finished") from None
+    return StreamBytes(descriptor) if file.size < 0 else DiskBytes(descriptor, file.version)
+
+
+class DiskBytes:
+    def __init__(self, descriptor: int, version: str) -> None:
+        self.descriptor = descriptor
+        self._version = version
+
+    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
+        """The operating system reads ahead by itself."""
+
+    def read_into(self, buffer: memoryview, offset: int) -> int:
+        filled = 0
+        while filled < len(buffer) and (got := os.preadv(self.descriptor, [buffer[filled:]], offset + filled)):
+            filled += got
+        return filled
+
+    def check_unchanged(self) -> None:
+        if version_of(os.fstat(self.descriptor)) != self._version:
+            raise DataError(CHANGED)
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+
+class StreamBytes:
+    descriptor = -1
+
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+
+    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
+        """A pipe's writer sets the pace."""
+
+    def read_into(self, buffer: memoryview, offset: int) -> int:
+        filled = 0
+        while filled < len(buffer) and (got := os.readv(self._pipe, [buffer[filled:]])):
+            filled += got
+        return filled
+
+    def check_unchanged(self) -> None:
+        """Bytes that are read only once cannot be of two versions."""
+
+    def close(self) -> None:
+        os.close(self._pipe)

@@ -1,0 +1,152 @@
+"""Turns sources into the files to count, each once."""
+
+import os
+from collections.abc import Hashable, Sequence
+
+from stream_priors.errors import DataError, UsageError
+from stream_priors.options import Options
+from stream_priors.plan import DataFile, Listing
+from stream_priors.rules.names import listed
+from stream_priors.sources import kinds
+from stream_priors.sources.choose import Format, Named, choose
+from stream_priors.sources.disk import Disk, is_stream
+from stream_priors.sources.partitions import Partitions, keys_in
+from stream_priors.sources.tree import METADATA_SUFFIXES, Place, Table, Tree, parent
+from stream_priors.sources.urls import is_url, local_path, public
+from stream_priors.sources.walk import Folder, walk
+
+
+def list_files(sources: Sequence[str], options: Options) -> Listing:
+    if not sources:
+        raise UsageError("no source was given; name a file, folder, glob or URL")
+    lister = _Lister(options)
+    for source in dict.fromkeys(map(local_path, sources)):
+        try:
+            lister.add(source)
+        except OSError as error:
+            raise DataError(f"{error.filename or public(source)}: {error.strerror or error}") from error
+    return lister.finish()
+
+
+class _Lister:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._disk = Disk()
+        self._partitions = Partitions(options.read.columns)
+        self._files: dict[Hashable, DataFile] = {}
+        self._empty: set[str] = set()
+        self._tables: dict[str, Table] = {}
+        self._pieces: dict[Table, str] = {}  # a file of the table that was named outright
+        self._warnings: list[str] = []
+
+    def add(self, source: str) -> None:
+        if not source:
+            raise UsageError("a source is empty; name a file, folder, glob or URL")
+        if is_stream(source):
+            return self._add_stream(source)
+        if is_url(source):
+            from stream_priors.sources.bucket import locate
+
+            place = locate(source)
+        else:
+            place = self._disk.locate(source)
+        if place.name is not None:
+            return self._add_named(place, place.name)
+        folders = list(walk(place))
+        format, files = choose(public(source), place.tree, folders, self._options.input_format, self._warnings)
+        if format == "parquet":
+            for folder in folders:
+                if folder.table and folder.names is None:
+                    self._add_table(place.tree, folder.table, folder)
+            if table := next((folder.table for folder, _ in files if folder.table), None):
+                raise _reaches_into(public(source), table)
+        self._add_files(place.tree, format, files)
+
+    def finish(self) -> Listing:
+        if self._empty:
+            empty = listed(sorted(self._empty))
+            if not self._files:
+                raise DataError(f"nothing to count: {empty} {'is' if len(self._empty) == 1 else 'are'} empty (0 bytes)")
+            self._warnings.append(f"skipped {empty}: empty (0 bytes)")
+        for table, path in self._pieces.items():
+            if table.root in self._tables:
+                raise _reaches_into(path, table)
+            self._warnings.append(
+                f"{path} was read alone, without the deletes of its {table.format} table; the table is {table.root}"
+            )
+        return Listing(sorted(self._files.values(), key=lambda file: file.path), list(dict.fromkeys(self._warnings)))
+
+    def _add_stream(self, source: str) -> None:
+        if self._options.input_format == "parquet":
+            raise DataError(f"{source}: Parquet cannot be read from a pipe; save it to a file first")
+        self._refuse_as_of(source)
+        status = os.fstat(0) if source == "-" else os.stat(source)
+        constants = self._partitions.constants(keys_in(os.path.dirname(source)))
+        self._keep((status.st_dev, status.st_ino), DataFile(source, -1, "", "csv", constants))
+
+    def _add_named(self, place: Place, name: str) -> None:
+        tree, path = place.tree, place.folder + name
+        folder = Folder(place.folder, keys_in(place.folder, place.spelled), None)
+        if name.endswith(METADATA_SUFFIXES):
+            root = parent(place.folder) if place.folder.endswith("/metadata/") else place.folder
+            return self._add_table(tree, Table("Iceberg", root, path), folder)
+        format = self._options.input_format
+        if format is None:
+            is_parquet = kinds.kind_by_name(name) == kinds.PARQUET
+            format = "parquet" if is_parquet or kinds.kind_by_magic(tree.magic([path])[0]) == kinds.PARQUET else "csv"
+        # One file of a table may be looked at alone. Several are a glob that the shell has expanded.
+        table = tree.table_around(place.folder) if format == "parquet" else None
+        if table and self._pieces.setdefault(table, path) != path:
+            raise _reaches_into(path, table)
+        self._add_files(tree, format, [(folder, name)])
+
+    def _add_files(self, tree: Tree, format: Format, files: Sequence[Named]) -> None:
+        if files:
+            self._refuse_as_of(files[0][0].path + files[0][1])
+        last, remote = None, tree.remote
+        for folder, name in files:
+            if folder is not last:
+                last, constants = folder, self._partitions.constants(folder.keys)
+            path = folder.path + name
+            size, version, identity = tree.facts(path)
+            if size:
+                self._keep(identity, DataFile(path, size, version, format, constants, (), remote))
+            else:
+                self._empty.add(path)
+
+    def _add_table(self, tree: Tree, table: Table, folder: Folder) -> None:
+        from stream_priors.sources.tables import table_files
+
+        if self._tables.setdefault(table.root, table) != table:
+            raise DataError(
+                f"the sources name the table {table.root} in two ways; give its folder or one metadata file"
+            )
+        for file in table_files(tree, table, self._partitions.constants(folder.keys), self._options, self._warnings):
+            self._keep(file.path, file)
+
+    def _refuse_as_of(self, path: str) -> None:
+        if self._options.as_of is not None:
+            raise DataError(f"{path} is not a Delta or Iceberg table, so it has no past states; drop --as-of")
+
+    def _keep(self, identity: Hashable, file: DataFile) -> None:
+        known = self._files.setdefault(identity, file)
+        if known is not file:
+            self._files[identity] = _one_of(known, file)
+
+
+def _one_of(first: DataFile, second: DataFile) -> DataFile:
+    """The name to keep for a file that was reached twice. The order in which they were reached plays no part."""
+    kept, other = sorted((first, second), key=lambda file: (-len(file.constants), file.path, file.format))
+    values = {column: constant.text for column, constant in kept.constants}
+    for column, constant in other.constants:
+        if column not in values or values[column] != constant.text:
+            names = " and ".join(sorted({kept.path, other.path}))
+            raise DataError(f"{names}: one file is reached with different values of {column!r}; remove the link")
+    return kept
+
+
+def _reaches_into(source: str, table: Table) -> DataError:
+    return DataError(
+        f"{source} reaches into the {table.format} table {table.root}, whose files may hold deleted rows; "
+        "name the table itself, and pick partitions with --where"
+    )

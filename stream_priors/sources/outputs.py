@@ -1,0 +1,72 @@
+"""Keeps a scan's own output from becoming its input."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+
+from stream_priors.options import Options
+from stream_priors.sources import kinds
+from stream_priors.sources.disk import Disk, is_stream, real_folder
+from stream_priors.sources.urls import is_url, local_path
+from stream_priors.sources.walk import Folder, walk
+
+
+def would_read(path: str, sources: Sequence[str], options: Options) -> bool:
+    """Whether a file written at `path` would be this scan's input, or would stop it as data of another format."""
+    disk = _DiskWith(path)
+    for source in map(local_path, sources):
+        if is_url(source) or (is_stream(source) and source != "-"):
+            continue
+        with suppress(OSError):  # the listing reports a source that cannot be read
+            if source == "-":
+                if os.path.isfile(path) and os.path.samestat(os.fstat(0), os.stat(path)):
+                    return True
+            elif (place := disk.locate(source)).name is not None:
+                if disk.is_output(place.folder + place.name):
+                    return True
+            elif any(_takes_output(folder, disk, options) for folder in walk(place)):
+                return True
+    return False
+
+
+class _DiskWith(Disk):
+    """The disk as it will be once the output is written, so that the rules of the real walk apply to it."""
+
+    def __init__(self, output: str) -> None:
+        super().__init__()
+        folder, name = os.path.split(output)
+        self.paths = {real_folder(folder) + name, os.path.realpath(output)}
+        self._places = [(path[: path.rindex("/") + 1], os.path.basename(path)) for path in self.paths]
+        self._status = os.stat(output) if os.path.isfile(output) else None
+
+    def look(self, folder: str) -> tuple[Mapping[str, str], Collection[str]]:
+        subfolders, files = super().look(folder) if os.path.isdir(folder) else ({}, [])
+        for parent, name in self._places:
+            if parent == folder:
+                files = [*files, name]
+            elif parent.startswith(folder) and not os.path.isdir(parent):
+                step = parent[len(folder) :].partition("/")[0]
+                subfolders = {step: f"{folder}{step}/", **subfolders}
+        return subfolders, files
+
+    def is_output(self, path: str) -> bool:
+        if path in self.paths:
+            return True
+        return self._status is not None and os.path.exists(path) and os.path.samestat(self._status, os.stat(path))
+
+
+def _takes_output(folder: Folder, disk: _DiskWith, options: Options) -> bool:
+    if folder.names is None:
+        logs = f"{folder.path}_delta_log/", f"{folder.path}metadata/"
+        inside = [path for path in disk.paths if path.startswith(folder.path)]
+        return any(path.startswith(logs) or kinds.kind_by_name(path) == kinds.PARQUET for path in inside)
+    return any(disk.is_output(folder.path + name) and _is_input(folder, name, options) for name in folder.names)
+
+
+def _is_input(folder: Folder, name: str, options: Options) -> bool:
+    kind, wanted = kinds.kind_by_name(name), options.input_format
+    if kind == kinds.TEXT:
+        return wanted == "csv" or (folder.matched and wanted is None)
+    if kind in kinds.NOT_DATA:
+        return kind == kinds.UNKNOWN  # its content would decide
+    return wanted is None or kind == kinds.FORMATS[wanted]

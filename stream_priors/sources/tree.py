@@ -1,0 +1,81 @@
+"""Folders and files, as a disk and an object store both offer them. The rules for lakes are written against this."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from stream_priors.plan import Remote
+
+TableFormat = Literal["Delta", "Iceberg", "Hudi", "Paimon"]
+MAGIC_BYTES = 6
+
+# A file's size, its version, and what it shares with its other names. A plain tuple, as there is one for each file.
+Facts = tuple[int, str, Hashable]
+
+
+class Tree(Protocol):
+    """Paths are absolute or URLs, and a folder's path ends in a slash."""
+
+    @property
+    def remote(self) -> Remote | None: ...
+
+    def look(self, folder: str) -> tuple[Mapping[str, str], Collection[str]]:
+        """The real path of each subfolder by its name, and the files' names."""
+
+    def facts(self, path: str) -> Facts: ...
+
+    def magic(self, paths: Sequence[str]) -> list[bytes]:
+        """The first MAGIC_BYTES of each file."""
+
+    def table_around(self, folder: str) -> "Table | None":
+        """The nearest table whose root is this folder or one above it."""
+
+
+class Table(NamedTuple):
+    format: TableFormat
+    root: str
+    metadata: str | None = None  # the Iceberg metadata file, if the user chose one
+
+
+class Place(NamedTuple):
+    """Where a source points."""
+
+    tree: Tree
+    folder: str  # real: links are resolved
+    spelled: str  # the same folder as the user reached it, whose names may hold other partition keys
+    name: str | None = None  # of a file in the folder, named outright
+    pattern: tuple[str, ...] = ()  # the parts of a glob below the folder
+
+
+def table_format(tree: Tree, subfolders: Mapping[str, str]) -> TableFormat | None:
+    """The format of the table whose root holds these subfolders."""
+    if "_delta_log" in subfolders:
+        return "Delta"
+    if "metadata" in subfolders and any(metadata_number(n) is not None for n in tree.look(subfolders["metadata"])[1]):
+        return "Iceberg"
+    if ".hoodie" in subfolders:
+        return "Hudi"
+    if "snapshot" in subfolders and "schema" in subfolders and "schema-0" in tree.look(subfolders["schema"])[1]:
+        return "Paimon"
+    return None
+
+
+MARKERS = ("_delta_log", "metadata", ".hoodie", "snapshot", "schema")  # the subfolders that `table_format` asks for
+METADATA_SUFFIXES = (".metadata.json", ".metadata.json.gz")
+
+
+def metadata_number(name: str) -> int | None:
+    """The place in a table's history of an Iceberg metadata file: `v3.metadata.json` or `00003-UUID.metadata.json`."""
+    if not name.endswith(METADATA_SUFFIXES):
+        return None
+    stem = name.partition(".")[0]
+    number, _, uuid = stem.partition("-")
+    digits = number if uuid.count("-") == 4 else stem[1:] if stem.startswith("v") else ""
+    return int(digits) if digits.isdecimal() else None
+
+
+def parent(path: str) -> str:
+    return path[: path.rindex("/", 0, -1) + 1]
+
+
+def is_pattern(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
