@@ -1,0 +1,109 @@
+"""The hand-tuned pyarrow peer: dictionary reads, a thread a core, and a histogram of the codes."""
+
+import glob
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from benchmarks.job import Job
+
+THREADS = os.cpu_count() or 1
+BATCH_ROWS = 1 << 18
+COMPARISONS = {"=": pc.equal, ">=": pc.greater_equal}
+
+
+def count_files(job: Job) -> None:
+    paths = glob.glob(job.pattern)
+    with ThreadPoolExecutor(THREADS) as pool:
+        if job.format == "csv":
+            parts = pool.map(lambda path: _count(job, _csv_batches(job, path)), paths)
+        elif job.lake:
+            parts = pool.map(lambda path: _count(job, _parquet_batches(job, path)), paths)
+        else:
+            import pyarrow.parquet as pq
+
+            footer = pq.read_metadata(job.path)
+            shares = np.array_split(np.arange(footer.num_row_groups), THREADS)
+            parts = pool.map(lambda share: _count(job, _parquet_batches(job, job.path, footer, share.tolist())), shares)
+        _write(job, chain.from_iterable(parts))
+
+
+def count_objects_in_turn(job: Job) -> None:
+    """The fewest requests that can read a prefix, a listing and one GET an object, one after another."""
+    import obstore.store
+
+    store = obstore.store.from_url(job.path)
+    bodies = (store.get(entry["path"]).bytes() for entry in store.list().collect())
+    _write(job, _count(job, chain.from_iterable(_parquet_batches(job, pa.py_buffer(body)) for body in bodies)))
+
+
+def _parquet_batches(
+    job: Job, source: object, footer: object = None, row_groups: list[int] | None = None
+) -> Iterator[pa.RecordBatch]:
+    import pyarrow.parquet as pq
+
+    coded = ["y.list.element"] if job.lists else job.columns
+    file = pq.ParquetFile(source, metadata=footer, read_dictionary=coded, pre_buffer=False, buffer_size=1 << 20)
+    if job.lists:  # a list of dictionaries cannot span row groups
+        return chain.from_iterable(file.iter_batches(BATCH_ROWS, [one], ["y"], False) for one in row_groups or ())
+    return file.iter_batches(BATCH_ROWS, row_groups, job.columns, use_threads=False)
+
+
+def _csv_batches(job: Job, path: str) -> Iterable[pa.RecordBatch]:
+    types = dict.fromkeys(job.columns, pa.dictionary(pa.int32(), pa.string()))
+    options = {
+        "read_options": pa.csv.ReadOptions(use_threads=not job.lake),
+        "parse_options": pa.csv.ParseOptions(newlines_in_values="text" in job.header),
+        "convert_options": pa.csv.ConvertOptions(include_columns=job.columns, column_types=types),
+    }
+    # The streaming reader parses on one thread; this one is faster, and holds only the codes.
+    return pa.csv.read_csv(sys.stdin.buffer if job.stdin else path, **options).to_batches()
+
+
+def _count(job: Job, batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    parts = []
+    for batch in batches:
+        if job.where:
+            batch = batch.select(job.keys).filter(_passes(batch[job.where[0]], *job.where[1:]))
+        keys = {name: batch[name].flatten() if job.lists else batch[name] for name in job.keys}
+        parts.append(_histogram(keys, {"count": None} | ({"weight": batch[job.weight]} if job.weight else {})))
+    return parts
+
+
+def _passes(cells: pa.Array, operator: str, value: str) -> pa.Array:
+    if pa.types.is_dictionary(cells.type):
+        return _passes(cells.dictionary, operator, value).take(cells.indices)
+    return COMPARISONS[operator](cells, pa.scalar(value).cast(cells.type))
+
+
+def _histogram(keys: dict[str, pa.Array], amounts: dict[str, pa.Array | None]) -> pa.RecordBatch:
+    """Sum each amount (None for 1 a row) over the distinct keys."""
+    label = keys["y"]
+    if len(keys) == 1 and amounts == {"count": None} and (label.null_count or not pa.types.is_dictionary(label.type)):
+        values, counts = label.value_counts().flatten()
+        values = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+        return pa.record_batch({"y": values, "count": counts}).drop_null()
+    coded = [key.dictionary_encode() for key in keys.values()]
+    codes = coded[0].indices.to_numpy()
+    for key in coded[1:]:
+        codes = codes * len(key.dictionary) + key.indices.to_numpy()
+    sums = {name: np.bincount(codes, amount and amount.to_numpy()) for name, amount in amounts.items()}
+    seen = np.flatnonzero(sums["count"])
+    places = np.unravel_index(seen, [len(key.dictionary) for key in coded])
+    labels = {name: key.dictionary.take(place) for name, key, place in zip(keys, coded, places, strict=True)}
+    return pa.record_batch(labels | {name: total[seen] for name, total in sums.items()})
+
+
+def _write(job: Job, parts: Iterable[pa.RecordBatch]) -> None:
+    joined = pa.concat_batches(list(parts))
+    amounts = {name: joined[name] for name in joined.column_names if name not in job.keys}
+    totals = _histogram({name: joined[name] for name in job.keys}, amounts)
+    place = totals.schema.get_field_index("count")
+    pa.csv.write_csv(totals.set_column(place, "count", totals["count"].cast(pa.int64())), sys.stdout.buffer)

@@ -1,0 +1,49 @@
+"""The question that every side of a comparison answers, and one side's way of answering it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    """Count `y`."""
+
+    path: str  # a file, a folder or an s3:// prefix
+    format: str  # parquet, csv, delta or iceberg
+    header: tuple[str, ...]
+    lake: bool = False  # the files are one folder below the path
+    stdin: bool = False
+    by: str | None = None
+    weight: str | None = None
+    where: tuple[str, str, str] | None = None  # column, operator, value
+    lists: bool = False
+
+    @property
+    def pattern(self) -> str:
+        if self.stdin:
+            return "/dev/stdin"
+        return f"{self.path}/*/*.{self.format}" if self.lake else self.path
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.by, "y"] if self.by else ["y"]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (*self.keys, self.weight, self.where and self.where[0]) if name]
+
+
+class Side(NamedTuple):
+    """A process that prints its answer: our JSON, or CSV of the keys, `count` and perhaps `weight`."""
+
+    name: str
+    command: list[str]
+    ours: bool = False
+    stdin: str | None = None  # a file to pipe in
+    output: str = "stdout"  # the file in its working folder that takes the answer
+    self_timed: bool = False  # the last line of its stderr is its time
+    open_files: int | None = None
+    prepare: Callable[[], object] | None = None  # before each run, off the clock
+
+
+def sql_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
