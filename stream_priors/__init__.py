@@ -1,3 +1,43 @@
 """Class priors over label data too big for memory."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stream_priors.errors import DataError, StreamPriorsError, StreamPriorsWarning, UsageError
+
+if TYPE_CHECKING:
+    from stream_priors.api import compare, estimate, load, merge
+    from stream_priors.counts import Counts
+    from stream_priors.result import Comparison, Result
+    from stream_priors.sql import register
+
 __version__ = "0.1.0"
+__all__ = [
+    "Comparison",
+    "Counts",
+    "DataError",
+    "Result",
+    "StreamPriorsError",
+    "StreamPriorsWarning",
+    "UsageError",
+    "compare",
+    "estimate",
+    "load",
+    "merge",
+    "register",
+]
+
+# Each name loads on first use, so that no door pays for another's imports.
+_MODULES = {"Comparison": "result", "Counts": "counts", "Result": "result", "register": "sql"}
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for an attribute
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api')}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

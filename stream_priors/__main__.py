@@ -1,0 +1,4 @@
+from stream_priors.cli import run
+
+if __name__ == "__main__":
+    run()

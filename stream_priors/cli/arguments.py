@@ -1,0 +1,177 @@
+"""The commands' options and help. Values stay text here: they are checked where the other doors' are."""
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, NoReturn
+
+from stream_priors import __version__
+from stream_priors.errors import UsageError
+from stream_priors.render.files import FORMATS
+from stream_priors.render.text import terminal_width
+
+FREE_TEXT = ("--missing", "--map", "--classes", "--label-separator")  # their values may start with a dash
+SHIELD = "\0"  # no real argument holds one
+
+
+class Parser(ArgumentParser):
+    def __init__(self, prog: str, usage: str, description: str, epilog: str) -> None:
+        width = min(terminal_width(sys.stdout) or 80, 120) - 1  # argparse would import shutil to find this
+
+        def formatter(prog: str) -> RawDescriptionHelpFormatter:
+            return RawDescriptionHelpFormatter(prog, max_help_position=28, width=width)
+
+        super().__init__(prog, f"{prog} {usage}", description, epilog, formatter_class=formatter, allow_abbrev=False)
+        self.register("type", None, lambda value: value.removeprefix(SHIELD))
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see '{self.prog} --help'")
+
+
+def estimate_options(parser: Parser) -> None:
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, folder, glob or URL; - for stdin")
+    add = parser.add_argument_group("what to count").add_argument
+    add("-l", "--label", required=True, metavar="COL", help="a column, a struct field (a.b) or a partition key")
+    add("--by", action="append", metavar="COL", help="also give the priors of each group (repeats)")
+    add("--weight", metavar="COL", help="a column of sample weights")
+    add("--count", metavar="COL", help="a column that says how many rows each row stands for")
+    add("--where", action="append", metavar="'COL OP VALUE'", help="keep rows that pass: = != < <= > >= (repeats)")
+    add("--missing", action="append", metavar="VALUE", help="treat this label as missing (repeats)")
+    add("--map", action="append", metavar="OLD=NEW", help="rename a label, or merge it into another (repeats)")
+    add("--classes", metavar="A,B,C", help="every class, in order; any other label is an error")
+    add("--label-separator", metavar="SEP", help="split each cell into several labels")
+    add("--min-rows", metavar="N", help="fail on fewer labelled rows (default: 1)")
+    add("--max-classes", metavar="N", help="fail on more (group, class) pairs (default: 5,000,000)")
+    formula_options(parser, "0", "0.95")
+    add = parser.add_argument_group("input").add_argument
+    add("--input-format", metavar="parquet|csv", help="read only this kind of file")
+    add("--delimiter", metavar="C", help="the CSV separator, or 'tab' (default: found from the header)")
+    add("--quote", metavar="C", help="the CSV quote; '' for none (default: \")")
+    add("--no-header", action="store_true", help="the CSV has no header, and each COL is a position from 1")
+    add("--encoding", metavar="NAME", help="the CSV's encoding (default: utf-8)")
+    add("--decimal", metavar="C", help="the CSV's decimal mark: . or ,")
+    add("--skip-bad-rows", action="store_true", help="skip CSV rows of the wrong width, and say how many")
+    add("--as-of", metavar="VERSION|TIME", help="read a past state of a Delta or Iceberg table")
+    add = parser.add_argument_group("running").add_argument
+    add("--state", metavar="FILE", help="cache each file's counts, and read only what changed")
+    add("--threads", metavar="N", help="default: the cores that this process may use")
+    add("--dask", metavar="ADDRESS", help="read on the Dask cluster with this scheduler")
+
+
+def formula_options(parser: Parser, alpha: str, confidence: str) -> None:
+    add = parser.add_argument_group("formulas").add_argument
+    add("--alpha", metavar="A", help=f"add A to every count; 1 is Laplace smoothing (default: {alpha})")
+    add("--confidence", metavar="C", help=f"the level of the intervals (default: {confidence})")
+
+
+def merge_options(parser: Parser) -> None:
+    parser.add_argument("results", nargs="+", metavar="RESULT.json", help="results of estimate or merge")
+    parser.add_argument("--allow-overlap", action="store_true", help="add results that counted the same input")
+    formula_options(parser, "the results' own", "the results' own")
+
+
+def compare_options(parser: Parser) -> None:
+    parser.add_argument("baseline", metavar="BASELINE.json", help="the earlier result")
+    parser.add_argument("current", metavar="CURRENT.json", help="the later result")
+    add = parser.add_argument_group("thresholds").add_argument
+    add("--ratio", metavar="R", help="a share that grows or shrinks R times is a large change (default: 1.5)")
+    add("--difference", metavar="D", help="so is a share that moves by D (default: 0.05)")
+    add("--significance", metavar="P", help="the chance of a false alarm, over all tests (default: 0.001)")
+
+
+def sql_options(parser: Parser) -> None:
+    parser.add_argument("query", metavar="QUERY", help="DuckDB SQL, with priors, scan_priors and table_priors")
+
+
+def output_options(parser: Parser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--format", choices=FORMATS, metavar="FORMAT", help="table (the default), json, csv or parquet")
+    add("-o", "--output", metavar="FILE", help="write here, in the format of the suffix")
+    add("--top", default="40", metavar="N", help="how many classes the table shows; 0 for all (default: 40)")
+    add("-q", "--quiet", action="store_true", help="show no progress and no warnings")
+
+
+class Command(NamedTuple):
+    usage: str
+    purpose: str
+    add_options: Callable[[Parser], None]
+    examples: tuple[str, ...]
+
+
+COMMANDS = {
+    "estimate": Command(
+        "SOURCE... --label COL",
+        "Count the labels in Parquet or CSV, and give each class's prior.",
+        estimate_options,
+        (
+            "tickets.parquet --label topic",
+            "lake/ -l topic --by region --alpha 1 -o priors.json",
+            "lake/ -l topic --where 'day >= 2026-01-02'",
+        ),
+    ),
+    "merge": Command(
+        "RESULT.json...", "Add up the counts of several results.", merge_options, ("eu.json us.json -o all.json",)
+    ),
+    "compare": Command(
+        "BASELINE.json CURRENT.json",
+        "Test two results for drift. Exits with status 3 if there is any.",
+        compare_options,
+        ("monday.json tuesday.json",),
+    ),
+    "sql": Command(
+        "QUERY",
+        "Run one DuckDB query with the priors functions.",
+        sql_options,
+        ("\"FROM scan_priors('lake/', 'topic')\"",),
+    ),
+}
+
+
+def examples(*names: str) -> str:
+    lines = [f"  stream-priors {name} {example}" for name in names for example in COMMANDS[name].examples]
+    return "\n".join(["examples:", *lines])
+
+
+def command_parser(name: str) -> Parser:
+    command = COMMANDS[name]
+    parser = Parser(f"stream-priors {name}", f"{command.usage} [options]", command.purpose, examples(name))
+    command.add_options(parser)
+    output_options(parser)
+    parser.set_defaults(command=name)
+    return parser
+
+
+def program_parser() -> Parser:
+    commands = "\n".join(f"  {name:10}{command.purpose}" for name, command in COMMANDS.items())
+    description = f"Class priors over label data too big for memory.\n\ncommands:\n{commands}"
+    statuses = "exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 drift, 130 interrupted"
+    parser = Parser("stream-priors", "COMMAND ...", description, f"{examples(*COMMANDS)}\n\n{statuses}")
+    parser.add_argument("--version", action="version", version=f"stream-priors {__version__}")
+    return parser
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    """Builds only the parser of the command that is run."""
+    if argv and argv[0] in COMMANDS:
+        return command_parser(argv[0]).parse_intermixed_args(list(shielded(argv[1:])))
+    parser = program_parser()
+    parser.parse_known_args(argv)
+    found = f"{argv[0]!r} is not a command" if argv else "a command is needed"
+    parser.error(f"{found}: choose from {', '.join(COMMANDS)}")
+
+
+def shielded(argv: Sequence[str]) -> Iterator[str]:
+    """Hides the dash of values such as `--classes -1,1`, which argparse would take for options."""
+    arguments = iter(argv)
+    for argument in arguments:
+        option, equals, value = argument.partition("=")
+        if argument == "--":
+            yield from (SHIELD + rest for rest in arguments)
+        elif option not in FREE_TEXT:
+            yield SHIELD + argument if argument.startswith("--") and "\n" in option else argument  # an SQL comment
+        elif equals:
+            yield from (option, SHIELD + value)
+        else:
+            yield option
+            if (after := next(arguments, None)) is not None:
+                yield after if after.startswith("--") and after[2:3].isalpha() else SHIELD + after

@@ -1,0 +1,63 @@
+"""Messages to stderr, and results to stdout or to a file."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+
+from stream_priors.errors import DataError, UsageError
+from stream_priors.render.files import check_writable, choose_format, write_file
+from stream_priors.render.text import Screen, escaped, terminal_width
+
+
+def tell(message: str) -> None:
+    """Messages quote paths and labels. Later lines are indented, so that neither can pose as a message of its own."""
+    if sys.stderr:
+        with suppress(OSError):  # a closed stderr must not cost the result
+            print("stream-priors: " + "\n  ".join(map(escaped, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+class Output:
+    """The output options, checked before any work is done."""
+
+    def __init__(self, format: str | None, path: str | None, top: int, quiet: bool) -> None:
+        self.path = None if path == "-" else path
+        self.format = choose_format(format, self.path)
+        self.quiet = quiet
+        self.screen = Screen(top)
+        self.on_terminal = False
+        if self.path is not None:
+            check_writable(self.path)
+        elif not sys.stdout:
+            raise DataError("cannot write the result: standard output is closed")
+        else:
+            self.screen = Screen(top, terminal_width(sys.stdout), sys.stdout.encoding)
+            self.on_terminal = sys.stdout.isatty()
+        if self.on_terminal and self.format == "parquet":
+            raise UsageError("Parquet is not for a terminal; give -o FILE or redirect the output")
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in () if self.quiet else warnings:
+            tell(f"warning: {warning}")
+
+    def write(self, pieces: Iterable[bytes]) -> None:
+        with suppress(BrokenPipeError):  # the reader, such as `head`, has all that it wants
+            if self.path is not None:
+                write_file(self.path, pieces)
+            else:
+                self.print(map(self.tamed, pieces) if self.on_terminal and self.format == "csv" else pieces)
+
+    def tamed(self, piece: bytes) -> bytes:
+        """CSV keeps control characters, which a terminal would obey."""
+        return "\n".join(map(escaped, piece.decode().split("\n"))).encode(self.screen.encoding, "backslashreplace")
+
+    def print(self, pieces: Iterable[bytes]) -> None:
+        try:
+            # With PYTHONUNBUFFERED, `sys.stdout.buffer` is a raw file, which may take only a part of each piece.
+            for piece in map(memoryview, pieces):
+                while piece:
+                    piece = piece[sys.stdout.buffer.write(piece) :]
+            sys.stdout.buffer.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise DataError(f"cannot write the result to standard output: {error.strerror or error}") from None

@@ -1,0 +1,101 @@
+"""An estimate as plain values: the counts, and the settings that turn them into priors."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from stream_priors.errors import DataError
+from stream_priors.options import Options
+from stream_priors.priors import Formulas, Summary
+from stream_priors.table import Counted, Input, ScanStats, Stratum, Table
+
+FORMAT = "stream-priors"
+VERSION = 1
+MOST_WEIGHT = 1e300  # the log-likelihood of any more could overflow
+
+
+class Estimate(NamedTuple):
+    label: str
+    alpha: float
+    confidence: float
+    options: dict[str, Any]  # see `recorded_options`
+    table: Table
+    inputs: Sequence[Input] = ()
+    scan: ScanStats = ScanStats()
+    warnings: Sequence[str] = ()
+
+    @property
+    def weighted(self) -> bool:
+        return self.table.overall.weights is not None
+
+    def formulas(self) -> Formulas:
+        k, multi_label = len(self.table.labels), self.table.multi_label
+        return Formulas(k, self.alpha, self.confidence, multi_label=multi_label, weighted=self.weighted)
+
+    def summary(self) -> Summary:
+        overall = self.table.overall
+        return self.formulas().summary(masses(overall), overall.total_weight or overall.total)
+
+    def groups(self) -> Iterator[Stratum]:
+        """Each group with the classes that it lists: all of them when smoothed or fixed, or else those seen."""
+        k = len(self.table.labels)
+        if self.alpha or "classes" in self.options:
+            return (group if len(group.classes) == k else with_unseen(group, k) for group in self.table.groups)
+        return iter(self.table.groups)
+
+
+def masses(stratum: Stratum) -> Sequence[float]:
+    """What stands for N_k in the formulas."""
+    return stratum.counts if stratum.weights is None else stratum.weights
+
+
+def with_unseen(group: Stratum, k: int) -> Stratum:
+    def spread(values: Sequence[Any], zero: float) -> list[Any]:
+        column = [zero] * k
+        for at, value in zip(group.classes, values, strict=True):
+            column[at] = value
+        return column
+
+    weights = None if group.weights is None else spread(group.weights, 0.0)
+    return Stratum(
+        group.key, group.total, group.missing, group.total_weight, range(k), spread(group.counts, 0), weights
+    )
+
+
+def make_estimate(counted: Counted, options: Options) -> Estimate:
+    """Every door comes through here, so all of them refuse the same counts."""
+    check_enough(counted.table.overall, options.read.label, options.min_rows)
+    return Estimate(options.read.label, options.alpha, options.confidence, recorded_options(options), *counted)
+
+
+def check_enough(overall: Stratum, label: str, min_rows: int) -> None:
+    if overall.total < min_rows:
+        if overall.total:
+            raise DataError(
+                f"only {overall.total:,} rows have a label in {label!r}, and --min-rows asks for {min_rows:,}; "
+                "check that all of the data has arrived"
+            )
+        if overall.missing:
+            raise DataError(
+                f"no labelled rows: {label!r} is missing in all {overall.missing:,} rows; check --label and --missing"
+            )
+        raise DataError("no rows to count: the input is empty, or no row passes --where")
+    if overall.total and overall.total_weight == 0:
+        raise DataError("the weights of the labelled rows are all 0, so there are no priors; check --weight")
+    if not (overall.total_weight or 0) <= MOST_WEIGHT:
+        raise DataError(f"the weights add up to more than {MOST_WEIGHT:g}; scale them down")
+
+
+def recorded_options(options: Options) -> dict[str, Any]:
+    """The options that give the counts their meaning, as JSON values. Those that were not used are left out."""
+    read = options.read
+    recorded = {
+        "by": list(read.by),
+        "weight": read.weight,
+        "count": read.count_column,
+        "where": sorted(map(str, read.where)),
+        "missing": list(read.missing),
+        "map": dict(read.renames),
+        "label_separator": read.label_separator,
+        "classes": list(options.classes or ()),
+    }
+    return {name: value for name, value in recorded.items() if value}

@@ -1,0 +1,80 @@
+"""Writes a result to a file: all of it, or nothing."""
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+
+from stream_priors.errors import DataError, UsageError
+
+FORMATS = ("table", "json", "csv", "parquet")
+SUFFIXES = {"": "table", ".txt": "table", ".json": "json", ".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
+
+
+def choose_format(format: str | None, path: str | None) -> str:
+    chosen = format or SUFFIXES.get(os.path.splitext(path or "")[1].lower())
+    if chosen is None:
+        raise UsageError(f"{path}: the suffix names no format; use .json, .csv, .parquet or .txt, or give --format")
+    if chosen not in FORMATS:
+        raise UsageError(f"--format is one of {', '.join(FORMATS)}, not {chosen!r}")
+    return chosen
+
+
+def check_writable(path: str) -> None:
+    """Fails before a long scan where `write_file` would fail after it."""
+    if "://" in path:
+        raise UsageError("a result is written to a local file, not to a URL; write it here and upload it")
+    if not path or path.endswith(os.sep) or os.path.isdir(path):
+        raise DataError(f"cannot write {path!r}: it is a folder; name a file")
+    if own_descriptor(path) is not None:
+        return
+    folder = os.path.dirname(os.path.realpath(path))
+    if not os.path.isdir(folder):
+        raise DataError(f"cannot write {path}: there is no folder {folder}")
+    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+        raise DataError(f"cannot write {path}: permission denied")
+
+
+def write_file(path: str, pieces: Iterable[bytes]) -> None:
+    check_writable(path)
+    try:
+        descriptor = own_descriptor(path)
+        if descriptor is None and (os.path.isfile(path) or not os.path.exists(path)):
+            replace_file(os.path.realpath(path), pieces)
+        else:  # a device or a pipe can be written to, but must never be replaced
+            with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
+                stream.writelines(pieces)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise DataError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def own_descriptor(path: str) -> int | None:
+    """The descriptor behind a name like /dev/stdout. Opening that name anew would wipe a log that it appends to."""
+    folder, name = os.path.split(os.path.abspath(path))
+    if folder in ("/dev/fd", "/proc/self/fd") and name.isdecimal():
+        return int(name)
+    return {"stdout": 1, "stderr": 2}.get(name) if folder == "/dev" else None
+
+
+def replace_file(path: str, pieces: Iterable[bytes]) -> None:
+    old = None
+    with suppress(FileNotFoundError):
+        old = os.stat(path)
+    # A scan of the folder skips names that start with a dot, so even a draft left by `kill -9` is never counted.
+    draft = os.path.join(os.path.dirname(path), f".stream-priors-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb") as stream:
+            if old is not None:
+                with suppress(PermissionError):
+                    os.fchown(stream.fileno(), old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+                os.fchmod(stream.fileno(), stat.S_IMODE(old.st_mode))
+            stream.writelines(pieces)
+            stream.flush()
+            os.fsync(stream.fileno())
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise

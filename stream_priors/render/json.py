@@ -1,0 +1,108 @@
+"""Strict JSON in ASCII, with a line for each class, written as a stream."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from json import dumps
+from json.encoder import encode_basestring_ascii as string
+from math import isfinite, isnan
+from operator import add
+from typing import Any
+
+from stream_priors.estimates import FORMAT, VERSION, Estimate
+from stream_priors.priors import Fields
+from stream_priors.render.fields import BLOCK, FieldCache, blocks
+from stream_priors.table import Table
+
+
+def value(item: object) -> str:
+    if isinstance(item, str):
+        return string(item)
+    if type(item) is int:
+        return str(item)
+    if isinstance(item, float) and not isfinite(item):
+        # JSON has no word for infinity, but parsers round these numbers to it.
+        return "null" if isnan(item) else "1e999" if item > 0 else "-1e999"
+    if isinstance(item, dict):
+        return "{" + ", ".join([f"{string(str(key))}: {value(inner)}" for key, inner in item.items()]) + "}"
+    if isinstance(item, list | tuple):
+        return "[" + ", ".join(map(value, item)) + "]"
+    return dumps(item)
+
+
+def document(members: Mapping[str, Any]) -> Iterator[str]:
+    """An object with a line for each member. A member that is an iterator is JSON text already."""
+    for at, (name, member) in enumerate(members.items()):
+        yield f"{',' if at else '{'}\n  {string(name)}: "
+        yield from member if isinstance(member, Iterator) else [value(member)]
+    yield "\n}\n"
+
+
+def array(items: Iterable[str], indent: str = "  ", together: int = BLOCK) -> Iterator[str]:
+    """An array with a line for each item, `together` items to a piece."""
+    items, opening, between = iter(items), f"[\n{indent}  ", f",\n{indent}  "
+    while block := list(islice(items, together)):
+        yield opening + between.join(block)
+        opening = between
+    yield f"\n{indent}]" if opening is between else "[]"
+
+
+def estimate_json(estimate: Estimate) -> Iterator[str]:
+    table, overall = estimate.table, estimate.table.overall
+    formulas = estimate.formulas()
+    tails = FieldCache(formulas, fields_writer(formulas.names))
+    classes = (",\n    ".join(map(add, heads(table, block.classes), tails(block))) for block in blocks(overall))
+    return document(
+        {
+            "format": FORMAT,
+            "version": VERSION,
+            "label": estimate.label,
+            "label_type": table.label_type,
+            "multi_label": table.multi_label,
+            "alpha": estimate.alpha,
+            "confidence": estimate.confidence,
+            "options": estimate.options,
+            "rows": overall.rows,
+            "missing": overall.missing,
+            "total": overall.total,
+            "total_weight": overall.total_weight,
+            **estimate.summary()._asdict(),
+            "classes": array(classes, together=1),
+            "groups": array(group_texts(estimate, tails), together=max(BLOCK // (len(table.labels) + 1), 1)),
+            "inputs": array(
+                f'{{"path": {string(path)}, "version": {string(version)}, "filters": {value(filters)}}}'
+                for path, version, filters in estimate.inputs
+            ),
+            "scan": estimate.scan._asdict(),
+            "warnings": array(map(string, estimate.warnings)),
+        }
+    )
+
+
+def fields_writer(names: Sequence[str]) -> Callable[[Fields], str]:
+    template = "".join(f', "{name}": %r' for name in names) + "}"
+    return lambda fields: (template % fields).replace("None", "null")
+
+
+def heads(table: Table, classes: Sequence[int]) -> list[str]:
+    """Each class's object, up to its count."""
+    encode: Callable[[Any], str] = string if table.label_type == "string" else value
+    labels = map(encode, map(table.labels.__getitem__, classes))
+    if table.names is None:
+        return ['{"label": ' + label for label in labels]
+    return [f'{{"label": {label}, "name": {value(table.names[at])}' for label, at in zip(labels, classes, strict=True)]
+
+
+def group_texts(estimate: Estimate, tails: FieldCache[str]) -> Iterator[str]:
+    table = estimate.table
+    if not table.groups:
+        return
+    head = ["\n      " + text for text in heads(table, table.overall.classes)].__getitem__
+    names = [string(name) + ": " for name in table.by]
+    for group in estimate.groups():
+        key = ", ".join(map(add, names, map(value, group.key)))
+        weight = "" if group.total_weight is None else f', "total_weight": {group.total_weight!r}'
+        classes = ",".join(map(add, map(head, group.classes), tails(group)))
+        yield (
+            f'{{"key": {{{key}}}, "rows": {group.total + group.missing}, "missing": {group.missing}, '
+            f'"total": {group.total}{weight}, "classes": [{classes}]}}'
+        )
