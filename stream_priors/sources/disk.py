@@ -65,8 +65,8 @@ class Disk:
 
     def table_around(self, folder: str) -> Table | None:
         if folder not in self._tables:
-            markers = {name: f"{folder}{name}/" for name in MARKERS if os.access(f"{folder}{name}/", os.R_OK)}
-            if found := table_format(self, markers):
+            markers = [name for name in MARKERS if os.access(f"{folder}{name}/", os.R_OK)]
+            if found := table_format(markers, lambda name: os.listdir(folder + name)):
                 self._tables[folder] = Table(found, folder)
             else:
                 self._tables[folder] = None if folder == "/" else self.table_around(parent(folder))

@@ -8,6 +8,8 @@ from stream_priors.plan import Bytes, DataFile
 from stream_priors.sources.disk import version_of
 
 CHANGED = "it changed while it was being read; run again when its writer has finished"
+GONE = "it is not there now: it was removed during the run, or from under its table's log (as by a vacuum)"
+NOT_AS_LOGGED = "its size is not the one in its table's log; restore the file"
 
 
 def open_bytes(file: DataFile) -> Bytes:
@@ -16,8 +18,13 @@ def open_bytes(file: DataFile) -> Bytes:
     try:
         descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
     except FileNotFoundError:
-        raise DataError("it was listed, but is not there now; run again when its writer has finished") from None
-    return StreamBytes(descriptor) if file.size < 0 else DiskBytes(descriptor, file.version)
+        raise DataError(GONE) from None
+    if file.size < 0:
+        return StreamBytes(descriptor)
+    if not file.version:  # only a table lists a local file that it could not vouch for
+        os.close(descriptor)
+        raise DataError(NOT_AS_LOGGED)
+    return DiskBytes(descriptor, file.version)
 
 
 class DiskBytes:

@@ -10,6 +10,7 @@ from stream_priors.rules.names import listed
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import Format, Named, choose
 from stream_priors.sources.disk import Disk, is_stream
+from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.partitions import Partitions, keys_in
 from stream_priors.sources.tree import METADATA_SUFFIXES, Place, Table, Tree, parent
 from stream_priors.sources.urls import is_url, local_path, public
@@ -20,12 +21,22 @@ def list_files(sources: Sequence[str], options: Options) -> Listing:
     if not sources:
         raise UsageError("no source was given; name a file, folder, glob or URL")
     lister = _Lister(options)
-    for source in dict.fromkeys(map(local_path, sources)):
+    sources = list(dict.fromkeys(map(local_path, sources)))
+    places = _locate_urls([source for source in sources if is_url(source)])
+    for source in sources:
         try:
-            lister.add(source)
+            lister.add(source, places.get(source))
         except OSError as error:
             raise DataError(f"{error.filename or public(source)}: {error.strerror or error}") from error
     return lister.finish()
+
+
+def _locate_urls(urls: Sequence[str]) -> dict[str, Place]:
+    if not urls:
+        return {}
+    with needs_extra("cloud", "reading a URL"):
+        from stream_priors.sources.cloud import locate_all
+    return dict(zip(urls, locate_all(urls), strict=True))
 
 
 class _Lister:
@@ -39,17 +50,12 @@ class _Lister:
         self._pieces: dict[Table, str] = {}  # a file of the table that was named outright
         self._warnings: list[str] = []
 
-    def add(self, source: str) -> None:
+    def add(self, source: str, place: Place | None) -> None:
         if not source:
             raise UsageError("a source is empty; name a file, folder, glob or URL")
         if is_stream(source):
             return self._add_stream(source)
-        if is_url(source):
-            from stream_priors.sources.bucket import locate
-
-            place = locate(source)
-        else:
-            place = self._disk.locate(source)
+        place = place or self._disk.locate(source)
         if place.name is not None:
             return self._add_named(place, place.name)
         folders = list(walk(place))
@@ -121,7 +127,7 @@ class _Lister:
             raise DataError(
                 f"the sources name the table {table.root} in two ways; give its folder or one metadata file"
             )
-        for file in table_files(tree, table, self._partitions.constants(folder.keys), self._options, self._warnings):
+        for file in table_files(tree, table, self._partitions.constants(folder.keys), self._options):
             self._keep(file.path, file)
 
     def _refuse_as_of(self, path: str) -> None:

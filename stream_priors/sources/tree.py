@@ -1,11 +1,13 @@
 """Folders and files, as a disk and an object store both offer them. The rules for lakes are written against this."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from stream_priors.plan import Remote
 
 TableFormat = Literal["Delta", "Iceberg", "Hudi", "Paimon"]
+MARKERS = ("_delta_log", "metadata", ".hoodie", "schema")  # the subfolders that `table_format` asks about
+METADATA_SUFFIXES = (".metadata.json", ".metadata.json.gz")
 MAGIC_BYTES = 6
 
 # A file's size, its version, and what it shares with its other names. A plain tuple, as there is one for each file.
@@ -46,21 +48,21 @@ class Place(NamedTuple):
     pattern: tuple[str, ...] = ()  # the parts of a glob below the folder
 
 
-def table_format(tree: Tree, subfolders: Mapping[str, str]) -> TableFormat | None:
-    """The format of the table whose root holds these subfolders."""
+def table_format(subfolders: Collection[str], files_in: Callable[[str], Iterable[str]]) -> TableFormat | None:
+    """The format of the table whose root holds these subfolders. The first files in each are enough to tell."""
     if "_delta_log" in subfolders:
         return "Delta"
-    if "metadata" in subfolders and any(metadata_number(n) is not None for n in tree.look(subfolders["metadata"])[1]):
+    if "metadata" in subfolders and any(map(_is_iceberg_file, files_in("metadata"))):
         return "Iceberg"
     if ".hoodie" in subfolders:
         return "Hudi"
-    if "snapshot" in subfolders and "schema" in subfolders and "schema-0" in tree.look(subfolders["schema"])[1]:
+    if "schema" in subfolders and "schema-0" in files_in("schema"):
         return "Paimon"
     return None
 
 
-MARKERS = ("_delta_log", "metadata", ".hoodie", "snapshot", "schema")  # the subfolders that `table_format` asks for
-METADATA_SUFFIXES = (".metadata.json", ".metadata.json.gz")
+def _is_iceberg_file(name: str) -> bool:
+    return metadata_number(name) is not None or (name.endswith("-m0.avro") and name.count("-") == 5)
 
 
 def metadata_number(name: str) -> int | None:

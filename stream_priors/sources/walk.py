@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from stream_priors.sources.partitions import Keys, keys_in, with_folder
-from stream_priors.sources.tree import Place, Table, Tree, table_format
+from stream_priors.sources.tree import Place, Table, TableFormat, Tree, table_format
 
 EVERYTHING: tuple[str, ...] = ()
 
@@ -32,7 +32,7 @@ def walk(place: Place) -> Iterator[Folder]:
             continue
         seen.add(visit)
         subfolders, files = tree.look(folder.path)
-        if subfolders and (found := table_format(tree, subfolders)):
+        if subfolders and (found := _table_format(tree, subfolders)):
             folder = folder._replace(table=Table(found, folder.path))
             if pattern in (EVERYTHING, ("**",)):
                 yield folder
@@ -45,6 +45,10 @@ def walk(place: Place) -> Iterator[Folder]:
                 yield Folder(folder.path, folder.keys, folder.table, names, bool(pattern))
         if subfolders:
             pending.extend(_steps(tree, folder, subfolders, pattern))
+
+
+def _table_format(tree: Tree, subfolders: Mapping[str, str]) -> TableFormat | None:
+    return table_format(subfolders, lambda name: tree.look(subfolders[name])[1])
 
 
 def _steps(

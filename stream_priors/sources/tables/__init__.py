@@ -1,0 +1,28 @@
+"""Delta and Iceberg tables, read through their logs."""
+
+from stream_priors.errors import DataError, StreamPriorsError
+from stream_priors.options import Options
+from stream_priors.plan import DataFile
+from stream_priors.sources.extras import needs_extra
+from stream_priors.sources.partitions import Constants
+from stream_priors.sources.tables.storage import Storage
+from stream_priors.sources.tree import Table, Tree
+from stream_priors.sources.urls import without_secrets
+
+
+def table_files(tree: Tree, table: Table, outer: Constants, options: Options) -> list[DataFile]:
+    """The live files of a table. `outer` holds the keys of the folders around it."""
+    if table.format not in ("Delta", "Iceberg"):
+        raise DataError(f"{table.root} is a {table.format} table, which cannot be read rightly; export it to Parquet")
+    with needs_extra(table.format.lower(), f"reading the {table.format} table {table.root}"):
+        if table.format == "Delta":
+            from stream_priors.sources.tables.delta import live_files
+        else:
+            from stream_priors.sources.tables.iceberg import live_files
+    try:
+        return live_files(Storage(tree, table), outer, options)
+    except StreamPriorsError as error:
+        raise type(error)(f"{table.root}: {error}") from None
+    except Exception as error:  # a damaged log can make the libraries raise anything
+        cause = without_secrets(str(error)) or type(error).__name__
+        raise DataError(f"{table.root}: the {table.format} log cannot be read: {cause}") from None

@@ -1,0 +1,73 @@
+"""Finds the requested columns in a table's schema, and spells the values that its log holds."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, time
+from decimal import Decimal
+from typing import NamedTuple
+
+from stream_priors.errors import DataError
+from stream_priors.plan import Constant, Stored
+from stream_priors.rules.names import find_column, unknown_column
+from stream_priors.sources.partitions import Constants
+
+
+class Field(NamedTuple):
+    name: str
+    id: int | None  # None if files are matched by name
+    stored_names: tuple[str, ...]  # what a file without ids may call it
+    children: tuple["Field", ...] = ()  # of a struct
+    default: Constant | None = None
+    refusal: str | None = None  # why it cannot be counted
+
+
+Column = tuple[Field, ...]  # from the root, through structs
+
+
+def resolve(wanted: Sequence[str], schema: Sequence[Field], outer: Constants) -> tuple[dict[str, Column], Constants]:
+    """The requested columns that the table has, and the keys of outer folders that stand for the rest."""
+    columns = [(field,) for field in schema] + [column for field in schema for column in _below((field,))]
+    names = [name_of(column) for column in columns]
+    found = {}
+    for name in wanted:
+        at = names.index(name) if name in names else find_column(name, names)  # a whole name comes before a field
+        if at is None and name not in dict(outer):
+            raise unknown_column(name, names)
+        if at is not None:
+            found[name] = column = columns[at]
+            if column[-1].children:
+                raise DataError(f"{name!r} is a struct; name one of its fields, as {name_of(next(_below(column)))!r}")
+            if column[-1].refusal:
+                raise DataError(f"{name!r} cannot be counted: {column[-1].refusal}")
+    return found, tuple((name, constant) for name, constant in outer if name not in found)
+
+
+def _below(column: Column) -> Iterator[Column]:
+    for child in column[-1].children:
+        yield *column, child
+        yield from _below((*column, child))
+
+
+def name_of(column: Column) -> str:
+    return ".".join(field.name for field in column)
+
+
+def stored(column: Column) -> Stored:
+    # A field that no name maps to is absent from every file without ids.
+    path = tuple(field.stored_names[0] if field.stored_names else "" for field in column)
+    return Stored(path, column[-1].id, column[-1].default)
+
+
+def constant(name: str, value: object) -> Constant:
+    if value is None or value != value:
+        return Constant(name, None)
+    if isinstance(value, bool):
+        return Constant(name, str(value).lower(), "boolean")
+    if isinstance(value, int):
+        return Constant(name, str(value), "integer")
+    if isinstance(value, float):
+        return Constant(name, str(int(value)) if value.is_integer() else repr(value), "float")
+    if isinstance(value, date | time):
+        return Constant(name, value.isoformat(), "string")
+    if isinstance(value, bytes):
+        return Constant(name, value.decode(), "string")
+    return Constant(name, format(value, "f") if isinstance(value, Decimal) else str(value), "string")

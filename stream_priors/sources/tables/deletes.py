@@ -1,0 +1,139 @@
+"""The positions of a data file's deleted rows, in each of the forms that tables keep them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from stream_priors.errors import DataError
+from stream_priors.plan import DataFile
+from stream_priors.sources.tables.storage import Location
+
+if TYPE_CHECKING:
+    from pyroaring import BitMap64
+
+VECTOR_MAGIC = (1681511377).to_bytes(4, "little")
+_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_Z85_TO_BASE85 = bytes.maketrans(
+    b"0123456789" + _LETTERS.lower() + _LETTERS + b".-:+=^!/*?&<>()[]{}@%$#",
+    b"0123456789" + _LETTERS + _LETTERS.lower() + b"!#$%&()*+-;<=>?@^_`{|}~",
+)
+
+
+class Deletes(Protocol):
+    @property
+    def identity(self) -> str:
+        """Differs whenever the positions might."""
+
+    def positions(self) -> BitMap64: ...
+
+
+class InlineVector(NamedTuple):
+    """A Delta deletion vector that is held in the log."""
+
+    data: bytes
+    rows: int
+
+    @property
+    def identity(self) -> str:
+        return self.data.hex()
+
+    def positions(self) -> BitMap64:
+        return _vector(self.data, self.rows, "the log")
+
+
+class StoredVector(NamedTuple):
+    """A Delta deletion vector in a file of them."""
+
+    location: Location
+    offset: int
+    size: int
+    rows: int
+
+    @property
+    def identity(self) -> str:
+        return f"{self.location.path}@{self.offset}"
+
+    def positions(self) -> BitMap64:
+        frame = self.location.read((self.offset, self.offset + self.size + 8))
+        return _vector(_unframed(frame), self.rows, self.location.path)
+
+
+class PuffinVector(NamedTuple):
+    """An Iceberg deletion vector. Its blob is laid out as Delta's is."""
+
+    location: Location
+    target: str  # the data file, as the log names it
+
+    @property
+    def identity(self) -> str:
+        return self.location.path
+
+    def positions(self) -> BitMap64:
+        from pyiceberg.table.puffin import PuffinFile
+        from pyroaring import BitMap64
+
+        positions = BitMap64()
+        try:
+            puffin = PuffinFile(self.location.read())
+        except ValueError:
+            raise _damaged(self.location.path) from None
+        for blob in puffin.footer.blobs:
+            if blob.properties.get("referenced-data-file") == self.target:
+                frame = puffin.get_blob_payload(blob)
+                positions |= _vector(_unframed(frame), int(blob.properties["cardinality"]), self.location.path)
+        return positions
+
+
+class PositionFile(NamedTuple):
+    """An Iceberg position delete file: Parquet rows of (file_path, pos), for one data file or many."""
+
+    file: DataFile
+    target: str
+
+    @property
+    def identity(self) -> str:
+        return f"{self.file.path}@{self.file.version}"
+
+    def positions(self) -> BitMap64:
+        import pyarrow.compute as pc
+        from pyroaring import BitMap64
+
+        from stream_priors.sources.tables.parquet_rows import open_parquet
+
+        positions = BitMap64()
+        try:
+            with open_parquet(self.file) as parquet:
+                for batch in parquet.batches(["file_path", "pos"]):
+                    positions.update(batch["pos"].filter(pc.equal(batch["file_path"], self.target)).to_pylist())
+        except DataError as error:
+            raise DataError(f"its delete file {self.file.path}: {error}") from None
+        return positions
+
+
+def z85_decode(text: str) -> bytes:
+    from base64 import b85decode
+
+    return b85decode(text.encode().translate(_Z85_TO_BASE85))
+
+
+def _unframed(frame: bytes) -> bytes:
+    """What lies between a length and a CRC-32, both big-endian; nothing if either is wrong."""
+    from zlib import crc32
+
+    data = frame[4:-4]
+    return data if frame[:4] + frame[-4:] == len(data).to_bytes(4) + crc32(data).to_bytes(4) else b""
+
+
+def _vector(data: bytes, rows: int, where: str) -> BitMap64:
+    from pyroaring import BitMap64
+
+    try:
+        if data.startswith(VECTOR_MAGIC) and len(positions := BitMap64.deserialize(data[4:])) == rows:
+            return positions
+    except ValueError:
+        pass
+    raise _damaged(where)
+
+
+def _damaged(where: str) -> DataError:
+    return DataError(f"its deletion vector in {where} is damaged; restore it, or read an earlier state with --as-of")

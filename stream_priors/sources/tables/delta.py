@@ -1,0 +1,120 @@
+"""The live files of a Delta table, as deltalake finds them in its log."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote, unquote
+
+from deltalake import DeltaTable
+
+from stream_priors.errors import DataError
+from stream_priors.options import Options
+from stream_priors.plan import DataFile
+from stream_priors.rules.names import listed
+from stream_priors.sources.partitions import Constants
+from stream_priors.sources.tables import history
+from stream_priors.sources.tables.columns import Field, constant, resolve, stored
+from stream_priors.sources.tables.deletes import Deletes, InlineVector, StoredVector, z85_decode
+from stream_priors.sources.tables.live_rows import with_deletes
+from stream_priors.sources.tables.storage import Location, Storage
+
+# A reader must refuse a table that needs a feature that it does not know.
+READER_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint"}
+READER_FEATURES |= {"vacuumProtocolCheck", "variantType", "variantShredding"}
+
+
+def live_files(storage: Storage, outer: Constants, options: Options) -> list[DataFile]:
+    table = _load(storage, options.as_of)
+    metadata = table.metadata()
+    mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()
+    schema = _fields(json.loads(table.schema().to_json())["fields"], mapping, metadata.partition_columns)
+    columns, outer = resolve(options.read.columns, schema, outer)
+    keys = {name: path[0].name for name, path in columns.items() if path[0].name in metadata.partition_columns}
+    in_files = {name: column for name, column in columns.items() if name not in keys}
+    places = tuple((name, stored(column)) for name, column in in_files.items())
+    shared: dict[Constants, Constants] = {}
+    files = []
+    for path, size, stamp, partition, vector in _add_actions(table, bool(keys)):
+        constants = outer + tuple((name, constant(key, partition[key])) for name, key in keys.items())
+        file = _locate(storage, path).parquet(size, stamp)
+        file = file._replace(constants=shared.setdefault(constants, constants), stored=places)
+        files.append(with_deletes(file, in_files, [_deletes(storage, vector)]) if vector else file)
+    return files
+
+
+def _load(storage: Storage, as_of: str | None) -> DeltaTable:
+    root, client = storage.table.root, storage.client
+    url = root[: len(client.root)] + quote(client.key(root)) if client else "file://" + quote(root)
+    table = DeltaTable(url, storage_options=client.storage_options() if client else None)
+    if as_of is not None:
+        version = int(as_of) if history.is_version(as_of) else _version_at(table, as_of)
+        if version > table.version():
+            raise DataError(f"--as-of {as_of} is past the table's latest version, {table.version()}")
+        table.load_as_version(version)
+    needed = {feature.removesuffix("-preview") for feature in table.protocol().reader_features or ()}
+    if unknown := sorted(needed - READER_FEATURES):
+        raise DataError(f"the table needs the Delta feature {listed(unknown)}, which cannot be read rightly here")
+    return table
+
+
+def _version_at(table: DeltaTable, as_of: str) -> int:
+    """By the times in the commits. deltalake goes by the log files' own times, which a copy changes."""
+    moment = committed = history.milliseconds(as_of)
+    for commit in table.history():
+        committed = commit.get("inCommitTimestamp") or commit.get("timestamp") or 0
+        if not committed:
+            raise DataError(f"version {commit['version']} does not record its time; give --as-of a version")
+        if committed <= moment:
+            return int(commit["version"])
+    raise history.too_early(as_of, committed)
+
+
+def _add_actions(table: DeltaTable, with_partitions: bool) -> list[tuple[Any, ...]]:
+    actions = table.get_add_actions()
+    names = "path", "size_bytes", "modification_time", "partition" if with_partitions else "", "deletion_vector"
+    absent = [None] * actions.num_rows
+    return list(zip(*(actions[n].to_pylist() if n in actions.column_names else absent for n in names), strict=True))
+
+
+def _fields(fields: Sequence[dict[str, Any]], mapping: str, partition_keys: Sequence[str] = ()) -> tuple[Field, ...]:
+    return tuple(
+        Field(
+            field["name"],
+            field["metadata"]["delta.columnMapping.id"] if mapping == "id" else None,
+            (field["name"] if mapping == "none" else field["metadata"]["delta.columnMapping.physicalName"],),
+            _fields(field["type"].get("fields", ()), mapping) if isinstance(field["type"], dict) else (),
+            refusal=_refusal(field, field["name"] in partition_keys),
+        )
+        for field in fields
+    )
+
+
+def _refusal(field: dict[str, Any], is_partition_key: bool) -> str | None:
+    if is_partition_key and field["type"] == "binary":
+        return "writers escape a binary partition key in different ways"
+    for change in field["metadata"].get("delta.typeChanges", ()):
+        old, new = change["fromType"], change["toType"]
+        if old == "date" or _scale(old) != _scale(new) or (old, new) == ("float", "double"):
+            return f"it was widened from {old} to {new}, so old and new files spell one value in two ways"
+    return None
+
+
+def _scale(type_name: str) -> int:
+    return int(type_name.partition(",")[2].rstrip(")") or 0)
+
+
+def _locate(storage: Storage, uri: str) -> Location:
+    is_absolute = uri.startswith(("/", "file:/")) or "://" in uri
+    return storage.at(unquote(uri)) if is_absolute else storage.inside(unquote(uri))
+
+
+def _deletes(storage: Storage, vector: dict[str, Any]) -> Deletes:
+    text, size, count = vector["pathOrInlineDv"], vector["sizeInBytes"], vector["cardinality"]
+    if vector["storageType"] == "i":
+        return InlineVector(z85_decode(text)[:size], count)
+    if vector["storageType"] == "p":
+        return StoredVector(_locate(storage, text), vector["offset"] or 1, size, count)
+    from uuid import UUID
+
+    folder, name = text[:-20], f"deletion_vector_{UUID(bytes=z85_decode(text[-20:]))}.bin"
+    return StoredVector(storage.inside(f"{folder}/{name}" if folder else name), vector["offset"] or 1, size, count)

@@ -1,0 +1,89 @@
+"""Finds an Iceberg table's metadata without a catalog, and serves its log to pyiceberg."""
+
+import gzip
+import io
+from typing import NoReturn
+
+from pyiceberg.io import FileIO, InputFile, InputStream
+from pyiceberg.table.metadata import TableMetadata, TableMetadataUtil
+
+from stream_priors.errors import DataError
+from stream_priors.rules.names import listed
+from stream_priors.sources.tables.storage import Location, Storage
+from stream_priors.sources.tree import METADATA_SUFFIXES, metadata_number, parent
+
+HINT = "version-hint.text"
+NAME_THE_FILE = "give the metadata file that its catalog names as the source"
+
+
+class Log(FileIO):
+    """Reads through this package's own storage: the same credentials as for the data, and no need for pyarrow."""
+
+    def __init__(self, storage: Storage) -> None:
+        super().__init__()
+        self._storage = storage
+        chosen = storage.table.metadata
+        self._folder = parent(chosen) if chosen else storage.table.root + "metadata/"
+        self._names = set(storage.tree.look(self._folder)[1])
+        self.metadata = self._parse(chosen.removeprefix(self._folder)) if chosen else self._current()
+        # A log holds absolute paths. In a table that was copied or moved, they stand for the files that came along.
+        self._origin = self.metadata.location.rstrip("/") + "/"
+        lists = (
+            snapshot.manifest_list.removeprefix(self._origin + "metadata/") for snapshot in self.metadata.snapshots
+        )
+        self._is_here = self._folder.endswith("/metadata/") and not self._names.isdisjoint(lists)
+
+    def locate(self, location: str) -> Location:
+        if self._is_here and location.startswith(self._origin):
+            return self._storage.inside(location.removeprefix(self._origin))
+        return self._storage.at(location)
+
+    def _read(self, name: str) -> bytes:
+        return Location(self._folder + name, self._storage.client).read()
+
+    def _parse(self, name: str) -> TableMetadata:
+        data = self._read(name)
+        return TableMetadataUtil.parse_raw((gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode())
+
+    def _current(self) -> TableMetadata:
+        # A hint that is a number may lag: such a table commits by creating the next file.
+        hint = self._read(HINT).decode().strip() if HINT in self._names else ""
+        for name in (hint, hint + METADATA_SUFFIXES[0]):
+            if name in self._names:
+                return self._parse(name)
+        numbered = sorted((number, name) for name in self._names if (number := metadata_number(name)) is not None)
+        if not numbered:
+            raise DataError(f"it has no metadata file; {NAME_THE_FILE}")
+        newest = [name for number, name in numbered if number == numbered[-1][0]]
+        if len(newest) > 1:
+            raise DataError(f"{listed(newest)} are equally new; {NAME_THE_FILE}")
+        current = self._parse(newest[0])
+        oldest = (name for number, name in numbered[:-1] if number == numbered[0][0])
+        has_uuid = "table_uuid" in current.model_fields_set  # it is optional in format version 1
+        if has_uuid and any(self._parse(name).table_uuid != current.table_uuid for name in oldest):
+            raise DataError(f"the folder holds the logs of more than one table; {NAME_THE_FILE}")
+        return current
+
+    def new_input(self, location: str) -> InputFile:
+        return _Input(self.locate(location))
+
+    def new_output(self, location: str) -> NoReturn:
+        raise PermissionError("tables are only read")
+
+    def delete(self, location: object) -> NoReturn:
+        raise PermissionError("tables are only read")
+
+
+class _Input(InputFile):
+    def __init__(self, location: Location) -> None:
+        super().__init__(location.path)
+        self._data = location.read()
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def exists(self) -> bool:
+        return True
+
+    def open(self, seekable: bool = True) -> InputStream:
+        return io.BytesIO(self._data)
