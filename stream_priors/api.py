@@ -2,18 +2,23 @@
 
 import os
 import warnings
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 from stream_priors.errors import StreamPriorsWarning, UsageError
 from stream_priors.estimates import make_estimate
-from stream_priors.keywords import Keywords, make_options
+from stream_priors.keywords import Keywords, make_options, several
 from stream_priors.options import Options
-from stream_priors.result import Result
+from stream_priors.render.text import escaped
+from stream_priors.result import Comparison, Result
 from stream_priors.table import Counted
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from stream_priors.combine import Part
+
+Stored = Result | str | os.PathLike[str]
 
 
 def estimate(
@@ -26,7 +31,7 @@ def estimate(
     `map={"Spam": "spam"}`. `executor` is any `concurrent.futures.Executor` to read the files on.
     """
     options = make_options(label, **keywords)
-    sources = source if isinstance(source, list | tuple) else [source]
+    sources: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not sources:
         raise UsageError("the list of sources is empty")
     if all(isinstance(path, str | os.PathLike) for path in sources):
@@ -38,6 +43,61 @@ def estimate(
     return make_result(count_frame(source, options), options)
 
 
+def load(path: str | os.PathLike[str]) -> Result:
+    """Reads a result that was saved as JSON."""
+    from stream_priors.stored import read_estimate
+
+    return Result(read_estimate(os.fspath(path)))
+
+
+def merge(
+    results: Iterable[Stored],
+    *,
+    alpha: float | None = None,
+    confidence: float | None = None,
+    allow_overlap: bool = False,
+) -> Result:
+    """Adds up the counts of results, or of their JSON files. `alpha` and `confidence` default to the results' own."""
+    from stream_priors.combine import merge_estimates
+
+    parts = [as_part(result, f"result {at}") for at, result in enumerate(several(results), 1)]
+    merged = merge_estimates(parts, alpha, confidence, allow_overlap)
+    told = {message for part in parts for message in part.estimate.warnings}
+    warn(message for message in merged.warnings if message not in told)
+    return Result(merged)
+
+
+def compare(
+    baseline: Stored,
+    current: Stored,
+    *,
+    ratio: float | None = None,
+    difference: float | None = None,
+    significance: float | None = None,
+) -> Comparison:
+    """Tests two results, or their JSON files, for drift.
+
+    A share has drifted when it changes by a factor of `ratio` (1.5) or by `difference` (0.05), and by more than chance
+    explains at `significance` (0.001) over all of the tests.
+    """
+    from stream_priors.combine import compare_estimates, make_thresholds
+
+    thresholds = make_thresholds(ratio, difference, significance)
+    drift = compare_estimates(as_part(baseline, "the baseline"), as_part(current, "the current result"), thresholds)
+    warn(drift.warnings)
+    return Comparison(drift)
+
+
+def as_part(result: Stored, name: str) -> "Part":
+    from stream_priors.combine import Part, read_part
+
+    if isinstance(result, Result):
+        return Part(name, result._estimate)
+    if isinstance(result, str | os.PathLike):
+        return read_part(os.fspath(result))
+    raise UsageError(f"{name} is a {type(result).__name__}; give a result, or the path of its JSON file")
+
+
 def make_result(counted: Counted, options: Options) -> Result:
     """The result of a public function. Its warnings point at that function's caller."""
     warn(counted.warnings, stacklevel=4)
@@ -46,4 +106,4 @@ def make_result(counted: Counted, options: Options) -> Result:
 
 def warn(messages: Iterable[str], stacklevel: int = 3) -> None:
     for message in messages:
-        warnings.warn(message, StreamPriorsWarning, stacklevel=stacklevel)
+        warnings.warn(escaped(message), StreamPriorsWarning, stacklevel=stacklevel)

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from math import isnan, nan
 from operator import index
@@ -117,19 +118,17 @@ def class_set(value: object) -> tuple[str, ...]:
     if not classes:
         raise UsageError("--classes needs at least one class")
     if len(set(classes)) < len(classes):
-        ordered = sorted(classes)
-        twice = next(label for label, after in zip(ordered, ordered[1:], strict=False) if label == after)
+        [(twice, _)] = Counter(classes).most_common(1)
         raise UsageError(f"--classes lists {quoted(twice)} twice")
     return classes
 
 
 def csv_row(row: str) -> list[str]:
     """Unlike `csv.reader`, this tells quoted cells from bare ones: only in quotes can a label be padded or empty."""
-    cells = re.findall(rf"[ \t]*(?:{QUOTED}[ \t]*|([^,]+|(?=,))),", row + ",")
-    bare_cells = re.sub(rf"(?:^|(?<=,))[ \t]*{QUOTED}[ \t]*(?=,|$)", "x", row).split(",")
-    if any(cell.strip(" \t")[:1] in ("", '"') for cell in bare_cells):
+    cell = rf'[ \t]*(?:{QUOTED}[ \t]*|([^," \t][^,]*)),'
+    if not re.fullmatch(f"(?:{cell})+", row + ","):
         raise UsageError(f'--classes {quoted(row)} has an empty class or an open quote; write it like a,b,"c,d"')
-    return [bare.strip(" \t") or inside.replace('""', '"') for inside, bare in cells]
+    return [bare.strip(" \t") or inside.replace('""', '"') for inside, bare in re.findall(cell, row + ",")]
 
 
 def renames(value: object) -> tuple[tuple[str, str], ...]:
@@ -174,7 +173,7 @@ def spelt(option: str, value: Any) -> str:
         value = value.as_py()
     elif hasattr(value, "item"):
         value = value.item()
-    if value is None or value != value or isinstance(value, Iterable) and not isinstance(value, str):
+    if value is None or value != value or (isinstance(value, Iterable) and not isinstance(value, str)):
         raise UsageError(f"{option} needs text, numbers or booleans, not {quoted(value)}")
     if isinstance(value, int | float):
         return spelling(value)

@@ -53,7 +53,7 @@ class Output:
     def print(self, pieces: Iterable[bytes]) -> None:
         try:
             # With PYTHONUNBUFFERED, `sys.stdout.buffer` is a raw file, which may take only a part of each piece.
-            for piece in map(memoryview, pieces):
+            for piece in pieces:
                 while piece:
                     piece = piece[sys.stdout.buffer.write(piece) :]
             sys.stdout.buffer.flush()

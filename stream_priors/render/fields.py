@@ -1,9 +1,11 @@
 """The class fields of an estimate as text. Most counts repeat, so each is worked out and formatted once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from typing import Generic, TypeVar
 
+from stream_priors.errors import UsageError
+from stream_priors.estimates import Estimate
 from stream_priors.priors import Fields, Formulas
 from stream_priors.table import Stratum
 
@@ -32,6 +34,19 @@ class FieldCache(Generic[T]):
             known[count] = self.convert(self.formulas.fields(count, total))
             self.remembered += 1
         return map(known.__getitem__, stratum.counts)
+
+
+def column_names(estimate: Estimate) -> list[str]:
+    """The columns of the formats that have a row for each class."""
+    fields = ["label", *(() if estimate.table.names is None else ["name"]), *estimate.formulas().names]
+    check_keys(estimate.table.by, fields)
+    return [*estimate.table.by, *fields]
+
+
+def check_keys(by: Sequence[str], fields: Sequence[str]) -> None:
+    for key in by:
+        if key in fields:
+            raise UsageError(f"--by {key!r} has the name of an output column; rename that column, or use --format json")
 
 
 def blocks(stratum: Stratum) -> Iterator[Stratum]:

@@ -5,6 +5,7 @@ from itertools import islice
 from json import dumps
 from json.encoder import encode_basestring_ascii as string
 from math import isfinite, isnan
+from numbers import Number
 from operator import add
 from typing import Any
 
@@ -26,7 +27,18 @@ def value(item: object) -> str:
         return "{" + ", ".join([f"{string(str(key))}: {value(inner)}" for key, inner in item.items()]) + "}"
     if isinstance(item, list | tuple):
         return "[" + ", ".join(map(value, item)) + "]"
-    return dumps(item)
+    if item is None or isinstance(item, bool | float):
+        return dumps(item)
+    return plain(item) if isinstance(item, Number) else string(plain(item))
+
+
+def plain(item: Any) -> str:
+    """Any value as text. A query can return dates, decimals, bytes and nested values."""
+    if isinstance(item, bool | dict | list | tuple):
+        return value(item)
+    if isinstance(item, bytes):
+        return repr(item)[2:-1]
+    return str(item.isoformat() if hasattr(item, "isoformat") else item)
 
 
 def document(members: Mapping[str, Any]) -> Iterator[str]:
