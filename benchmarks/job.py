@@ -24,6 +24,11 @@ class Job(NamedTuple):
         return f"{self.path}/*/*.{self.format}" if self.lake else self.path
 
     @property
+    def multiline(self) -> bool:
+        """Whether cells hold line breaks."""
+        return "text" in self.header
+
+    @property
     def keys(self) -> list[str]:
         return [self.by, "y"] if self.by else ["y"]
 
@@ -41,6 +46,7 @@ class Side(NamedTuple):
     stdin: str | None = None  # a file to pipe in
     output: str = "stdout"  # the file in its working folder that takes the answer
     self_timed: bool = False  # the last line of its stderr is its time
+    once: bool = False  # it repeats itself, or is there only to check the answer
     open_files: int | None = None
     prepare: Callable[[], object] | None = None  # before each run, off the clock
 

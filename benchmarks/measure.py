@@ -66,7 +66,7 @@ def compare(sides: list[Side], runs: int) -> list[Outcome]:
     for _ in range(runs - 1):
         for side, outcomes in zip(sides, series, strict=True):
             in_the_running = side.ours or outcomes[0].seconds <= FAR_BEHIND * best
-            if in_the_running and not side.self_timed and not outcomes[-1].fault:
+            if in_the_running and not side.once and not outcomes[-1].fault:
                 outcomes.append(judged(run_once(side)))
     return [_summary(outcomes) for outcomes in series]
 

@@ -24,6 +24,8 @@ def _duckdb(job: Job) -> str:
     if job.format == "csv":
         types = dict.fromkeys(job.header, "VARCHAR")
         dialect = """auto_detect = false, header = true, delim = ',', quote = '"', escape = '"'"""
+        if job.multiline:  # its parallel reader starts inside a quoted cell, and fails
+            dialect += ", parallel = false"
         source = f"read_csv({sql_text(job.pattern)}, {dialect}, hive_partitioning = false, columns = {types})"
     if job.lists:
         source = f"(SELECT unnest(y) AS y FROM {source})"
@@ -48,7 +50,8 @@ def _polars_scan(job: Job) -> str:
         return f"pl.scan_delta({job.path!r})"
     if job.format == "iceberg":
         return f"pl.scan_iceberg({str(max(Path(job.path).glob('metadata/*.metadata.json')))!r})"
-    return f"pl.scan_parquet({job.pattern!r}, hive_partitioning=False)"
+    # With no provider, it takes S3 keys from the environment and does not import boto3.
+    return f"pl.scan_parquet({job.pattern!r}, hive_partitioning=False, credential_provider=None)"
 
 
 def _polars(job: Job) -> str:
@@ -77,7 +80,18 @@ _PROGRAMS: dict[str, Callable[[Job], str]] = {
 }
 
 
+# Peers import some packages merely because they are installed.
+_WITHOUT = """\
+import sys
+class Absent:
+    def find_spec(name, *_):
+        if name in {}:
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, Absent)
+"""
+
+
 def peer(name: str, job: Job) -> Side:
-    # Several of them import pandas if they can, and none needs it here.
-    code = f"import sys; sys.modules['pandas'] = None; {_PROGRAMS[name](job)}"
+    needless = ["pandas", "pyarrow", "numpy"] if name == "Polars" and job.format != "iceberg" else ["pandas"]
+    code = _WITHOUT.format(needless) + _PROGRAMS[name](job)
     return Side(name, [sys.executable, "-c", code], stdin=job.path if job.stdin else None)

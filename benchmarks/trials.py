@@ -26,6 +26,10 @@ class Bench(NamedTuple):
     def compare(self, sides: list[Side]) -> list[Outcome]:
         return compare([side for side in sides if side.ours or not self.only_ours], self.runs)
 
+    def checked(self, side: Side, job: Job) -> Outcome:
+        """Measure one side of ours, with a peer's answer to hold it to."""
+        return self.compare([side, peers.peer("DuckDB", job)._replace(once=True)])[0]
+
 
 Trial = Callable[[Bench], list[Row]]
 Limits = Callable[[Outcome, list[Outcome]], dict[str, bool | None]]  # from our outcome and the right peers'
@@ -135,8 +139,7 @@ def bytes_fetched(source: Input, most: float) -> Trial:
         job = bench.job(source)
         needed = sum(length for _, _, length in floor.needed_ranges(job))
         with s3.serving(Path(job.path)) as bucket:
-            sides = [ours.cli(job._replace(path=bucket.url)), peers.peer("Polars", job)]  # the peer reads the disk
-            mine = bench._replace(runs=1).compare(sides)[0]
+            mine = bench.checked(ours.cli(job._replace(path=bucket.url))._replace(once=True), job)
         ratio = bucket.bytes_sent / needed
         measured = f"{bucket.bytes_sent:,} bytes for {needed:,} of label chunks and footers: {ratio:.2f}x"
         return [{"measured": measured} | verdict([mine], {f"≤ {most}x": ratio <= most})]
@@ -189,12 +192,7 @@ def tenfold(large: Input, small: Input | None = None, warm: Warm | None = None, 
         def measure(source: Input) -> Outcome:
             job = bench.job(source, **question)
             floor.read_seconds(job)
-            sides = [warm.side(job.path, 1) if warm else ours.cli(job), peers.peer("DuckDB", job)]
-            witness = [] if bench.only_ours else [run_once(sides[1]).answer]
-            (mine,) = compare(sides[:1], bench.runs)
-            return mine._replace(
-                wrong=mine.wrong or not all(a and mine.answer and a.agrees(mine.answer) for a in witness)
-            )
+            return bench.checked(warm.side(job.path, 1) if warm else ours.cli(job), job)
 
         both = before, after = [measure(small or large.scaled(0.1)), measure(large)]
         time, memory = after.seconds / before.seconds, after.peak / before.peak

@@ -31,7 +31,7 @@ class Warm(NamedTuple):
 
     def side(self, path: str, runs: int) -> Side:
         code = _PROGRAM.format(**self._replace(setup=f"path = {path!r}\n{self.setup}")._asdict(), runs=runs)
-        return Side(self.name, [sys.executable, "-c", code], self.ours, self_timed=True)
+        return Side(self.name, [sys.executable, "-c", code], self.ours, self_timed=True, once=True)
 
 
 def _connect(stored: bool) -> str:
