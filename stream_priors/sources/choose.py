@@ -7,7 +7,7 @@ from typing import Literal
 from stream_priors.errors import DataError
 from stream_priors.rules.names import listed
 from stream_priors.sources import kinds
-from stream_priors.sources.tree import Tree
+from stream_priors.sources.tree import Tree, some_paths
 from stream_priors.sources.walk import Folder
 
 Format = Literal["parquet", "csv"]
@@ -20,7 +20,7 @@ def choose(
     source: str, tree: Tree, folders: Sequence[Folder], wanted: Format | None, warnings: list[str]
 ) -> tuple[Format, list[Named]]:
     by_kind = _sort_out(tree, folders)
-    held = {kind: "".join(_paths(files[:1])) for kind, files in by_kind.items() if kind not in kinds.NOT_DATA}
+    held = {kind: _paths(files[:1])[0] for kind, files in by_kind.items() if kind not in kinds.NOT_DATA}
     held.update((kinds.PARQUET, folder.path) for folder in folders if folder.names is None)
     if wanted is None and len(held) > 1:
         mixture = " and ".join(f"{kind} ({path!r})" for kind, path in sorted(held.items()))
@@ -37,7 +37,7 @@ def choose(
     if not chosen and kinds.FORMATS[format] not in held:
         raise _nothing_in(source, wanted, sorted(held), doubtful)
     if doubtful:
-        warnings.append(f"skipped {listed(doubtful)}: not known to be data; name a file as a source to count it")
+        warnings.append(f"skipped {some_paths(doubtful)}: not known to be data; name a file as a source to count it")
     _check_splits(source, chosen, warnings)
     return format, chosen
 
@@ -54,7 +54,7 @@ def _sort_out(tree: Tree, folders: Sequence[Folder]) -> defaultdict[str, list[Na
 
 
 def _paths(files: Sequence[Named]) -> list[str]:
-    return sorted(folder.path + name for folder, name in files)
+    return [folder.path + name for folder, name in files]
 
 
 def _nothing_in(source: str, wanted: Format | None, held: Sequence[str], doubtful: Sequence[str]) -> DataError:
@@ -62,7 +62,7 @@ def _nothing_in(source: str, wanted: Format | None, held: Sequence[str], doubtfu
     if held:
         return DataError(f"{message}, only {' and '.join(held)}; check --input-format, or convert them to Parquet")
     if doubtful and not wanted:
-        return DataError(f"{message}; if {listed(doubtful, 1)} is CSV, pass --input-format csv")
+        return DataError(f"{message}; if {some_paths(doubtful, 1)} is CSV, pass --input-format csv")
     return DataError(f"{message}; check the path (names that start with . or _ are skipped)")
 
 

@@ -14,6 +14,10 @@ def version_of(status: os.stat_result) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 
+def identity_of(status: os.stat_result) -> int:
+    return status.st_dev << 64 | status.st_ino
+
+
 def real_folder(path: str) -> str:
     return os.path.join(os.path.realpath(path), "")
 
@@ -38,7 +42,7 @@ class Disk:
         while is_pattern(path) and not os.path.isdir(path):
             path, part = os.path.split(path)
             pattern.insert(0, part)
-        return Place(self, real_folder(path), os.path.abspath(path), name, tuple(filter(None, pattern)))
+        return Place(self, real_folder(path), os.path.abspath(path), name, tuple(pattern))
 
     def look(self, folder: str) -> tuple[Mapping[str, str], Collection[str]]:
         subfolders, files = {}, []
@@ -58,7 +62,7 @@ class Disk:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise DataError(f"{path} is a pipe or a device, not a file; name it as a source of its own, or move it")
-        return status.st_size, version_of(status), status.st_dev << 64 | status.st_ino
+        return status.st_size, version_of(status), identity_of(status)
 
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         return [_first_bytes(path) for path in paths]

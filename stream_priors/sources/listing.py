@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Hashable, Sequence
+from functools import reduce
+from itertools import groupby
+from operator import attrgetter
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.options import Options
 from stream_priors.plan import DataFile, Listing
-from stream_priors.rules.names import listed
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import Format, Named, choose
-from stream_priors.sources.disk import Disk, is_stream
+from stream_priors.sources.disk import Disk, identity_of, is_stream
 from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.partitions import Partitions, keys_in
-from stream_priors.sources.tree import METADATA_SUFFIXES, Place, Table, Tree, parent
+from stream_priors.sources.tree import METADATA_SUFFIXES, Place, Table, Tree, parent, some_paths
 from stream_priors.sources.urls import is_url, local_path, public
 from stream_priors.sources.walk import Folder, walk
 
@@ -70,7 +72,7 @@ class _Lister:
 
     def finish(self) -> Listing:
         if self._empty:
-            empty = listed(sorted(self._empty))
+            empty = some_paths(self._empty)
             if not self._files:
                 raise DataError(f"nothing to count: {empty} {'is' if len(self._empty) == 1 else 'are'} empty (0 bytes)")
             self._warnings.append(f"skipped {empty}: empty (0 bytes)")
@@ -80,7 +82,10 @@ class _Lister:
             self._warnings.append(
                 f"{path} was read alone, without the deletes of its {table.format} table; the table is {table.root}"
             )
-        return Listing(sorted(self._files.values(), key=lambda file: file.path), list(dict.fromkeys(self._warnings)))
+        files = sorted(self._files.values(), key=attrgetter("path"))
+        if self._tables:  # a log can list files outside its table's folder, which other sources may reach too
+            files = [reduce(_one_of, same) for _, same in groupby(files, attrgetter("path"))]
+        return Listing(files, list(dict.fromkeys(self._warnings)))
 
     def _add_stream(self, source: str) -> None:
         if self._options.input_format == "parquet":
@@ -88,7 +93,7 @@ class _Lister:
         self._refuse_as_of(source)
         status = os.fstat(0) if source == "-" else os.stat(source)
         constants = self._partitions.constants(keys_in(os.path.dirname(source)))
-        self._keep((status.st_dev, status.st_ino), DataFile(source, -1, "", "csv", constants))
+        self._keep(identity_of(status), DataFile(source, -1, "", "csv", constants))
 
     def _add_named(self, place: Place, name: str) -> None:
         tree, path = place.tree, place.folder + name
@@ -143,6 +148,8 @@ class _Lister:
 def _one_of(first: DataFile, second: DataFile) -> DataFile:
     """The name to keep for a file that was reached twice. The order in which they were reached plays no part."""
     kept, other = sorted((first, second), key=lambda file: (-len(file.constants), file.path, file.format))
+    if (kept.size, kept.version, kept.stored) != (other.size, other.version, other.stored):
+        raise DataError(f"{kept.path} is reached in two ways that give different rows; count the sources apart")
     values = {column: constant.text for column, constant in kept.constants}
     for column, constant in other.constants:
         if column not in values or values[column] != constant.text:

@@ -45,7 +45,7 @@ class Place(NamedTuple):
     folder: str  # real: links are resolved
     spelled: str  # the same folder as the user reached it, whose names may hold other partition keys
     name: str | None = None  # of a file in the folder, named outright
-    pattern: tuple[str, ...] = ()  # the parts of a glob below the folder
+    pattern: tuple[str, ...] = ()  # the parts of a glob below the folder; the last is empty if it ends in a slash
 
 
 def table_format(subfolders: Collection[str], files_in: Callable[[str], Iterable[str]]) -> TableFormat | None:
@@ -77,6 +77,12 @@ def metadata_number(name: str) -> int | None:
 
 def parent(path: str) -> str:
     return path[: path.rindex("/", 0, -1) + 1]
+
+
+def some_paths(paths: Collection[str], most: int = 3) -> str:
+    """For a message. Unlike a label, a path is never cut short: its end is what tells it apart."""
+    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
+    return ", ".join(map(repr, sorted(paths)[:most])) + more
 
 
 def is_pattern(text: str) -> bool:

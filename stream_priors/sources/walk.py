@@ -27,6 +27,7 @@ def walk(place: Place) -> Iterator[Folder]:
     seen = set()
     while pending:
         folder, pattern = pending.pop()
+        pattern = EVERYTHING if pattern == ("",) else pattern  # a glob that ends in a slash has matched this folder
         visit = folder.path, pattern, tuple(folder.keys.items())
         if visit in seen:
             continue

@@ -53,7 +53,7 @@ class Bucket:
         while is_pattern(path) and not self._first_names(path):
             pattern.insert(0, path[len(parent(path)) : -1])
             path = parent(path)
-        return Place(self, path, path, None, tuple(pattern))
+        return Place(self, path, path, None, (*pattern, "") if pattern and url.endswith("/") else tuple(pattern))
 
     def look(self, folder: str) -> tuple[Mapping[str, str], Collection[str]]:
         if folder not in self._folders:

@@ -166,6 +166,8 @@ def _diagnose(error: Exception) -> tuple[type[DataError], str]:
         "403",
     ):
         return DeniedError, f"access denied{code}; check the credentials, and that they may list and read there"
+    if isinstance(error, exceptions.InvalidPathError):
+        return DataError, f"{without_secrets(text)}; rename the object"
     if "redirect without LOCATION" in text or "AuthorizationHeaderMalformed" in code:
         return DataError, "the bucket is in another region; set AWS_REGION to it"
     if status:

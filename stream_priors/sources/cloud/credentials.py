@@ -1,10 +1,13 @@
 """Each cloud's usual settings, where obstore does not read them from the environment by itself."""
 
 import os
+from datetime import timedelta
 from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.sources.extras import needs_extra
+
+REFRESH = timedelta(minutes=5)  # botocore renews keys that have less than ten minutes left
 
 _AZURE_VARIABLES = {
     "AZURE_STORAGE_ACCOUNT": "account_name",
@@ -45,19 +48,19 @@ def _aws() -> tuple[dict[str, str], Any]:
 
 def _aws_profile() -> tuple[Any, str | None, str | None]:
     with needs_extra("cloud", "finding AWS credentials"):
-        import boto3
+        from botocore.configprovider import ConfiguredEndpointProvider
         from botocore.exceptions import BotoCoreError, ClientError
+        from botocore.session import Session
         from obstore.auth.boto3 import Boto3CredentialProvider
     try:
-        session = boto3.Session()
-        provider = Boto3CredentialProvider(session) if session.get_credentials() else None
+        session = Session()
+        provider = Boto3CredentialProvider(session, ttl=REFRESH) if session.get_credentials() else None
         if provider:
-            provider.config = {}  # the region is settled by the caller
             provider()  # an expired login is better reported here than from inside a request
-        endpoint = session.client("s3").meta.endpoint_url
+        endpoint = ConfiguredEndpointProvider(session.full_config, session.get_scoped_config(), "s3").provide()
+        return provider, endpoint, session.get_config_variable("region")
     except (BotoCoreError, ClientError) as error:
         raise DataError(f"AWS credentials: {error}") from None
-    return provider, None if endpoint.endswith(".amazonaws.com") else endpoint, session.region_name
 
 
 def _google() -> dict[str, str]:

@@ -15,6 +15,7 @@ BYTES_AHEAD = 16 << 20  # likewise
 ALL_BYTES_AHEAD = 64 << 20  # over all open files
 SMALL_FILE = 16 << 10  # is fetched whole
 FIRST_TAIL = 4 << 10
+SHORTEST_TAIL = 1 << 10
 PARQUET_TRAILER = 8
 
 
@@ -43,7 +44,7 @@ class TailGuess:
     """How much of a Parquet file's end to fetch first. A lake's files are alike, so the last one read is the guide."""
 
     def __init__(self) -> None:
-        self._last = (1, FIRST_TAIL, False)
+        self._last = 1, FIRST_TAIL, False  # size, footer, and whether nearly all of it was wanted
 
     def learn(self, size: int, footer: int, chunks: int) -> None:
         self._last = size, footer, footer + chunks >= size * (1 - GAP_SHARE)
@@ -53,7 +54,7 @@ class TailGuess:
         if size <= SMALL_FILE or (mostly_wanted and size <= min(BLOCK, 2 * last_size)):
             return size
         # A much smaller file has a smaller footer too.
-        return min(size, max(FIRST_TAIL, int(footer * 1.05) * min(2 * size, last_size) // last_size))
+        return min(size, max(SHORTEST_TAIL, int(footer * 1.05) * min(2 * size, last_size) // last_size))
 
 
 class Block:

@@ -24,6 +24,7 @@ from stream_priors.sources.tables.iceberg_pruning import hidden_partition_filter
 from stream_priors.sources.tables.live_rows import with_deletes
 from stream_priors.sources.tables.storage import Storage
 
+_UNMAPPED = MappedField(names=[])
 _FROM_NUMBER = {
     "date": moments.days_to_date,
     "time": moments.micros_to_time,
@@ -103,10 +104,10 @@ def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] 
     mapped = {entry.field_id: entry for entry in mapping or ()}
     found = []
     for field in fields:
-        entry = mapped.get(field.field_id)
-        names = (field.name,) if mapping is None else tuple(entry.names) if entry else ()
+        entry = mapped.get(field.field_id, _UNMAPPED)
+        names = (field.name,) if mapping is None else tuple(entry.names)
         inner = field.field_type.fields if isinstance(field.field_type, types.StructType) else ()
-        children = _fields(inner, None if mapping is None else entry.fields if entry else ())
+        children = _fields(inner, None if mapping is None else entry.fields)
         default = field.initial_default
         fill = None if default is None or inner else _constant(field.name, str(field.field_type), default)
         found.append(Field(field.name, field.field_id, names, children, fill))

@@ -19,6 +19,12 @@ class _Reader(io.RawIOBase):
     def __init__(self, source: Bytes, size: int) -> None:
         self._source, self._size, self._at = source, size, 0
 
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._at = offset + (0, self._at, self._size)[whence]
         return self._at

@@ -1,0 +1,246 @@
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from deltalake import DeltaTable, write_deltalake
+from sources.lakes import counts, deletion_vector, lay_out, listing, parquet, tally
+
+from stream_priors.errors import DataError, UsageError
+
+Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+
+
+def z85(data):
+    words = (int.from_bytes(data[at : at + 4].ljust(4, b"\0")) for at in range(0, len(data), 4))
+    return "".join(Z85[word // 85**power % 85] for word in words for power in range(4, -1, -1))
+
+
+def write(path, mode="append", partition_by=None, **columns):
+    write_deltalake(path, pa.table(columns), mode=mode, partition_by=partition_by, schema_mode="merge")
+    return path
+
+
+def commit(table, *actions):
+    """For what deltalake reads but does not write."""
+    version = len(list(table.glob("_delta_log/*.json")))
+    lay_out(table, {f"_delta_log/{version:020}.json": "\n".join(map(json.dumps, actions)).encode()})
+
+
+def create(table, fields, features, keys=(), **settings):
+    protocol = {"minReaderVersion": 3, "minWriterVersion": 7, "readerFeatures": features, "writerFeatures": features}
+    schema = json.dumps({"type": "struct", "fields": fields})
+    metadata = {"id": "1", "format": {"provider": "parquet", "options": {}}, "schemaString": schema}
+    commit(
+        table, {"protocol": protocol}, {"metaData": metadata | {"partitionColumns": keys, "configuration": settings}}
+    )
+
+
+def field(name, type="string", id=None, **metadata):
+    mapped = {"delta.columnMapping.id": id, "delta.columnMapping.physicalName": f"col-{id}"} if id else {}
+    return {"name": name, "type": type, "nullable": True, "metadata": mapped | metadata}
+
+
+def add(table, name, partition=None, **more):
+    stats = json.dumps({"numRecords": pq.read_metadata(table / name).num_rows})
+    facts = {"size": (table / name).stat().st_size, "modificationTime": 1, "dataChange": True, "stats": stats}
+    return {"add": {"path": name, "partitionValues": partition or {}, **facts, **more}}
+
+
+def vector(table, kind, positions):
+    data, frame = deletion_vector(positions)
+    described = {"storageType": kind, "sizeInBytes": len(data), "cardinality": len(positions)}
+    if kind == "i":
+        return described | {"pathOrInlineDv": z85(data)}
+    name = "ab/deletion_vector_00010203-0405-0607-0809-0a0b0c0d0e0f.bin"
+    before = (table / name).read_bytes() if (table / name).exists() else b"\1"
+    lay_out(table, {name: before + frame})
+    where = "ab" + z85(bytes(range(16))) if kind == "u" else (table / name).as_uri()
+    return described | {"pathOrInlineDv": where, "offset": len(before)}
+
+
+def with_vector(table, kind="u", positions=(0, 1, 65_535, 65_536, 69_999)):
+    lay_out(table, {"a.parquet": parquet(list("abcdefg") * 10_000), "b.parquet": parquet(["h"])})
+    create(table, [field("y"), field("k"), field("later")], ["deletionVectors"], ["k"])
+    deleting = add(table, "a.parquet", {"k": "1"}, deletionVector=vector(table, kind, positions))
+    commit(table, deleting, add(table, "b.parquet", {"k": "2"}))
+    return table
+
+
+def test_only_live_files_count_and_past_versions_can_be_read(tmp_path):
+    table = write(tmp_path / "a b%20#é", y=["a", "a"])
+    write(table, "overwrite", y=["b"])
+    write(table, y=["c"], later=[1])
+    assert counts(table) == counts(tmp_path) == counts([str(table), f"{tmp_path}/*"]) == {"b": 1, "c": 1}
+    assert counts(table, "Later") == {1: 1, None: 1}
+    assert counts(table, as_of="0") == {"a": 2}
+    with pytest.raises(DataError, match="latest version, 2"):
+        counts(table, as_of="3")
+    with pytest.raises(DataError, match="no column 'later'"):
+        counts(table, "later", as_of="1")
+
+
+def test_as_of_a_time_goes_by_the_commits_own_times(tmp_path):
+    lay_out(tmp_path, {"a.parquet": parquet(["a"]), "b.parquet": parquet(["b"])})
+    write(tmp_path, y=["first"])
+    log = tmp_path / "_delta_log" / f"{0:020}.json"
+    actions = [line for line in map(json.loads, log.read_text().splitlines()) if "commitInfo" not in line]
+    log.unlink()
+    for day, changes in enumerate([actions, [add(tmp_path, "a.parquet")], [add(tmp_path, "b.parquet")]], 1):
+        commit(
+            tmp_path,
+            {"commitInfo": {"timestamp": int(datetime(2020, 1, day, tzinfo=UTC).timestamp() * 1000)}},
+            *changes,
+        )
+    assert counts(tmp_path, as_of="2020-01-02") == {"first": 1, "a": 1}
+    assert counts(tmp_path, as_of="2020-01-02T00:30:00+01:00") == {"first": 1}
+    with pytest.raises(DataError, match=r"before the earliest.*2020-01-01"):
+        counts(tmp_path, as_of="2019-12-31")
+    with pytest.raises(UsageError, match="neither a version nor a time"):
+        counts(tmp_path, as_of="yesterday")
+
+
+@pytest.mark.parametrize("inside", ["k=1", "*/*.parquet", "**/*.parquet", "../*/k=1/*", "_delta_log/*.parquet"])
+def test_a_source_that_reaches_into_a_table_is_refused(tmp_path, inside):
+    table = write(tmp_path / "t", partition_by=["k"], y=["a", "b"], k=[1, 2])
+    DeltaTable(table).create_checkpoint()
+    with pytest.raises(DataError, match="reaches into the Delta table"):
+        listing(f"{table}/{inside}")
+
+
+def test_files_of_a_table_that_a_shell_expanded_are_refused(tmp_path):
+    files = list(write(tmp_path, partition_by=["k"], y=["a", "b"], k=[1, 2]).glob("*/*.parquet"))
+    with pytest.raises(DataError, match="reaches into"):
+        listing(*files)
+    assert "read alone" in listing(files[0]).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["a/b%20 c", "é", None],
+        [1, -2, None],
+        [True, False],
+        [0.5, 2.0],
+        pa.array([0.1], pa.float32()),
+        [date(2026, 1, 2)],
+        [datetime(2026, 1, 2, 3, 4, 5, 6, UTC), datetime(2026, 1, 2, tzinfo=UTC)],
+        [datetime(2026, 1, 2, 3)],
+        [Decimal("1.50")],
+    ],
+    ids=str,
+)
+def test_a_partition_value_is_the_same_label_as_in_a_file(tmp_path, values):
+    write(tmp_path, partition_by=["key"], key=values, y=values)
+    assert counts(tmp_path, "key") == counts(tmp_path, "y")
+
+
+def test_where_skips_partitions_unopened_and_a_lost_file_is_an_error(tmp_path):
+    write(tmp_path, partition_by=["k"], y=["a", "b", "c"], k=[1, 2, 3])
+    shutil.rmtree(tmp_path / "k=2")
+    next(tmp_path.glob("k=3/*")).write_bytes(parquet(["other", "rows"]))
+    assert counts(tmp_path, where=["k = 1"]) == {"a": 1}
+    for key, message in ((2, "not there now"), (3, "size is not the one")):
+        with pytest.raises(DataError, match=message):
+            counts(tmp_path, where=[f"k = {key}"])
+
+
+def test_folders_around_tables_are_columns(tmp_path):
+    write(tmp_path / "region=eu", y=["a"])
+    write(tmp_path / "region=us", y=["a", "b"])
+    assert counts(tmp_path, "region") == {"eu": 1, "us": 2}
+
+
+@pytest.mark.parametrize("kind", "uip")
+def test_deletion_vectors_agree_with_deltalakes_own_scan(tmp_path, kind):
+    expected = pa.table(DeltaTable(with_vector(tmp_path, kind)).scan())
+    assert expected.num_rows == 69_996
+    assert counts(tmp_path) == tally(expected["y"])
+    assert counts(tmp_path, "k") == tally(expected["k"])
+    assert counts(tmp_path, "k", where=["later = x"], min_rows=0) == {}
+    files = listing(tmp_path).files
+    assert [file.format for file in files] == ["arrow", "parquet"]
+    assert sum(batch.num_rows for batch in pickle.loads(pickle.dumps(files[0])).library.batches()) == 69_995
+
+
+def test_a_new_vector_is_not_answered_from_the_state_file(tmp_path):
+    table, state = with_vector(tmp_path / "t", positions=[0]), str(tmp_path / "state.db")
+    assert counts(table, state=state)["a"] == 9_999
+    old = json.loads((table / f"_delta_log/{1:020}.json").read_text().splitlines()[0])["add"]
+    commit(table, {"remove": old}, {"add": old | {"deletionVector": vector(table, "u", [0, 7])}})
+    assert counts(table, state=state)["a"] == 9_998
+
+
+def test_a_damaged_vector_is_an_error(tmp_path):
+    (path,) = with_vector(tmp_path).glob("ab/*.bin")
+    data = path.read_bytes()
+    path.write_bytes(data[:-5] + b"\x7f" + data[-4:])
+    with pytest.raises(DataError, match=r"deletion vector.*damaged"):
+        counts(tmp_path)
+
+
+@pytest.mark.parametrize("mode", ["name", "id"])
+@pytest.mark.parametrize("deleted", [False, True])
+def test_column_mapping_finds_renamed_fields_and_not_dropped_ones(tmp_path, mode, deleted):
+    def physical(id, type):
+        return pa.field(f"col-{id}" if mode == "name" else f"old{id}", type, metadata={"PARQUET:field_id": str(id)})
+
+    inner = physical(3, pa.string())
+    schema = pa.schema([physical(1, pa.string()), physical(2, pa.struct([inner]))])
+    rows = [["old"] * 3, [{inner.name: "a"}, None, {inner.name: "b"}]]
+    pq.write_table(pa.table(rows, schema=schema), tmp_path / "a.parquet")
+    fields = [field("s", {"type": "struct", "fields": [field("y", id=3)]}, 2), field("again", id=4)]
+    settings = {"delta.columnMapping.mode": mode, "delta.columnMapping.maxColumnId": "4"}
+    create(tmp_path, fields, ["columnMapping", "deletionVectors"], **settings)
+    commit(tmp_path, add(tmp_path, "a.parquet", deletionVector=vector(tmp_path, "i", [2]) if deleted else None))
+    assert counts(tmp_path, "s.y") == {"a": 1, None: 1} | ({} if deleted else {"b": 1})
+    assert counts(tmp_path, "again", min_rows=0) == {None: 3 - deleted}
+    with pytest.raises(DataError, match=r"struct.*'s\.y'"):
+        counts(tmp_path, "s")
+
+
+def test_what_cannot_be_read_rightly_is_refused_by_name(tmp_path):
+    create(tmp_path / "future", [field("y")], ["timeMachine"])
+    with pytest.raises(DataError, match=r"(?i)timeMachine"):
+        listing(tmp_path / "future")
+    changes = {"delta.typeChanges": [{"fromType": "decimal(5,1)", "toType": "decimal(6,2)"}]}
+    create(tmp_path / "wide", [field("y", "decimal(6,2)", **changes)], ["typeWidening"])
+    with pytest.raises(DataError, match=r"(?i)widen"):
+        listing(tmp_path / "wide")
+
+
+def test_a_damaged_log_is_an_error(tmp_path):
+    write(write(tmp_path, y=["a"]), y=["b"])
+    log = tmp_path / f"_delta_log/{1:020}.json"
+    log.write_bytes(log.read_bytes()[:-40])
+    with pytest.raises(DataError, match="Delta log cannot be read"):
+        listing(tmp_path)
+
+
+def test_a_table_in_a_bucket(s3, tmp_path):
+    write(write(tmp_path / "t", partition_by=["k"], y=["old"], k=["x"]), "overwrite", ["k"], y=["a"], k=["a b%/c"])
+    s3.upload(tmp_path / "t", "in/t 1%")
+    s3.upload(with_vector(tmp_path / "v"), "v")
+    assert counts("s3://lake/in/t 1%") == counts("s3://lake/in") == {"a": 1}
+    assert counts("s3://lake/in/t 1%", as_of="0") == {"old": 1}
+    assert counts("s3://lake/v") == counts(tmp_path / "v")
+    with pytest.raises(DataError, match="reaches into"):
+        listing("s3://lake/in/t 1%/k=x")
+
+
+def test_a_table_in_a_bucket_cannot_point_at_local_files(s3, tmp_path):
+    s3.upload(with_vector(tmp_path / "t", "p"), "t")
+    with pytest.raises(DataError, match="outside the table's kind of storage"):
+        listing("s3://lake/t")
+
+
+def test_listing_a_table_does_not_import_pyarrow(tmp_path):
+    script = "import sys; from stream_priors import options as o, sources as s;"
+    script += "s.list_files(sys.argv[1:], o.Options(o.ReadSpec('y'))); sys.exit('pyarrow' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script, write(tmp_path, y=["a"])], check=True)

@@ -1,0 +1,257 @@
+import json
+import shutil
+import subprocess
+import sys
+import uuid
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyiceberg import manifest as m
+from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.transforms import BucketTransform, DayTransform
+from pyiceberg.typedef import Record
+from pyiceberg.types import StringType
+from sources.lakes import counts, deletion_vector, listing, tally
+
+from stream_priors.errors import DataError
+
+
+@pytest.fixture
+def catalog(tmp_path):
+    with SqlCatalog("test", uri="sqlite:///:memory:", warehouse=f"file://{tmp_path}") as catalog:
+        catalog.create_namespace("db")
+        yield catalog
+
+
+@pytest.fixture
+def root(tmp_path):
+    return tmp_path / "db/t"
+
+
+def create(catalog, key=None, transform="identity", **columns):
+    rows = pa.table(columns)
+    table = catalog.create_table("db.t", rows.schema)
+    if key:
+        with table.update_spec() as spec:
+            spec.add_field(key, transform)
+    table.append(rows)
+    return table
+
+
+def data_paths(table):
+    return sorted(task.file.file_path for task in table.scan().plan_files())
+
+
+class DeleteManifest(m.ManifestWriterV2):
+    def content(self):
+        return m.ManifestContent.DELETES
+
+    @property
+    def _meta(self):
+        return super()._meta | {"content": "deletes"}
+
+
+def attach(table, path, content=m.DataFileContent.POSITION_DELETES, format=m.FileFormat.PARQUET):
+    """Adds a delete file to the current snapshot, which pyiceberg reads but does not write."""
+    snapshot = table.current_snapshot()
+    facts = {"file_path": str(path), "file_format": format, "file_size_in_bytes": path.stat().st_size}
+    file = m.DataFile.from_args(content=content, partition=Record(), record_count=1, **facts)
+    output = table.io.new_output(f"{table.location()}/metadata/{uuid.uuid4()}-m1.avro")
+    with DeleteManifest(table.spec(), table.schema(), output, snapshot.snapshot_id, "null") as writer:
+        writer.add(m.ManifestEntry.from_args(status=m.ManifestEntryStatus.ADDED, data_file=file))
+    manifests = [*snapshot.manifests(table.io), writer.to_manifest_file()]
+    output = table.io.new_output(snapshot.manifest_list)
+    with m.write_manifest_list(2, output, snapshot.snapshot_id, None, snapshot.sequence_number, "null") as writer:
+        writer.add_manifests(manifests)
+
+
+def delete_positions(table, root, positions):
+    rows = [{"file_path": path, "pos": at} for path in positions for at in positions[path]]
+    pq.write_table(pa.Table.from_pylist(rows), root / "data/deletes.parquet")
+    attach(table, root / "data/deletes.parquet")
+
+
+def test_only_live_files_count_and_past_snapshots_can_be_read(catalog, root):
+    table = create(catalog, y=["a", "a"])
+    first, old_metadata = table.current_snapshot(), table.metadata_location
+    table.manage_snapshots().create_tag(first.snapshot_id, "release").commit()
+    table.overwrite(pa.table({"y": ["b"]}))
+    assert counts(root) == counts(root.parent) == counts(table.metadata_location) == {"b": 1}
+    moment = datetime.fromtimestamp((first.timestamp_ms + 0.5) / 1000, UTC).isoformat()
+    for as_of in (str(first.snapshot_id), moment, "release"):
+        assert counts(root, as_of=as_of) == counts(old_metadata) == {"a": 2}
+    for as_of, message in (("2001-01-01", "before the earliest"), ("7", "no snapshot 7")):
+        with pytest.raises(DataError, match=message):
+            counts(root, as_of=as_of)
+    for inside in ("data", "data/*.parquet", "**/*.parquet"):
+        with pytest.raises(DataError, match="reaches into the Iceberg table"):
+            listing(root / inside)
+
+
+def test_columns_are_matched_by_id(catalog, root):
+    table = create(catalog, y=["a", "b"], z=["z", "z"], s=[{"f": 1}, None])
+    first = str(table.current_snapshot().snapshot_id)
+    table.update_schema().rename_column("y", "label").rename_column("s.f", "g").delete_column("z").commit()
+    table.update_schema().add_column("y", StringType()).add_column("z", StringType()).commit()
+    table.append(pa.table({"label": ["b"], "y": ["new"], "z": ["new"]}))
+    assert counts(root, "label") == {"a": 1, "b": 2}
+    assert counts(root, "y") == counts(root, "z") == {"new": 1, None: 2}
+    assert counts(root, "s.g") == {1: 1, None: 2}
+    assert counts(root, "y", as_of=first) == {"a": 1, "b": 1}
+
+
+def test_imported_files_without_ids_follow_the_name_mapping(catalog, root, tmp_path):
+    table = catalog.create_table("db.t", pa.schema({"y": pa.string()}))
+    for name in ("y", "label"):
+        pq.write_table(pa.table({name: ["a"]}), tmp_path / f"{name}.parquet")
+    table.add_files([str(tmp_path / "y.parquet")])
+    assert counts(root) == {"a": 1}
+    with pytest.raises(DataError, match="reached in two ways"):
+        listing(tmp_path)
+    table.update_schema().rename_column("y", "label").commit()
+    table.add_files([str(tmp_path / "label.parquet")])
+    assert counts(root, "label") == {"a": 2}
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_an_added_columns_default_fills_older_files(catalog, root, deleted):
+    table = create(catalog, y=["a", "b"])
+    if deleted:
+        delete_positions(table, root, {data_paths(table)[0]: [0]})
+    path = Path(table.metadata_location.removeprefix("file://"))
+    metadata = json.loads(path.read_text())
+    metadata["schemas"][0]["fields"].append(
+        {"id": 2, "name": "n", "type": "int", "required": True, "initial-default": 7}
+    )
+    path.write_text(json.dumps(metadata))
+    assert counts(root, "n") == {7: 2 - deleted}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "a/b c",
+        -1,
+        True,
+        date(2026, 1, 2),
+        time(1, 2, 3),
+        datetime(2026, 1, 2, 3),
+        datetime(2026, 1, 2, 3, 4, 5, 6, UTC),
+        Decimal("1.50"),
+    ],
+    ids=str,
+)
+def test_a_partition_value_is_the_same_label_as_in_a_file(catalog, root, value):
+    create(catalog, "k", k=[value, None], y=[value, None])
+    assert counts(root, "k") == counts(root, "y")
+
+
+def test_files_from_before_a_column_became_a_key_are_read(catalog, root):
+    table = create(catalog, y=["a", "b"])
+    table.update_spec().add_identity("y").commit()
+    table.append(pa.table({"y": ["b", "c"]}))
+    assert counts(root) == {"a": 1, "b": 2, "c": 1}
+    assert sum(bool(file.constants) for file in listing(root).files) == 2
+
+
+@pytest.mark.parametrize(
+    ("transform", "values", "kept", "where"),
+    [
+        (DayTransform(), [datetime(2026, 1, 1, 23), datetime(2026, 1, 2)], 0, "k < 2026-01-02"),
+        (DayTransform(), [datetime(2026, 1, d, tzinfo=UTC) for d in (1, 2)], 1, "k >= 2026-01-02T01:00:00+01:00"),
+        (DayTransform(), [date(2026, 1, 1), date(2026, 1, 2)], 1, "k = 2026-01-02"),
+        (BucketTransform(4), [1, 3], 0, "k = 01"),
+    ],
+)
+def test_where_skips_partitions_that_are_made_from_a_column(catalog, root, transform, values, kept, where):
+    table = catalog.create_table("db.t", pa.table({"k": values, "y": ["a", "b"]}).schema)
+    table.update_spec().add_field("k", transform, "part").commit()
+    with table.transaction() as change, change.update_snapshot().fast_append() as append:
+        for at, value in enumerate(values):
+            path = root / f"{at}.parquet"
+            pq.write_table(pa.table({"k": [value], "y": ["ab"[at]]}, table.schema().as_arrow()), path)
+            partition = Record(transform.transform(table.schema().find_type("k"))(value))
+            facts = {"file_path": str(path), "file_size_in_bytes": path.stat().st_size, "record_count": 1}
+            file = m.DataFile.from_args(content=0, file_format=m.FileFormat.PARQUET, partition=partition, **facts)
+            file.spec_id = table.spec().spec_id
+            append.append_data_file(file)
+    (root / f"{1 - kept}.parquet").unlink()
+    assert counts(root, where=[where]) == {"ab"[kept]: 1}
+
+
+def test_position_deletes_agree_with_pyicebergs_own_scan(catalog, root):
+    table = create(catalog, y=list("abcdefg") * 10_000)
+    (big,) = data_paths(table)
+    table.append(pa.table({"y": ["x", "z"]}))
+    (small,) = set(data_paths(table)) - {big}
+    delete_positions(table, root, {big: [0, 65_536, 69_999], small: [1]})
+    expected = table.scan().to_arrow()
+    assert expected.num_rows == 69_998
+    table.append(pa.table({"y": ["after"]}))
+    assert counts(root) == tally(expected["y"]) | {"after": 1}
+    assert sorted(file.format for file in listing(root).files) == ["arrow", "arrow", "parquet"]
+
+
+def test_deletion_vectors_agree_with_pyicebergs_own_scan(catalog, root):
+    table = create(catalog, y=["a", "b", "c"])
+    _, frame = deletion_vector([0, 2])
+    blob = {"type": "deletion-vector-v1", "fields": [], "snapshot-id": -1, "sequence-number": -1, "offset": 4}
+    blob |= {"length": len(frame), "properties": {"referenced-data-file": data_paths(table)[0], "cardinality": "2"}}
+    footer = json.dumps({"blobs": [blob]}).encode()
+    path = root / "data/deletes.puffin"
+    path.write_bytes(b"PFA1" + frame + b"PFA1" + footer + len(footer).to_bytes(4, "little") + b"\0\0\0\0PFA1")
+    attach(table, path, format=m.FileFormat.PUFFIN)
+    assert counts(root) == tally(table.scan().to_arrow()["y"]) == {"b": 1}
+
+
+def test_equality_deletes_are_refused_by_name(catalog, root):
+    table = create(catalog, y=["a"])
+    pq.write_table(pa.table({"y": ["a"]}), root / "data/deletes.parquet")
+    attach(table, root / "data/deletes.parquet", m.DataFileContent.EQUALITY_DELETES)
+    with pytest.raises(DataError, match="it has equality deletes"):
+        listing(root)
+
+
+def test_a_copy_reads_its_own_files_on_disk_and_in_a_bucket(catalog, root, tmp_path, s3):
+    table = create(catalog, y=["a", "b"])
+    s3.upload(root, "t")
+    shutil.move(root, tmp_path / "moved")
+    name = table.metadata_location.rpartition("/")[2]
+    for source in (tmp_path / "moved", "s3://lake/t", "s3://lake", f"s3://lake/t/metadata/{name}"):
+        assert counts(source) == {"a": 1, "b": 1}
+    with pytest.raises(DataError, match="reaches into"):
+        listing("s3://lake/t/data")
+
+
+def test_an_unclear_current_state_asks_for_the_metadata_file(catalog, root):
+    table = create(catalog, y=["a"])
+    newest = Path(table.metadata_location.removeprefix("file://"))
+    twin = shutil.copy(newest, newest.with_name(f"00001-{uuid.uuid4()}.metadata.json"))
+    with pytest.raises(DataError, match="equally new"):
+        listing(root)
+    twin.unlink()
+    catalog.drop_table("db.t")
+    catalog.create_table("db.t", pa.schema({"y": pa.string()}))
+    with pytest.raises(DataError, match="more than one table"):
+        listing(root)
+    (root / "metadata/version-hint.text").write_text(newest.name.removesuffix(".metadata.json"))
+    assert counts(root) == {"a": 1}
+
+
+def test_numbered_metadata_files_are_ordered_as_numbers(catalog, root):
+    create(catalog, y=["a"]).append(pa.table({"y": ["b"]}))
+    for number, path in enumerate(sorted(root.glob("metadata/*.json")), 8):
+        path.rename(path.with_name(f"v{number}.metadata.json"))
+    (root / "metadata/version-hint.text").write_text("9")
+    assert counts(root) == {"a": 1, "b": 1}
+
+
+def test_listing_a_table_does_not_import_pyarrow(catalog, root):
+    create(catalog, y=["a"])
+    script = "import sys; from stream_priors import options as o, sources as s;"
+    script += "s.list_files(sys.argv[1:], o.Options(o.ReadSpec('y'))); sys.exit('pyarrow' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script, root], check=True)

@@ -1,0 +1,205 @@
+import gzip
+import io
+import itertools
+import pickle
+import random
+import socket
+import sys
+import traceback
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from sources.lakes import ONE, counts, listing, names, parquet
+from sources.servers import CUT, refusal
+
+from stream_priors.errors import DataError, StreamPriorsError
+from stream_priors.sources import open_bytes
+from stream_priors.sources.cloud.credentials import settings_for
+
+
+def bulky(labels):
+    """Too big to be fetched in one request."""
+    return parquet(labels * 10_000, noise=[random.Random(0).random() + at for at in range(10_000 * len(labels))])
+
+
+def test_a_listing_of_over_a_thousand_keys(s3):
+    s3.put({f"t/y={at % 2}/{at}.csv": b"x\n1\n" for at in range(1_050)})
+    assert len(listing("s3://lake/t").files) == 1_050
+    assert any("continuation-token" in request.args for request in s3.requests)
+
+
+@pytest.mark.parametrize("name", ["a b", "a+b", "100%", "a%20b", "a#b", "a?b", "[a]", "a*", "é☃", "a&b=c", "a'\"<>\\"])
+def test_odd_characters_in_keys(s3, name):
+    s3.put({f"{name}/{name}.parquet": ONE, "a/a.parquet": parquet(["other"])})
+    assert counts(f"s3://lake/{name}") == counts(f"s3://lake/{name}/{name}.parquet") == {"a": 1}
+
+
+def test_sibling_prefixes_globs_and_overlaps(s3):
+    s3.put(dict.fromkeys(["t/a.parquet", "t/k=1/b", "t2/c.parquet", "t.parquet", "t/_temporary/d.parquet"], ONE))
+    s3.put(dict.fromkeys(["t/", "t/k=1/", "t/k=2/", "t/_SUCCESS", "t_$folder$"], b""))
+    for sources in (["s3://lake/t"], ["s3://lake/t/", "s3a://lake/t/a.parquet", "s3://lake/t/*"]):
+        assert names("s3://lake", *sources) == ["t/a.parquet", "t/k=1/b"]
+        assert listing(*sources).warnings == []
+    assert names("s3://lake", "s3://lake/t?/*.parquet") == ["t2/c.parquet"]
+    assert names("s3://lake", "s3://lake/t/*/") == ["t/k=1/b"]
+    assert counts("s3://lake") == {"a": 4}
+
+
+def test_where_skips_partitions_unopened(s3):
+    s3.put({"t/k=1/a.parquet": ONE, "t/k=2/b.parquet": ONE})
+    assert counts("s3://lake/t", where=["k = 1"]) == {"a": 1}
+    assert not any("b.parquet" in request.path for request in s3.requests)
+
+
+def test_csv_plain_and_compressed(s3):
+    text = b"y,x\n" + b'a,"1\n2"\nb,3\nb,4\n' * 300_000
+    s3.put({"t/a.csv": text, "t/b.csv.gz": gzip.compress(text, 1)})
+    assert counts("s3://lake/t") == {"a": 600_000, "b": 1_200_000}
+
+
+@pytest.mark.parametrize(("files", "groups", "rows"), [(1, 8, 4_000), (6, 1, 500)])
+def test_only_footers_and_label_chunks_are_fetched(s3, files, groups, rows):
+    rng = random.Random(0)
+    column = pa.array([rng.randrange(1_000) for _ in range(groups * rows)])
+    pq.write_table(pa.table({f"c{at}": column for at in range(50)}), sink := io.BytesIO(), row_group_size=rows)
+    footer = pq.read_metadata(sink)
+    needed = footer.serialized_size + sum(footer.row_group(at).column(7).total_compressed_size for at in range(groups))
+    s3.put({f"t/{at}.parquet": sink.getvalue() for at in range(files)})
+    assert sum(counts("s3://lake/t", "c7").values()) == files * groups * rows
+    assert files * needed <= s3.sent <= 1.2 * files * needed
+
+
+@pytest.mark.parametrize("fault", [refusal(503, "SlowDown"), CUT], ids=["503", "cut"])
+def test_a_passing_fault_is_retried_and_a_lasting_one_is_an_error(s3, fault):
+    s3.put({"t/a.parquet": bulky(["a", "b"])})
+    turns = itertools.cycle([fault, None])
+    s3.interfere = lambda request: next(turns) if request.range else None
+    assert counts("s3://lake/t") == {"a": 10_000, "b": 10_000}
+    s3.interfere = lambda request: fault if request.range else None
+    with pytest.raises(DataError, match=r"s3://lake/t/a\.parquet: .*(503|network)"):
+        counts("s3://lake/t")
+
+
+def test_a_busy_listing_is_retried_and_a_cut_one_is_never_taken_as_whole(s3):
+    s3.put({"t/a.parquet": ONE})
+    seen = set()
+    s3.interfere = lambda request: None if request.url in seen else seen.add(request.url) or refusal(503, "SlowDown")
+    assert counts("s3://lake/t/") == {"a": 1}
+    s3.interfere = lambda request: CUT if request.args.get("prefix") == "t/" else None
+    with pytest.raises(DataError, match=r"s3://lake/t/: .*network"):
+        counts("s3://lake/t/")
+
+
+@pytest.mark.parametrize("obeys_if_match", [True, False])
+def test_an_object_replaced_mid_read_is_an_error(s3, obeys_if_match):
+    s3.put({"t/a.parquet": bulky(["a", "b"])})
+    reads = itertools.count()
+
+    def replace(request):
+        if request.range and next(reads) == 1:
+            assert request.if_match
+            s3.put({"t/a.parquet": bulky(["c", "d"])})
+        if not obeys_if_match:
+            request.environ.pop("HTTP_IF_MATCH", None)
+
+    s3.interfere = replace
+    with pytest.raises(DataError, match=r"a\.parquet: it changed while"):
+        counts("s3://lake/t")
+
+
+def test_denied_access_quotes_no_credentials(s3):
+    s3.put({"t/a.parquet": ONE})
+    s3.interfere = lambda request: refusal(403, "AccessDenied", request.headers["Authorization"])
+    for source in ("s3://lake/t", "s3://lake/t/a.parquet"):
+        with pytest.raises(DataError, match=r"s3://lake/t.*access denied") as caught:
+            counts(source)
+        assert "dummy" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_credentials_that_reach_only_the_datas_prefix_are_enough(s3):
+    s3.put({"team/t/a.parquet": ONE})
+    allowed = lambda request: "team/t/" in request.path + request.args.get("prefix", "")  # noqa: E731
+    s3.interfere = lambda request: None if allowed(request) else refusal(403, "AccessDenied")
+    assert counts("s3://lake/team/t") == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("s3://absent/t", "no such bucket"),
+        ("s3://lake/absent.parquet", "matches no"),
+        ("s3://key:hush/hush@lake/t", "credentials in the environment"),
+        ("s3://lake/t?X-Amz-Signature=hush", "credentials in the environment"),
+        ("ftp://lake/t", "starts with s3://"),
+    ],
+)
+def test_a_wrong_url_is_a_clear_error(s3, source, message):
+    with pytest.raises(StreamPriorsError, match=message) as caught:
+        listing(source)
+    assert "hush" not in str(caught.value)
+
+
+def test_an_endpoint_that_does_not_answer(s3, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        with pytest.raises(DataError, match=r"s3://lake/t.*network"):
+            listing("s3://lake/t")
+
+
+def test_a_profile_gives_the_keys_and_the_region(s3, monkeypatch, tmp_path):
+    s3.put({"t/a.parquet": ONE})
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"):
+        monkeypatch.delenv(name)
+    (tmp_path / "aws-config").write_text("[profile work]\nregion = eu-west-3\n")
+    (tmp_path / "aws-credentials").write_text("[work]\naws_access_key_id = work-key\naws_secret_access_key = dummy\n")
+    monkeypatch.setenv("AWS_PROFILE", "work")
+    assert counts("s3://lake/t") == {"a": 1}
+    assert all(
+        "=work-key/" in (a := request.headers["Authorization"]) and "/eu-west-3/" in a for request in s3.requests
+    )
+    monkeypatch.setenv("AWS_PROFILE", "absent")
+    with pytest.raises(DataError, match="absent"):
+        listing("s3://lake/t")
+
+
+def test_each_clouds_usual_settings_reach_the_store(s3, monkeypatch, tmp_path):
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    monkeypatch.setenv("AWS_PROFILE", "work")
+    (tmp_path / "aws-config").write_text(f"[profile work]\nendpoint_url = {s3.url}\n")
+    monkeypatch.setenv("STORAGE_EMULATOR_HOST", s3.url.removeprefix("http://"))
+    monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", f"AccountName=a;AccountKey=eA==;BlobEndpoint={s3.url};")
+    assert settings_for("s3://b/")[0]["endpoint"] == settings_for("gs://b/")[0]["base_url"] == s3.url
+    assert settings_for("az://b/")[0] == {"account_name": "a", "account_key": "eA==", "endpoint": s3.url}
+
+
+def test_a_key_that_is_not_a_path_is_an_error(s3):
+    s3.put({"t/a.parquet": ONE, "t/b//c.parquet": ONE})
+    with pytest.raises(DataError, match=r"b//c\.parquet.*rename"):
+        listing("s3://lake/t")
+
+
+def test_without_credentials_requests_are_unsigned(s3, monkeypatch):
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.delenv(name)
+    s3.put({"t/a.parquet": ONE})
+    assert names("s3://lake", "s3://lake/t/") == ["t/a.parquet"]
+    assert not any("Authorization" in request.headers for request in s3.requests)
+
+
+def test_a_file_pickles_without_credentials_and_opens_again(s3):
+    s3.put({"a.parquet": ONE})
+    pickled = pickle.dumps(listing("s3://lake/a.parquet").files[0])
+    assert b"dummy" not in pickled
+    assert pickle.loads(pickled).remote is pickle.loads(pickled).remote
+    open_bytes(pickle.loads(pickled)).read_into(buffer := memoryview(bytearray(len(ONE))), 0)
+    assert buffer == ONE
+
+
+def test_a_missing_extra_gives_the_install_command(s3, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("stream_priors.sources.cloud")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "obstore", None)
+    with pytest.raises(DataError, match=r"pip install '\.\[cloud\]'"):
+        listing("s3://lake/t")
