@@ -52,14 +52,16 @@ def _parquet_batches(
     coded = ["y.list.element"] if job.lists else job.columns
     file = pq.ParquetFile(source, metadata=footer, read_dictionary=coded, pre_buffer=False, buffer_size=1 << 20)
     if job.lists:  # a list of dictionaries cannot span row groups
-        return chain.from_iterable(file.iter_batches(BATCH_ROWS, [one], ["y"], False) for one in row_groups or ())
+        for one in row_groups or ():
+            yield from file.iter_batches(BATCH_ROWS, [one], ["y"], use_threads=False)
+        return
     # Each batch repeats its dictionary, so large dictionaries want large batches.
     first = file.metadata.row_group(0).column(file.schema.names.index(job.keys[0]))
     large = first.data_page_offset - first.dictionary_page_offset > BATCH_ROWS
-    return file.iter_batches(BATCH_ROWS * (4 if large else 1), row_groups, job.columns, use_threads=False)
+    yield from file.iter_batches(BATCH_ROWS * (4 if large else 1), row_groups, job.columns, use_threads=False)
 
 
-def _csv_batches(job: Job, path: str) -> Iterable[pa.RecordBatch]:
+def _csv_batches(job: Job, path: str) -> Iterator[pa.RecordBatch]:
     types = dict.fromkeys(job.columns, pa.dictionary(pa.int32(), pa.string()))
     options = {
         "read_options": pa.csv.ReadOptions(use_threads=not job.lake),
@@ -67,7 +69,7 @@ def _csv_batches(job: Job, path: str) -> Iterable[pa.RecordBatch]:
         "convert_options": pa.csv.ConvertOptions(include_columns=job.columns, column_types=types),
     }
     # The streaming reader parses on one thread; this one is faster, and holds only the codes.
-    return pa.csv.read_csv(sys.stdin.buffer if job.stdin else path, **options).to_batches()
+    yield from pa.csv.read_csv(sys.stdin.buffer if job.stdin else path, **options).to_batches()
 
 
 def _count(job: Job, batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:

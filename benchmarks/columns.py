@@ -22,7 +22,7 @@ def _quantiles(classes: int) -> np.ndarray:
 
 def zipf_codes(rng: np.random.Generator, classes: int, rows: int) -> np.ndarray:
     table = _quantiles(classes)
-    return table.take(rng.integers(len(table), size=rows, dtype=np.min_scalar_type(len(table) - 1)))
+    return np.asarray(table.take(rng.integers(len(table), size=rows, dtype=np.min_scalar_type(len(table) - 1))))
 
 
 def names(stem: str, count: int) -> pa.Array:

@@ -1,12 +1,12 @@
 """Timing whole processes in turn, and checking their answers against each other."""
 
 import os
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
+from subprocess import PIPE, Popen, run
 from typing import NamedTuple
 
 from benchmarks import answers
@@ -37,10 +37,9 @@ def run_once(side: Side) -> Outcome:
     environment = os.environ | {"PYTHONPATH": str(HERE.parent), "PYTHONUNBUFFERED": ""}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        feed = subprocess.Popen(["cat", side.stdin or os.devnull], stdout=subprocess.PIPE)
-        streams = {"stdin": stack.enter_context(feed).stdout, "stderr": subprocess.PIPE}
-        with (folder / "stdout").open("wb") as stdout:
-            done = subprocess.run(command, cwd=folder, env=environment, stdout=stdout, check=True, **streams)
+        feed = stack.enter_context(Popen(["cat", side.stdin or os.devnull], stdout=PIPE)).stdout
+        stdout = stack.enter_context((folder / "stdout").open("wb"))
+        done = run(command, cwd=folder, env=environment, stdin=feed, stdout=stdout, stderr=PIPE, check=True)
         seconds, peak, status = map(float, (folder / "usage").read_text().split())
         outcome = Outcome(side, seconds, peak / 1e6, int(status), done.stderr.decode(errors="replace").strip())
         if status:

@@ -19,3 +19,31 @@ class StreamPriorsWarning(UserWarning):
 
 def missing_extra(extra: str, purpose: str) -> DataError:
     return DataError(f"{purpose} needs the '{extra}' extra: in a clone of stream-priors, run pip install '.[{extra}]'")
+
+
+def too_many_classes(limit: int) -> DataError:
+    return DataError(
+        f"more than {limit:,} classes (or pairs of group and class). Is the label an id column?"
+        " If not, raise --max-classes"
+    )
+
+
+def count_overflow() -> DataError:
+    return DataError("a count passes 2^63 - 1; check the --count column")
+
+
+class RowError(DataError):
+    """A fault in one row of a split. Whoever knows where the split starts turns it into a DataError with the place."""
+
+    def __init__(self, reason: str, offset: int) -> None:
+        super().__init__(reason, offset)
+        self.reason = reason
+        self.offset = offset  # the rows (Parquet) or lines (CSV) of the split before this one
+
+
+def damaged(sign: str) -> DataError:
+    return DataError(f"the file is damaged: {sign}")
+
+
+class NotForKernel(Exception):
+    """A Parquet encoding or codec that the kernel leaves to pyarrow. It never reaches the user."""

@@ -1,17 +1,19 @@
 """Arrow tables and Parquet, with a row for each class."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from stream_priors.estimates import Estimate
-from stream_priors.render.fields import FieldCache, blocks, column_names
+from stream_priors.priors import Fields, Formulas
+from stream_priors.render.fields import FieldCache, batches, blocks, column_names
 from stream_priors.table import Stratum
 
-BATCH = 65_536
+ROW_GROUP = 262_144
 TYPES = {"string": pa.string(), "integer": pa.int64(), "float": pa.float64(), "boolean": pa.bool_()}
 
 
@@ -36,28 +38,24 @@ def estimate_batches(estimate: Estimate) -> Iterator[pa.RecordBatch]:
     keys = [column([group.key[at] for group in table.groups]) for at in range(len(table.by))]
     heads = [column(table.labels, TYPES[table.label_type]), *([] if table.names is None else [column(table.names)])]
     types = [column([table.overall.total]).type, *[pa.float64()] * (len(formulas.names) - 1)]
-    fields = FieldCache(formulas, tuple)
     done = 0
-    for strata in batched(estimate.groups() if table.by else blocks(table.overall)):
-        sizes = [len(stratum.counts) for stratum in strata]
-        groups = pa.array(chain.from_iterable(map(repeat, range(done, done + len(sizes)), sizes)), pa.int64())
-        classes = pa.array(chain.from_iterable([stratum.classes for stratum in strata]), pa.int64())
-        rows = list(chain.from_iterable(map(fields, strata)))
-        values = [pa.array(list(map(itemgetter(at), rows)), kind) for at, kind in enumerate(types)]
+    for strata in batches(estimate.groups() if table.by else blocks(table.overall), ROW_GROUP):
+        groups = np.arange(done, done + len(strata)).repeat([len(stratum.counts) for stratum in strata])
+        classes = np.fromiter(chain.from_iterable([stratum.classes for stratum in strata]), np.int64)
+        values = field_columns(formulas, strata, types)
         yield pa.record_batch([*(key.take(groups) for key in keys), *(h.take(classes) for h in heads), *values], names)
-        done += len(sizes)
+        done += len(strata)
 
 
-def batched(strata: Iterable[Stratum]) -> Iterator[list[Stratum]]:
-    batch: list[Stratum] = []
-    rows = 0
-    for stratum in strata:
-        if rows >= BATCH:
-            yield batch
-            batch, rows = [], 0
-        batch.append(stratum)
-        rows += len(stratum.counts)
-    yield batch
+def field_columns(formulas: Formulas, strata: Sequence[Stratum], types: Sequence[pa.DataType]) -> list[pa.Array]:
+    distinct: list[Fields] = []
+
+    def positions(rows: list[Fields]) -> range:
+        distinct.extend(rows)
+        return range(len(rows))
+
+    order = np.fromiter(FieldCache(formulas, positions)(strata), np.int64)
+    return [pa.array(list(map(itemgetter(at), distinct)), kind).take(order) for at, kind in enumerate(types)]
 
 
 def rows_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> pa.Table:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from operator import add
+from typing import Any
 
 from stream_priors.estimates import Estimate
 from stream_priors.priors import Fields
-from stream_priors.render.fields import FieldCache, blocks, column_names
+from stream_priors.render.fields import FieldCache, batches, blocks, column_names, number_writer
 from stream_priors.render.json import plain
 from stream_priors.table import Table
 
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-NEEDS_QUOTES = re.compile(r'[,"\r\n]|\A\Z')  # quotes tell empty text from a missing value
-NEEDS_CARE = re.compile(r'[,"\r\n]|\A(?:[-+=@\s]|\Z)')
+NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+ORDINARY = re.compile(r'[^-+=@,"\t\r\n]*')  # text that needs no look at each cell
 
 
 def cell(value: object) -> str:
@@ -23,11 +24,10 @@ def cell(value: object) -> str:
 
 
 def text_cell(text: str) -> str:
-    if text.isalnum() or not NEEDS_CARE.search(text):
-        return text
     if FORMULA.match(text) and not NUMBER.fullmatch(text):
         text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
+    # Quotes also tell empty text from a missing value.
+    return '"' + text.replace('"', '""') + '"' if not text or NEEDS_QUOTES.search(text) else text
 
 
 def rows_csv(names: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
@@ -37,28 +37,29 @@ def rows_csv(names: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator
 
 
 def estimate_csv(estimate: Estimate) -> Iterator[str]:
-    table, formulas = estimate.table, estimate.formulas()
-    template = ",%r" * len(formulas.names) + "\n"
+    def write(rows: list[Fields]) -> list[str]:
+        return ("," + dump(rows)[2:-2].replace("null", "").replace("],[", "\n,") + "\n").splitlines(keepends=True)
 
-    def tail(fields: Fields) -> str:
-        return (template % fields).replace("None", "")
-
-    tails = FieldCache(formulas, tail)
+    table, dump = estimate.table, number_writer(estimate)
+    tails = FieldCache(estimate.formulas(), write)
     yield from rows_csv(column_names(estimate), ())
     if not table.by:
         for block in blocks(table.overall):
-            yield "".join(map(add, heads(table, block.classes), tails(block)))
+            yield "".join(map(add, heads(table, block.classes), tails([block])))
         return
     head = heads(table, table.overall.classes).__getitem__
-    for group in estimate.groups():
-        if group.classes:
-            key = ",".join(map(cell, group.key)) + ","
-            yield key + key.join(map(add, map(head, group.classes), tails(group)))
+    for batch in batches(group for group in estimate.groups() if group.classes):
+        texts = tails(batch)  # each group takes its own from these, in turn
+        keys = [",".join(map(cell, group.key)) + "," for group in batch]
+        lines = (map(add, map(head, group.classes), texts) for group in batch)
+        yield "".join(map(add, keys, map(str.join, keys, lines)))
 
 
 def heads(table: Table, classes: Sequence[int]) -> list[str]:
-    labels = [table.labels[at] for at in classes]
-    cells = [text_cell(label) if type(label) is str else cell(label) for label in labels]
+    """Each class's row up to its count."""
+    labels: list[Any] = list(map(table.labels.__getitem__, classes))
+    if table.label_type != "string" or "" in labels or not ORDINARY.fullmatch("".join(labels)):
+        labels = list(map(text_cell if table.label_type == "string" else cell, labels))
     if table.names is None:
-        return cells
-    return [f"{label},{cell(table.names[at])}" for label, at in zip(cells, classes, strict=True)]
+        return labels
+    return [f"{label},{cell(table.names[at])}" for label, at in zip(labels, classes, strict=True)]

@@ -11,7 +11,7 @@ from typing import Any
 
 from stream_priors.estimates import FORMAT, VERSION, Estimate
 from stream_priors.priors import Fields
-from stream_priors.render.fields import BLOCK, FieldCache, blocks
+from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, number_writer
 from stream_priors.table import Table
 
 
@@ -49,7 +49,7 @@ def document(members: Mapping[str, Any]) -> Iterator[str]:
     yield "\n}\n"
 
 
-def array(items: Iterable[str], indent: str = "  ", together: int = BLOCK) -> Iterator[str]:
+def array(items: Iterable[str], indent: str = "  ", together: int = BATCH) -> Iterator[str]:
     """An array with a line for each item, `together` items to a piece."""
     items, opening, between = iter(items), f"[\n{indent}  ", f",\n{indent}  "
     while block := list(islice(items, together)):
@@ -60,9 +60,8 @@ def array(items: Iterable[str], indent: str = "  ", together: int = BLOCK) -> It
 
 def estimate_json(estimate: Estimate) -> Iterator[str]:
     table, overall = estimate.table, estimate.table.overall
-    formulas = estimate.formulas()
-    tails = FieldCache(formulas, fields_writer(formulas.names))
-    classes = (",\n    ".join(map(add, heads(table, block.classes), tails(block))) for block in blocks(overall))
+    tails = FieldCache(estimate.formulas(), members_writer(estimate))
+    classes = (",\n    ".join(map(add, heads(table, block.classes), tails([block]))) for block in blocks(overall))
     return document(
         {
             "format": FORMAT,
@@ -79,7 +78,7 @@ def estimate_json(estimate: Estimate) -> Iterator[str]:
             "total_weight": overall.total_weight,
             **estimate.summary()._asdict(),
             "classes": array(classes, together=1),
-            "groups": array(group_texts(estimate, tails), together=max(BLOCK // (len(table.labels) + 1), 1)),
+            "groups": array(group_texts(estimate, tails), together=max(BATCH // (len(table.labels) + 1), 1)),
             "inputs": array(
                 f'{{"path": {string(path)}, "version": {string(version)}, "filters": {value(filters)}}}'
                 for path, version, filters in estimate.inputs
@@ -90,13 +89,20 @@ def estimate_json(estimate: Estimate) -> Iterator[str]:
     )
 
 
-def fields_writer(names: Sequence[str]) -> Callable[[Fields], str]:
-    template = "".join(f', "{name}": %r' for name in names) + "}"
-    return lambda fields: (template % fields).replace("None", "null")
+def members_writer(estimate: Estimate) -> Callable[[list[Fields]], list[str]]:
+    """Writes each class's object from its count on."""
+    template = "".join(f', "{name}": %s' for name in estimate.formulas().names) + "}\n"
+    dump = number_writer(estimate)
+
+    def write(rows: list[Fields]) -> list[str]:
+        numbers = dump(rows)[2:-2].replace("],[", ",").split(",")
+        return (template * len(rows) % tuple(numbers)).split("\n")[:-1]
+
+    return write
 
 
 def heads(table: Table, classes: Sequence[int]) -> list[str]:
-    """Each class's object, up to its count."""
+    """Each class's object up to its count."""
     encode: Callable[[Any], str] = string if table.label_type == "string" else value
     labels = map(encode, map(table.labels.__getitem__, classes))
     if table.names is None:
@@ -110,11 +116,12 @@ def group_texts(estimate: Estimate, tails: FieldCache[str]) -> Iterator[str]:
         return
     head = ["\n      " + text for text in heads(table, table.overall.classes)].__getitem__
     names = [string(name) + ": " for name in table.by]
-    for group in estimate.groups():
-        key = ", ".join(map(add, names, map(value, group.key)))
-        weight = "" if group.total_weight is None else f', "total_weight": {group.total_weight!r}'
-        classes = ",".join(map(add, map(head, group.classes), tails(group)))
-        yield (
-            f'{{"key": {{{key}}}, "rows": {group.total + group.missing}, "missing": {group.missing}, '
-            f'"total": {group.total}{weight}, "classes": [{classes}]}}'
-        )
+    for batch in batches(estimate.groups()):
+        texts = tails(batch)  # each group takes its own from these, in turn
+        for key, total, missing, total_weight, classes, _, _ in batch:
+            weight = "" if total_weight is None else f', "total_weight": {total_weight!r}'
+            yield (
+                f'{{"key": {{{", ".join(map(add, names, map(value, key)))}}}, "rows": {total + missing}, '
+                f'"missing": {missing}, "total": {total}{weight}, '
+                f'"classes": [{",".join(map(add, map(head, classes), texts))}]}}'
+            )

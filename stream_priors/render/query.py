@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from stream_priors.render.fields import BLOCK
+from stream_priors.render.fields import BATCH
 from stream_priors.render.json import array, plain, value
 from stream_priors.render.views import Section, View, more, plural
 
@@ -20,7 +20,7 @@ def with_distinct_names(table: pa.Table) -> pa.Table:
 
 
 def query_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(BLOCK):
+    for batch in table.to_batches(BATCH):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 

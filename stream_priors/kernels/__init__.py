@@ -1,0 +1,1 @@
+"""Loops that Cython compiles and that run without the GIL: bytes in, counts out."""

@@ -1,0 +1,37 @@
+cimport cython
+from cpython.ref cimport PyObject
+from stream_priors.kernels.bits cimport U8s, i64
+from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.column cimport Column
+from stream_priors.kernels.groups cimport Groups
+from stream_priors.kernels.lists cimport Lists
+from stream_priors.kernels.operands cimport Amounts, Coder
+from stream_priors.kernels.sums cimport BlockRef, JointSums
+from stream_priors.kernels.tally cimport Tally
+
+ctypedef PyObject** Objects
+
+@cython.final
+cdef class Counter:
+    cdef Tally tally
+    cdef Column label
+    cdef Coder labels
+    cdef object label_rule
+    cdef Groups groups
+    cdef Amounts amounts
+    cdef tuple sieves, others
+    cdef Objects sieve_items, other_items  # the same, in reach without the GIL
+    cdef i64 sieve_count, other_count
+    cdef Lists lists
+    cdef JointSums label_sums, row_sums
+    cdef Buffer verdicts, excused
+    cdef readonly i64 rows
+    cdef int count_rows(self, i64 rows) except -1 nogil
+    cdef bint count_histogram(self) except -1 nogil
+    cdef i64 rows_at_hand(self, i64 most) except -1 nogil
+    cdef int count_block(self, i64 most) except -1 nogil
+    cdef U8s sift(self, i64 rows) except NULL nogil
+    cdef int check_amounts(self, BlockRef rows) except -1 nogil
+    cdef bint is_missing(self, i64 label) except -1 nogil
+    cdef int flush_if_full(self) except -1 nogil
+    cdef int flush(self) except -1 nogil

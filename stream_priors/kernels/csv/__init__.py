@@ -1,0 +1,1 @@
+"""Cuts CSV bytes into rows and cells."""

@@ -1,0 +1,22 @@
+cimport cython
+from stream_priors.kernels.bits cimport Bytes, Span, Spans, U8s, U32s, i64, span_of, u8
+from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.column cimport Column
+from stream_priors.kernels.csv.separators cimport Separators
+
+cdef bint is_blank(Bytes at, Bytes end, u8 delimiter) noexcept nogil
+cdef Span cleaned(Span cell, Separators dialect, U8s scratch) noexcept nogil
+
+cdef inline Span cell_at(Bytes data, U32s bounds, i64 cell) noexcept nogil:
+    return span_of(data + bounds[cell], bounds[cell + 1] - bounds[cell] - 1)
+
+@cython.final
+cdef class CsvColumn(Column):
+    cdef Separators separators
+    cdef i64 position
+    cdef bint lazy
+    cdef Bytes data
+    cdef U32s first_cells
+    cdef i64 left
+    cdef Buffer span_memory, scratch
+    cdef int load(self, Bytes data, U32s first_cells, i64 rows) noexcept nogil

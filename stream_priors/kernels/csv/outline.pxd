@@ -1,0 +1,11 @@
+cimport cython
+from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.csv.separators cimport Separators
+
+@cython.final
+cdef class Outline:
+    cdef Buffer sample, scratch
+    cdef Separators separators
+    cdef list first_cells
+    cdef readonly list widths
+    cdef readonly bint in_quotes

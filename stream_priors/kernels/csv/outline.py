@@ -1,0 +1,43 @@
+"""The first rows of a CSV under one delimiter, for finding the header. Cells become objects only on request."""
+
+import cython
+from cython.cimports.stream_priors.kernels.bits import copy_of, i64
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.csv.cells import cell_at, cleaned, is_blank
+from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
+
+
+class Outline:
+    """Blank rows are left out, and so is a last row that has no line end."""
+
+    def __cinit__(self, sample: bytes, separators: Separators, most_rows: i64) -> None:
+        self.sample, self.scratch, self.separators = Buffer(), Buffer(len(sample) + 1), separators
+        self.sample.put(0, sample, len(sample) + 1)
+        separators.find(self.sample.u8s, len(sample))
+        self.in_quotes = separators.in_quotes
+        self.first_cells, self.widths = [], []
+        data, bounds = self.sample.u8s, separators.bounds
+        first: i64 = 0
+        for end in range(1, separators.cells + 1):
+            if data[bounds[end] - 1] != separators.delimiter:
+                if not is_blank(data + bounds[first], data + bounds[end], separators.delimiter):
+                    self.first_cells.append(first)
+                    self.widths.append(end - first)
+                    if len(self.widths) == most_rows:
+                        break
+                first = end
+
+    def cells(self, row: i64) -> list[bytes]:
+        return [self.cell(row, position) for position in range(self.widths[row])]
+
+    def cell(self, row: i64, position: i64) -> bytes:
+        raw = cell_at(self.sample.u8s, self.separators.bounds, self.first_cells[row] + position)
+        return copy_of(cleaned(raw, self.separators, self.scratch.u8s))
+
+    def extent(self, row: i64) -> tuple[int, int]:
+        """The offsets of the row's start and of the byte after its line end."""
+        first: i64 = self.first_cells[row]
+        return self.separators.bounds[first], self.separators.bounds[first + cython.cast(i64, self.widths[row])]
+
+    def lines_before(self, offset: i64) -> int:
+        return count_lines(self.sample.u8s, self.sample.u8s + offset)

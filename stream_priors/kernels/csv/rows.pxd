@@ -1,0 +1,27 @@
+cimport cython
+from stream_priors.kernels.bits cimport Span, i64, u8, u64
+from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.counter cimport Counter, Objects
+from stream_priors.kernels.csv.separators cimport Separators
+from stream_priors.kernels.csv.stretches cimport Stretches
+
+@cython.final
+cdef class Rows:
+    cdef Stretches stretches
+    cdef Separators separators
+    cdef i64 width, fewest, most, fillable
+    cdef bint skip_bad
+    cdef Buffer header, header_ends, first_cells, scratch, last_text
+    cdef i64 header_width
+    cdef u64[2] header_heads, header_masks
+    cdef u8[256] suspect_starts
+    cdef i64 count, counted_before, last_position, last_size
+    cdef readonly i64 bad_rows, repeated_headers
+    cdef int count_stretches(self, Counter counter, Objects columns, i64 size, i64 stop, i64 longest_row) except -1 nogil
+    cdef int keep_last_row(self) except -1 nogil
+    cdef bint list_regular(self) except -1 nogil
+    cdef int list_each(self) except -1 nogil
+    cdef bint is_data(self, i64 first, i64 width) except -1 nogil
+    cdef bint is_header(self, i64 first, i64 width) except -1 nogil
+    cdef int text(self, i64 cell, Span* found, bint may_have_mark) except -1 nogil
+    cdef int refuse_runaway_quotes(self) except -1 nogil

@@ -1,0 +1,173 @@
+"""Decides which rows of a CSV are data, and hands their cells to the counter."""
+
+from typing import Any
+
+import cython
+from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
+from cython.cimports.libc.string import memcmp
+from cython.cimports.stream_priors.kernels.bits import Span, Spans, i64, load, trimmed, unlikely
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.counter import Counter, Objects
+from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn, cell_at, cleaned, is_blank
+from cython.cimports.stream_priors.kernels.csv.separators import count_lines
+from cython.cimports.stream_priors.kernels.csv.stretches import Stretches
+
+from stream_priors.errors import RowError
+
+
+class Rows:
+    def __cinit__(self, stretches: Stretches, layout: Any, skip_bad: cython.bint) -> None:
+        self.stretches, self.separators, self.skip_bad = stretches, stretches.separators, skip_bad
+        self.width, self.fewest, self.most, self.fillable = layout.widths
+        self.first_cells, self.scratch, self.last_text = Buffer(), Buffer(), Buffer(1)
+        self.header, self.header_width = Buffer(1), len(layout.header) if len(layout.header) > 1 else 0
+        self.header_ends = Buffer(8 * (self.header_width + 1))
+        self.header_ends.i64s[0] = 0
+        for i in range(self.header_width):
+            name: bytes = layout.header[i]
+            self.header_ends.i64s[i + 1] = self.header.put(self.header_ends.i64s[i], name, len(name))
+        for i in range(2):
+            head = layout.header_starts[i][:8] if self.header_width else b"\n"
+            self.header_heads[i], self.header_masks[i] = int.from_bytes(head, "little"), int.from_bytes(b"\xff" * len(head))
+        for byte in b" \t\r\n\xef":  # a row that starts so may be blank, or a header after a byte order mark
+            self.suspect_starts[byte] = True
+        self.suspect_starts[self.separators.delimiter] = True
+
+    def count_into(self, counter: Counter, columns: tuple[CsvColumn, ...], stop: i64, longest_row: i64) -> None:
+        """Counts the rows that start before `stop`."""
+        items, size = PySequence_Fast_ITEMS(columns), len(columns)
+        try:
+            with cython.nogil:
+                self.count_stretches(counter, items, size, stop, longest_row)
+        except RowError as error:
+            if self.counted_before < 0:
+                raise
+            row: i64 = error.offset - self.counted_before  # the counter knows rows, not lines
+            raise RowError(error.reason, self.stretches.line_of(self.first_cells.u32s[row])) from None
+
+    def count_stretches(self, counter: Counter, columns: Objects, size: i64, stop: i64, longest_row: i64) -> cython.int:
+        self.counted_before = -1
+        while self.stretches.advance(stop, longest_row):
+            self.first_cells.reserve(4 * self.separators.rows)
+            if self.stretches.own_lines > self.separators.rows and self.width > 1:
+                self.refuse_runaway_quotes()
+            if not self.list_regular():
+                self.list_each()
+            for i in range(size):
+                cython.cast(CsvColumn, columns[i]).load(self.stretches.data, self.first_cells.u32s, self.count)
+            self.keep_last_row()
+            self.counted_before = counter.rows
+            counter.count_rows(self.count)
+            self.counted_before = -1
+        return 0
+
+    def keep_last_row(self) -> cython.int:
+        """Keeps the first cell that is not empty, and its position, so that a closing total row can be pointed out."""
+        text = cython.declare(Span)
+        for position in range(self.fewest if self.count else 0):
+            self.text(self.first_cells.u32s[self.count - 1] + position, cython.address(text), False)
+            if text.size:
+                self.last_position, self.last_size = position, self.last_text.put(0, text.at, min(text.size, 64))
+                break
+        return 0
+
+    def last_row_start(self) -> tuple[int, bytes]:
+        return self.last_position, self.last_text.u8s[: self.last_size]
+
+    def list_regular(self) -> cython.bint:
+        """The usual case: there is a line end after every `width` cells, and so, by their number, nowhere else."""
+        data, bounds, delimiter = self.stretches.data, self.separators.bounds, self.separators.delimiter
+        width, rows, first_cells = self.width, self.separators.rows, self.first_cells.u32s
+        if self.separators.cells != rows * width:
+            return False
+        head, mask, quoted_head, quoted_mask = self.header_heads[0], self.header_masks[0], self.header_heads[1], self.header_masks[1]
+        ragged: cython.bint = False
+        for row in range(rows):
+            ragged |= data[bounds[(row + 1) * width] - 1] == delimiter
+        if ragged:
+            return False
+        count: i64 = 0
+        has_spare_cell: cython.bint = self.fillable < width
+        for row in range(rows):
+            first = row * width
+            word = load(data + bounds[first])
+            suspect: cython.bint = self.suspect_starts[word & 255] | (word & mask == head) | (word & quoted_mask == quoted_head)
+            if not unlikely(suspect | has_spare_cell) or self.is_data(first, width):
+                first_cells[count] = first
+                count += 1
+        self.count = count
+        return True
+
+    def list_each(self) -> cython.int:
+        data, bounds, delimiter = self.stretches.data, self.separators.bounds, self.separators.delimiter
+        first: i64 = 0
+        self.count = 0
+        for end in range(1, self.separators.cells + 1):
+            if data[bounds[end] - 1] != delimiter:
+                if self.is_data(first, end - first):
+                    self.first_cells.u32s[self.count] = first
+                    self.count += 1
+                first = end
+        return 0
+
+    def is_data(self, first: i64, width: i64) -> cython.bint:
+        data, bounds = self.stretches.data, self.separators.bounds
+        if is_blank(data + bounds[first], data + bounds[first + width], self.separators.delimiter):
+            return False
+        if self.header_width and self.is_header(first, width):
+            self.repeated_headers += 1
+            return False
+        fits: cython.bint = self.fewest <= width <= self.most
+        spare = cython.declare(Span)
+        for cell in range(first + self.fillable, first + width if fits else 0):
+            self.text(cell, cython.address(spare), False)
+            fits &= spare.size == 0
+        if not fits and not self.skip_bad:
+            raise RowError(wrong_width(width, min(self.width, self.fillable)), self.stretches.line_of(first))
+        self.bad_rows += not fits
+        return fits
+
+    def is_header(self, first: i64, width: i64) -> cython.bint:
+        ends, text = self.header_ends.i64s, cython.declare(Span)
+        for i in range(max(width, self.header_width)):
+            text.size = 0
+            if i < width:
+                self.text(first + i, cython.address(text), i == 0)
+            size = ends[i + 1] - ends[i] if i < self.header_width else 0
+            if text.size != size or (size and memcmp(text.at, self.header.u8s + ends[i], size)):
+                return False
+        return True
+
+    def text(self, cell: i64, found: Spans, may_have_mark: cython.bint) -> cython.int:
+        raw = cell_at(self.stretches.data, self.separators.bounds, cell)
+        if may_have_mark and raw.size >= 3 and memcmp(raw.at, b"\xef\xbb\xbf", 3) == 0:
+            raw.at, raw.size = raw.at + 3, raw.size - 3
+        self.scratch.reserve(raw.size)
+        found[0] = cleaned(raw, self.separators, self.scratch.u8s)
+        return 0
+
+    def refuse_runaway_quotes(self) -> cython.int:
+        """A cell that merely starts with a quote runs on to the next one, and would hide the rows in between."""
+        data, quote = self.stretches.data, self.separators.quote
+        for cell in range(self.separators.cells):
+            text = cell_at(data, self.separators.bounds, cell)
+            if text.size and text.at[0] == quote:
+                text.size -= text.at[text.size - 1] == 13
+                if unlikely(text.at[trimmed(text).size - 1] != quote) and count_lines(text.at, text.at + text.size):
+                    delimiters: i64 = 0
+                    for i in range(text.size):
+                        delimiters += text.at[i] == self.separators.delimiter
+                    if delimiters >= self.width - 1:
+                        raise RowError(RUNAWAY_QUOTE, self.stretches.line_of(cell))
+        return 0
+
+
+RUNAWAY_QUOTE = (
+    "a cell starts with a quote that is not closed until a later row, in the middle of a cell."
+    " If quotes are ordinary characters in this file, pass --quote ''"
+)
+
+
+def wrong_width(found: int, expected: int) -> str:
+    cells = "1 cell" if found == 1 else f"{found} cells"
+    return f"the row has {cells}, not {expected}. Mend it, or pass --skip-bad-rows to leave such rows out"

@@ -1,0 +1,110 @@
+"""Finds the delimiters and line ends that are outside quotes, 64 bytes at a time.
+
+Each kind of byte becomes a bit mask. A running xor of the quotes marks what is between them. A quote that would open
+a quoted stretch anywhere but at the start of a cell is an ordinary character: it is taken out of the mask, which flips
+the marks after it. So stray quotes need no second parser.
+"""
+
+import cython
+from cython.cimports.byte_lanes import matches
+from cython.cimports.stream_priors.kernels.bits import (
+    Bytes,
+    U32s,
+    i64,
+    is_space,
+    low_bits,
+    popcount,
+    trailing_zeros,
+    u32,
+    u64,
+    unlikely,
+)
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+
+
+def count_lines(at: Bytes, end: Bytes) -> i64:
+    lines: i64 = 0
+    for i in range(end - at):
+        lines += (at[i] == 10) | ((at[i] == 13) & (at[i + 1] != 10))
+    return lines
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def running_xor(bits: u64) -> u64:
+    for step in range(6):
+        bits ^= bits << (1 << step)
+    return bits
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def list_bits(bits: u64, base: u32, into: U32s) -> i64:
+    """Writes more places than there are bits, to spare a branch for each."""
+    count: i64 = popcount(bits)
+    top: u64 = cython.cast(u64, 1) << 63
+    for i in range(4):
+        into[i], bits = base + trailing_zeros(bits | top), bits & (bits - 1)
+    done: i64 = 4
+    while done < count:
+        for i in range(6):
+            into[done + i], bits = base + trailing_zeros(bits | top), bits & (bits - 1)
+        done += 6
+    return count
+
+
+class Separators:
+    def __cinit__(self, delimiter: str, quote: str) -> None:
+        self.delimiter, self.quoting, self.quote = ord(delimiter), bool(quote), ord(quote or '"')
+        self.memory = Buffer()
+
+    def find(self, data: Bytes, size: i64) -> cython.int:
+        """`data` starts a row. The byte at `size` is looked at, to tell a CR that ends a line from that of a CRLF."""
+        self.memory.reserve(4 * (size + 1))
+        self.bounds = self.memory.u32s
+        self.bounds[0] = 0
+        into = self.bounds + 1
+        delimiter, quote, quoting = self.delimiter, self.quote, self.quoting
+        inside: u64 = 0  # all ones if the last block ended in quotes
+        may_open: u64 = 1  # whether a quote may open at the block's first byte
+        rows: i64 = 0
+        quoted_lines: i64 = 0
+        base: i64 = 0
+        while base < size:
+            at = data + base
+            line_ends, returns, quotes = matches(at, 10), matches(at, 13), matches(at, quote)
+            if returns:
+                line_ends |= returns & ~(line_ends >> 1 | cython.cast(u64, at[64] == 10) << 63)
+            ends = line_ends | matches(at, delimiter)
+            if unlikely(size - base < 64):
+                line_ends, ends = line_ends & low_bits(size - base), ends & low_bits(size - base)
+                quotes &= low_bits(size - base)
+            if quoting and quotes | inside:
+                quoted = running_xor(quotes) ^ inside
+                doubtful = quotes & ~((ends | quotes) << 1 | may_open)
+                while unlikely(doubtful & quoted != 0):
+                    stray = doubtful & quoted & -(doubtful & quoted)
+                    doubtful ^= stray
+                    if not self.follows_separator(data, base + trailing_zeros(stray)):
+                        quotes, quoted = quotes ^ stray, quoted ^ -stray
+                        doubtful |= quotes & stray << 1
+                inside = cython.cast(i64, quoted) >> 63
+                quoted_lines += popcount(line_ends & quoted)
+                line_ends, ends = line_ends & ~quoted, ends & ~quoted
+            may_open = (ends | quotes) >> 63
+            rows += popcount(line_ends)
+            into += list_bits(ends, base + 1, into)
+            base += 64
+        self.cells, self.rows, self.lines = into - self.bounds - 1, rows, rows + quoted_lines
+        self.in_quotes = inside != 0
+        return 0
+
+    def follows_separator(self, data: Bytes, at: i64) -> cython.bint:
+        """People type a space after the comma, and then the quote."""
+        while at and is_space(data[at - 1]) and data[at - 1] != self.delimiter:
+            at -= 1
+        return at == 0 or data[at - 1] in (self.delimiter, 10, 13)

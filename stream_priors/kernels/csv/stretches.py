@@ -1,0 +1,71 @@
+"""Walks a CSV in stretches of whole rows, each small enough to stay in the first-level cache."""
+
+import cython
+from cython.cimports.stream_priors.kernels.bits import i64
+from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
+from cython.cimports.stream_priors.kernels.window import Window
+
+from stream_priors import plan
+from stream_priors.errors import RowError
+
+STRETCH = cython.declare(i64, 16 << 10)
+UNCLOSED = "a quote is never closed. If quotes are ordinary characters in this file, pass --quote ''"
+TOO_LONG = "a row is over the limit of 64 MiB. Is a quote left open? If quotes are ordinary characters, pass --quote ''"
+
+
+class Stretches:
+    def __cinit__(self, source: plan.Bytes, separators: Separators, offset: i64, read_size: i64) -> None:
+        self.window, self.separators, self.offset, self.read_size = Window(source), separators, offset, read_size
+
+    def advance(self, stop: i64, longest_row: i64) -> cython.bint:
+        """Moves to the next rows that start before `stop`, if there are any, and finds their separators."""
+        self.offset, self.lines = self.offset + self.size, self.lines + self.own_lines
+        self.size = self.own_lines = 0
+        wanted: i64 = STRETCH
+        while self.offset < stop:
+            held = self.window.held(self.offset)
+            if held <= wanted and not (self.window.at_file_end and self.window.end <= self.offset + wanted):
+                held = self.window.fetch(self.offset, max(wanted + 1, min(self.read_size, stop - self.offset)))
+            if held == 0:
+                break
+            self.data, scanned = self.window.pointer(self.offset), min(held, wanted)
+            if held <= wanted and self.data[held - 1] != 10:
+                self.data[held], scanned = 10, held + 1  # the last line end, written into the window's padding
+            self.separators.find(self.data, scanned)
+            if self.separators.rows:
+                self.cut(scanned, stop - self.offset)
+                self.size = min(self.size, held)
+                return True
+            if held <= wanted:
+                raise RowError(UNCLOSED, self.lines)
+            if wanted > longest_row:
+                raise RowError(TOO_LONG, self.lines)
+            wanted = min(2 * wanted, longest_row + 2)
+        return False
+
+    def cut(self, scanned: i64, stop: i64) -> cython.int:
+        """Drops the cells after the last whole row, and the rows that start at or after `stop`."""
+        bounds, delimiter = self.separators.bounds, self.separators.delimiter
+        cells = self.separators.cells
+        while self.data[bounds[cells] - 1] == delimiter:
+            cells -= 1
+        cell = cells - 1
+        while cell > 0 and bounds[cell] >= stop:
+            if self.data[bounds[cell] - 1] != delimiter:
+                cells = cell
+                self.separators.rows -= 1
+            cell -= 1
+        self.separators.cells, self.size = cells, bounds[cells]
+        self.own_lines = self.separators.lines - count_lines(self.data + self.size, self.data + scanned)
+        return 0
+
+    def line_of(self, cell: i64) -> i64:
+        """How many lines there are before the one that a cell starts on."""
+        return self.lines + count_lines(self.data, self.data + self.separators.bounds[cell])
+
+    def skip_to(self, stop: i64, longest_row: i64) -> None:
+        """Moves to the first row that starts at or after `stop`, and counts lines from there."""
+        with cython.nogil:
+            while self.advance(stop, longest_row):
+                pass
+        self.lines = 0

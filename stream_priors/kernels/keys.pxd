@@ -1,0 +1,33 @@
+cimport cython
+from stream_priors.kernels.bits cimport Bytes, Span, Spans, U32s, i64, span_of, u32, u64
+from stream_priors.kernels.buffer cimport Buffer
+
+cdef struct Entry:
+    u64 head
+    u64 tail
+    u32 size
+    u32 hash
+ctypedef Entry* Entries
+
+@cython.final
+cdef class Keys:
+    cdef i64 size  # ids in use, with the 0 that no key has
+    cdef Buffer arena, ends, entry_memory, slot_memory
+    cdef Entries entries
+    cdef U32s slots
+    cdef u32 mask
+    cdef i64 least_slots
+    cdef Span key(self, i64 id) noexcept nogil
+    cdef i64 footprint(self) noexcept nogil
+    cdef i64 intern(self, Span key) except -1 nogil
+    cdef int intern_spans(self, Spans keys, i64 count, U32s ids) except -1 nogil
+    cdef int intern_fixed(self, Bytes at, i64 width, i64 count, U32s ids) except -1 nogil
+    cdef i64 insert(self, Span key, Entry entry) except -1 nogil
+    cdef int build_index(self) except -1 nogil
+    cdef int place(self, i64 id) noexcept nogil
+    cdef int drop_index(self) noexcept nogil
+    cdef int clear(self) except -1 nogil
+
+
+
+

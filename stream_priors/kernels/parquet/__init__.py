@@ -1,0 +1,1 @@
+"""Reads Parquet footers, and turns column chunks into blocks of codes."""

@@ -1,0 +1,264 @@
+"""A Parquet column as blocks of codes. A block never crosses a page, so its dictionary is the page's own."""
+
+import cython
+from cython.cimports.stream_priors.kernels.bits import (
+    BLOCK,
+    CursorRef,
+    I64s,
+    Span,
+    U32s,
+    bit_length,
+    cursor_over,
+    i64,
+    load32,
+    next_byte,
+    span_of,
+    u32,
+)
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.column import NO_LIST, Column
+from cython.cimports.stream_priors.kernels.parquet.pages import (
+    DATA_PAGE_V2,
+    DICTIONARY_PAGE,
+    PLAIN,
+    PLAIN_DICTIONARY,
+    RLE,
+    RLE_DICTIONARY,
+    PageRef,
+    Pages,
+)
+from cython.cimports.stream_priors.kernels.parquet.runs import (
+    Histogram,
+    RunsRef,
+    count_ones,
+    packed_bits,
+    runs_over,
+    skip_repeats,
+    unpack,
+)
+from cython.cimports.stream_priors.kernels.parquet.values import cut_fixed, cut_strings
+
+from stream_priors.errors import NotForKernel, damaged
+
+WRONG_ROWS = "a column chunk does not hold the rows that its row group states"
+
+
+@cython.cfunc
+@cython.nogil
+def open_prefixed(body: CursorRef, encoding: i64, width: cython.int, runs: RunsRef) -> cython.int:
+    """Runs that follow their size in bytes."""
+    if encoding != RLE:
+        raise NotForKernel
+    size: i64 = load32(cut_fixed(body, 1, 4))
+    runs[0] = runs_over(span_of(cut_fixed(body, size, 1), size), width)
+    return 0
+
+
+class ParquetColumn(Column):
+    def __cinit__(self, pages: Pages, width: i64, defined: u32, listed: u32) -> None:
+        """`width` is that of a value in bytes: 0 for byte arrays, and -1 for booleans."""
+        self.pages, self.defined, self.listed = pages, defined, listed
+        self.is_boolean, self.width = width < 0, abs(width)
+        self.dictionary, self.dictionary_spans, self.plain_spans = Buffer(), Buffer(), Buffer()
+        self.levels, self.dense_codes, self.all_codes = Buffer(4 * BLOCK), Buffer(4 * BLOCK), Buffer(4 * BLOCK)
+        self.histogram, self.level_histogram = Histogram(), Histogram()
+        if self.is_boolean:
+            self.dictionary_size = self.dictionary.put(0, b"\0\1", 2)
+
+    def available(self) -> i64:
+        while self.left == 0:
+            page = self.pages.peek()
+            if self.rows_left and (not page or page.opens_chunk):
+                raise damaged(WRONG_ROWS)
+            if not page:
+                break
+            self.open_page(page)
+        return self.left
+
+    def open_page(self, page: PageRef) -> cython.int:
+        self.pages.taken += 1
+        if page.opens_chunk:
+            self.rows_left = self.chunk_rows = page.chunk.rows
+            self.dictionary_size = 2 if self.is_boolean else -1
+            if not self.is_list and page.chunk.values != page.chunk.rows:
+                raise damaged(WRONG_ROWS)
+        if page.kind == DICTIONARY_PAGE:
+            return self.read_dictionary(page)
+        body = cursor_over(page.body.at, page.body.size)
+        self.open_levels(page, cython.address(body))
+        self.open_values(page, cython.address(body))
+        self.left = page.values
+        return 0
+
+    def read_dictionary(self, page: PageRef) -> cython.int:
+        if self.is_boolean or page.encoding not in (PLAIN, PLAIN_DICTIONARY):
+            raise NotForKernel
+        if not page.opens_chunk:
+            raise damaged("a dictionary page is not the first of its column chunk")
+        self.dictionary.put(0, page.body.at, page.body.size)  # it outlives its batch of pages
+        data = cursor_over(self.dictionary.u8s, page.body.size)
+        cut_fixed(cython.address(data), page.values, self.width or 4)
+        if not self.width:
+            data.at = self.dictionary.u8s
+            self.dictionary_spans.reserve(cython.sizeof(Span) * page.values)
+            cut_strings(cython.address(data), page.values, self.dictionary_spans.spans)
+        self.dictionary_size, self.dictionary_shown = page.values, False
+        return 0
+
+    def open_levels(self, page: PageRef, body: CursorRef) -> cython.int:
+        width = bit_length(self.defined)
+        if page.kind == DATA_PAGE_V2:
+            self.repetitions = runs_over(span_of(page.stored, page.repetition_size), 1)
+            self.definitions = runs_over(span_of(page.stored + page.repetition_size, page.definition_size), width)
+            return 0
+        if self.is_list:
+            open_prefixed(body, page.repetition_encoding, 1, cython.address(self.repetitions))
+        if self.defined:
+            open_prefixed(body, page.definition_encoding, width, cython.address(self.definitions))
+        return 0
+
+    def open_values(self, page: PageRef, body: CursorRef) -> cython.int:
+        self.indexed = self.is_boolean or page.encoding != PLAIN
+        if self.is_boolean and (page.encoding == PLAIN or body.at == body.end):
+            self.indices = packed_bits(span_of(body.at, body.end - body.at))
+        elif self.is_boolean:
+            open_prefixed(body, page.encoding, 1, cython.address(self.indices))
+        elif page.encoding in (PLAIN_DICTIONARY, RLE_DICTIONARY):
+            width = next_byte(body)
+            if width > 32:
+                raise damaged("a page has indices of more than 32 bits")
+            self.indices = runs_over(span_of(body.at, body.end - body.at), width)
+        elif page.encoding == PLAIN:
+            self.plain = body[0]
+        else:
+            raise NotForKernel
+        return 0
+
+    def show_dictionary(self) -> cython.int:
+        if not self.dictionary_shown or self.entries != max(self.dictionary_size, 0):
+            self.base, self.spans = self.dictionary.u8s, self.dictionary_spans.spans
+            self.entries, self.dictionary_shown = max(self.dictionary_size, 0), True
+            self.edition += 1
+        return 0
+
+    def use_rows(self, rows: i64) -> cython.int:
+        self.rows_left -= rows
+        if self.rows_left < 0:
+            raise damaged(WRONG_ROWS)
+        return 0
+
+    def take(self, rows: i64) -> cython.int:
+        self.use_rows(rows)
+        return self.take_cells(rows)
+
+    def take_cells(self, cells: i64) -> cython.int:
+        """Leaves `has_levels` false if every cell has a value."""
+        self.cells, self.left = cells, self.left - cells
+        levels, defined = self.levels.u32s, self.defined
+        self.has_levels = defined != 0 and not skip_repeats(cython.address(self.definitions), cells, defined)
+        if not self.has_levels:
+            return self.take_values(cells)
+        unpack(cython.address(self.definitions), cells, levels)
+        present: u32 = 0
+        too_high: u32 = 0
+        for cell in range(cells):
+            present += levels[cell] == defined
+            too_high |= defined - levels[cell]
+        if too_high >> 31:
+            raise damaged("a page has a definition level that its schema does not allow")
+        self.take_values(present)
+        dense, codes, null = self.dense_codes.u32s, self.all_codes.u32s, cython.cast(u32, self.entries)
+        if not self.codes:
+            for entry in range(present):
+                dense[entry] = entry
+        for cell in range(cells):
+            has_value: u32 = levels[cell] == defined
+            codes[cell] = null ^ ((null ^ dense[0]) & -has_value)  # a branch here would be mispredicted
+            dense += has_value
+        self.codes = codes
+        return 0
+
+    def take_values(self, count: i64) -> cython.int:
+        if self.indexed:
+            self.show_dictionary()
+            self.codes = codes = self.dense_codes.u32s
+            unpack(cython.address(self.indices), count, codes)
+            last: u32 = self.entries - 1
+            too_high: u32 = 0
+            for i in range(count):
+                too_high |= codes[i] | (last - codes[i])
+            if too_high >> 31:
+                raise damaged("a page refers to an entry that its dictionary lacks")
+            return 0
+        self.codes, self.entries, self.dictionary_shown = cython.NULL, count, False
+        self.edition += 1
+        if self.width:
+            self.base = cut_fixed(cython.address(self.plain), count, self.width)
+            return 0
+        self.plain_spans.reserve(cython.sizeof(Span) * BLOCK)
+        self.spans = self.plain_spans.spans
+        return cut_strings(cython.address(self.plain), count, self.spans)
+
+    def take_histogram(self) -> I64s:
+        """Counts all the pages from here on that use this dictionary."""
+        if not (self.available() and self.indexed):
+            return cython.NULL
+        self.show_dictionary()
+        self.histogram.reset(self.entries)
+        self.cells = 0
+        nulls: i64 = 0
+        while self.left and self.indexed:
+            present = self.count_present()
+            self.histogram.add(cython.address(self.indices), present)
+            self.use_rows(self.left)
+            nulls, self.cells, self.left = nulls + self.left - present, self.cells + self.left, 0
+            if self.rows_left:
+                self.available()
+        totals = self.histogram.totals()
+        totals[self.entries] = nulls
+        return totals
+
+    def count_present(self) -> i64:
+        if self.defined == 0:
+            return self.left
+        if self.defined == 1:
+            return count_ones(cython.address(self.definitions), self.left)
+        self.level_histogram.reset(self.defined + 1)
+        self.level_histogram.add(cython.address(self.definitions), self.left)
+        return self.level_histogram.totals()[self.defined]
+
+
+class ParquetListColumn(ParquetColumn):
+    def __cinit__(self, *_: object) -> None:
+        self.is_list = True
+        self.starts, self.mark_memory = Buffer(4 * BLOCK), Buffer(BLOCK)
+        self.marks = self.mark_memory.u8s
+
+    def available(self) -> i64:
+        return BLOCK if ParquetColumn.available(self) else 0
+
+    def continues_row(self) -> cython.bint:
+        return self.available() != 0
+
+    def take(self, rows: i64) -> cython.int:
+        if self.starts_taken == self.starts_held:
+            self.starts_taken, self.starts_held = 0, min(self.left, BLOCK)
+            unpack(cython.address(self.repetitions), self.starts_held, self.starts.u32s)
+        repeats: U32s = self.starts.u32s + self.starts_taken
+        cells, marks = self.starts_held - self.starts_taken, self.marks
+        begun: u32 = 0
+        for cell in range(cells):
+            marks[cell] = repeats[cell] ^ 1  # STARTS_ROW
+            begun += repeats[cell] ^ 1
+        while begun > rows:
+            cells -= 1
+            begun -= marks[cells]
+        if cells == 0 or (self.rows_left == self.chunk_rows and not marks[0]):
+            raise damaged(WRONG_ROWS)
+        self.starts_taken, self.rows = self.starts_taken + cells, begun
+        self.use_rows(begun)
+        self.take_cells(cells)
+        levels, listed = self.levels.u32s, self.listed
+        for cell in range(cells if self.has_levels else 0):
+            marks[cell] |= NO_LIST * (levels[cell] < listed)
+        return 0

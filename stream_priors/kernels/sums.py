@@ -1,0 +1,91 @@
+"""The counting loop itself: a sum for each pair of group id and label id."""
+
+import cython
+from cython.cimports.stream_priors.kernels.bits import I64s, Sum, Sums, U32s, add_overflows, i64, span_of
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.groups import Groups
+from cython.cimports.stream_priors.kernels.operands import Coder
+from cython.cimports.stream_priors.kernels.pairs import Pairs
+from cython.cimports.stream_priors.kernels.sums import BlockRef
+from cython.cimports.stream_priors.kernels.tally import NULL_FIELD, ROW_FIELD, Tally, put_field
+
+from stream_priors.errors import count_overflow
+
+
+@cython.cfunc
+@cython.nogil
+def add_counts(sums: Sums, ids: U32s, block: BlockRef) -> cython.int:
+    """The weight counts the stored rows: it shows a class whose counts are all 0, and a lone total row."""
+    counts = cython.cast(I64s, block.amounts)
+    for i in range(block.size):
+        if not block.kept or block.kept[i]:
+            held = sums + ids[i]
+            held.weight += 1
+            if add_overflows(held.count, counts[i], cython.address(held.count)):
+                raise count_overflow()
+    return 0
+
+
+class JointSums:
+    """Without `labels`, it counts whole rows of a multi-label column: id 0 is a missing row and 1 any other."""
+
+    def __cinit__(self, groups: Groups | None, labels: Coder | None, whole: cython.bint) -> None:
+        self.groups, self.labels, self.whole = groups, labels, whole
+        self.pairs = None if groups is None else Pairs()
+        self.sums, self.key = Buffer(), Buffer()
+
+    def label_count(self) -> i64:
+        return 2 if self.labels is None else self.labels.keys.size
+
+    def add(self, block: BlockRef) -> cython.int:
+        size, ids, kept, weights = block.size, block.labels, block.kept, block.amounts
+        if self.groups is not None:
+            self.pairs.fit(self.groups.size(), self.label_count())
+            ids = self.pairs.encode(block.groups, block.labels, size)
+        self.sums.reserve_zeroed(cython.sizeof(Sum) * (self.label_count() if self.groups is None else self.pairs.size))
+        sums = self.sums.sums
+        if self.whole:
+            add_counts(sums, ids, block)
+        elif weights and kept:
+            for i in range(size):
+                sums[ids[i]].count += kept[i]
+                sums[ids[i]].weight += kept[i] * weights[i]
+        elif weights:
+            for i in range(size):
+                sums[ids[i]].count += 1
+                sums[ids[i]].weight += weights[i]
+        elif kept:
+            for i in range(size):
+                sums[ids[i]].count += kept[i]
+        else:
+            for i in range(size):
+                sums[ids[i]].count += 1
+        return 0
+
+    def add_histogram(self, labels: U32s, counts: I64s, size: i64) -> cython.int:
+        self.sums.reserve_zeroed(cython.sizeof(Sum) * self.label_count())
+        sums = self.sums.sums
+        for i in range(size):
+            sums[labels[i]].count += counts[i]
+        return 0
+
+    def flush(self, tally: Tally) -> cython.int:
+        """Moves the sums to `tally`, under their raw keys."""
+        ids: i64 = self.label_count() if self.groups is None else self.pairs.size
+        self.sums.reserve_zeroed(cython.sizeof(Sum) * ids)
+        for id in range(ids):
+            amount: Sum = self.sums.sums[id]
+            if amount.count == 0 and amount.weight == 0:
+                continue
+            label: i64 = id
+            size: i64 = 0
+            if self.groups is not None:
+                size = self.groups.put_key(self.key, self.pairs.members.u32s[2 * id])
+                label = self.pairs.members.u32s[2 * id + 1]
+            field = span_of(cython.NULL, ROW_FIELD if label else NULL_FIELD)
+            if self.labels is not None:
+                self.labels.value(label, cython.address(field))
+            size = put_field(self.key, size, field)
+            tally.add(span_of(self.key.u8s, size), amount)
+        self.sums.release()
+        return 0 if self.groups is None else self.pairs.clear()

@@ -1,0 +1,164 @@
+"""The N_k accumulator: a count and a weight for each distinct raw key.
+
+A key is a row of fields, the groups' and then the label's. A field is its size as an int32, then its bytes.
+In a multi-label tally each labelled row is also counted once under ROW, in place of a label.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+import cython
+from cython.cimports.libc.string import memcpy
+from cython.cimports.stream_priors.kernels.bits import (
+    Bytes,
+    Span,
+    Sum,
+    add_overflows,
+    advance,
+    copy_of,
+    cursor_over,
+    i32,
+    i64,
+    load32,
+    span_of,
+    U32View,
+    I64View,
+    F64View,
+)
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.keys import Keys
+from cython.cimports.stream_priors.kernels.tally import NULL_FIELD, ROW_FIELD
+
+from stream_priors.errors import DataError, count_overflow, too_many_classes
+
+ROW = ...
+
+
+def put_field(key: Buffer, offset: i64, field: Span) -> i64:
+    size: i32 = field.size
+    return key.put(key.put(offset, cython.cast(Bytes, cython.address(size)), 4), field.at, max(size, 0))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def field_at(key: Span, position: i64) -> Span:
+    """A field with its size in front: the one at `position`, or else the last."""
+    cursor = cursor_over(key.at, key.size)
+    while True:
+        start = advance(cython.address(cursor), 4 + max(cython.cast(i32, load32(cursor.at)), 0))
+        if position == 0 or cursor.at == cursor.end:
+            return span_of(start, cursor.at - start)
+        position -= 1
+
+
+class Tally:
+    def __cinit__(self, max_classes: i64) -> None:
+        self.keys, self.sums, self.scratch = Keys(64), Buffer(), Buffer()
+        self.max_classes = min(max_classes, 1 << 29)
+        self.classes = 0
+
+    def __len__(self) -> int:
+        return self.keys.size - 1
+
+    def add(self, key: Span, amount: Sum) -> cython.int:
+        known = self.keys.size
+        id = self.keys.intern(key)
+        if id == known:
+            self.sums.reserve(cython.sizeof(Sum) * (id + 1))
+            self.sums.sums[id] = amount
+            self.classes += cython.cast(i32, load32(field_at(key, -1).at)) >= 0
+            # The label rules may yet merge some keys, so the exact limit is checked after them.
+            allowed = self.max_classes + self.max_classes // 8 + 1024
+            if self.classes > allowed or id > 3 * allowed:
+                raise too_many_classes(self.max_classes)
+            return 0
+        held = self.sums.sums + id
+        held.weight += amount.weight
+        if add_overflows(held.count, amount.count, cython.address(held.count)):
+            raise count_overflow()
+        return 0
+
+    def add_all(self, other: Tally, prefix_size: i64) -> cython.int:
+        for id in range(1, other.keys.size):
+            key = other.keys.key(id)
+            if prefix_size:
+                size = self.scratch.put(prefix_size, key.at, key.size)
+                key = span_of(self.scratch.u8s, size)
+            self.add(key, other.sums.sums[id])
+        return 0
+
+    def merge(self, other: Tally, leading: Sequence[bytes | None] = ()) -> None:
+        """Adds `other`, with the `leading` fields put in front of each of its keys."""
+        if other is None or other is self:
+            raise ValueError("a tally merges only with another tally")
+        size: i64 = 0
+        for value in leading:
+            field = span_of(cython.NULL, NULL_FIELD)
+            if value is not None:
+                field = span_of(cython.cast(bytes, value), len(value))
+            size = put_field(self.scratch, size, field)
+        if other.keys.size < 1024:  # quicker than handing the GIL over
+            self.add_all(other, size)
+        else:
+            with cython.nogil:
+                self.add_all(other, size)
+
+    def shrink(self) -> None:
+        """Frees the index of a tally that waits its turn to be merged."""
+        self.keys.drop_index()
+
+    def field(self, position: i64) -> tuple[list[Any], Sequence[int]]:
+        """The distinct values of one field (bytes, None or ROW), and for each key the position of its value."""
+        distinct: Keys = Keys()
+        positions = array("I", [0]) * len(self)
+        found: U32View = positions
+        for id in range(1, self.keys.size):
+            found[id - 1] = distinct.intern(field_at(self.keys.key(id), position)) - 1
+        values: list[Any] = []
+        for id in range(1, distinct.size):
+            field = distinct.key(id)
+            size = cython.cast(i32, load32(field.at))
+            values.append(ROW if size == ROW_FIELD else None if size < 0 else copy_of(span_of(field.at + 4, size)))
+        return values, positions
+
+    def amounts(self) -> tuple[Sequence[int], Sequence[float]]:
+        """The count and the weight of each key."""
+        counts, weights = array("q", [0]) * len(self), array("d", [0]) * len(self)
+        count_view: I64View = counts
+        weight_view: F64View = weights
+        for id in range(1, self.keys.size):
+            count_view[id - 1], weight_view[id - 1] = self.sums.sums[id].count, self.sums.sums[id].weight
+        return counts, weights
+
+    def to_bytes(self) -> bytes:
+        """For each key in turn: its count (int64), its weight (float64), its size (int32) and its bytes."""
+        out: Buffer = Buffer(1)
+        size: i64 = 0
+        for id in range(1, self.keys.size):
+            size = out.put(size, cython.cast(Bytes, self.sums.sums + id), cython.sizeof(Sum))
+            size = put_field(out, size, self.keys.key(id))
+        return copy_of(span_of(out.u8s, size))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tally_from_bytes, (self.to_bytes(), self.max_classes)
+
+
+def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
+    tally: Tally = Tally(max_classes)
+    padded: Buffer = Buffer()
+    padded.put(0, data, len(data))
+    cursor = cursor_over(padded.u8s, len(data))
+    amount = cython.declare(Sum)
+    while cursor.at < cursor.end:
+        head = advance(cython.address(cursor), cython.sizeof(Sum) + 4)
+        size = load32(head + cython.sizeof(Sum))
+        key = advance(cython.address(cursor), size)
+        memcpy(cython.address(amount), head, cython.sizeof(Sum))
+        if cursor.failed or size < 4 or amount.count < 0:
+            raise DataError("stored counts are damaged")
+        tally.add(span_of(key, size), amount)
+    return tally

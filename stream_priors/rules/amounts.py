@@ -1,0 +1,42 @@
+"""What `--weight` and `--count` accept."""
+
+from stream_priors.errors import DataError
+from stream_priors.kernels.text_values import SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT, exact_number
+from stream_priors.options import ReadSpec
+from stream_priors.rules.names import quoted
+from stream_priors.rules.values import ColumnType
+
+
+class AmountRule:
+    def __init__(self, spec: ReadSpec, column_type: ColumnType, marks: str) -> None:
+        self.column, self.type = spec.amount, column_type
+        self.marks = marks if column_type.meaning == "text" else "plain"
+        self.whole = spec.weight is None
+        numeric = column_type.meaning in ("integer", "float", "decimal", "boolean")
+        self.storage = column_type.storage if numeric else "number_text" if column_type.meaning == "text" else "opaque"
+        self.divisor = 10.0**column_type.scale
+
+    def text(self, raw: bytes | None) -> str | None:
+        if raw and self.type.meaning == "text":
+            return raw.decode(errors="replace")
+        return None if raw is None else self.type.spell(raw)
+
+    def exact_count(self, raw: bytes) -> int:
+        """A count that is too large for a double to hold; -1 if it is unfit."""
+        top, bottom = exact_number(self.text(raw) or "", self.marks) or (-1, 1)
+        return top // bottom if top % bottom == 0 and 0 <= top // bottom < 2**63 else -1
+
+    def complaint(self, raw: bytes | None) -> str:
+        text = self.text(raw)
+        option, needed = ("--count", "a whole number from 0 to 2^63 - 1") if self.whole else ("--weight", "a finite number, 0 or more")
+        found = "is missing" if text is None else f"is {quoted(text)}"
+        other_marks = text and not exact_number(text, self.marks) and (exact_number(text, ",") or exact_number(text, "."))
+        hint = ". Pass --decimal , or --decimal . to say which mark is the decimal one" if other_marks else ""
+        return f"{option} {quoted(self.column)} {found} on a labelled row; it must be {needed}{hint}"
+
+
+def check_marks(column: str, seen: int) -> None:
+    """In a file separated by semicolons either mark may be the decimal one, as long as the column leaves no doubt."""
+    if seen & SEEN_POINT and (seen & SEEN_COMMA or not seen & SEEN_SURE_POINT):
+        doubt = "has both points and commas" if seen & SEEN_COMMA else "has points that could all be thousands marks"
+        raise DataError(f"column {quoted(column)} {doubt}. Pass --decimal , or --decimal . to say which is the decimal mark")

@@ -1,0 +1,48 @@
+"""Hugging Face `ClassLabel` columns: integer ids whose names are in the file's metadata."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from stream_priors.errors import DataError
+from stream_priors.rules.names import quoted
+from stream_priors.rules.values import ColumnType, spelling
+from stream_priors.table import Table
+
+
+@lru_cache(maxsize=16)
+def with_names(column_type: ColumnType, metadata: bytes | None, path: Sequence[str]) -> ColumnType:
+    """`path` is the column's name and then its struct fields."""
+    if metadata is None or column_type.kind != "integer":
+        return column_type
+    import json
+
+    try:
+        feature = json.loads(metadata)
+    except (ValueError, RecursionError):
+        raise DataError("its Hugging Face metadata is not valid JSON, so its class names are unknown") from None
+    for name in ("info", "features", *path):
+        feature = feature.get(name) if isinstance(feature, dict) else None
+        while isinstance(feature, list) or (isinstance(feature, dict) and "feature" in feature and "_type" in feature):
+            feature = feature["feature"] if isinstance(feature, dict) else next(iter(feature), None)
+    names = feature.get("names") if isinstance(feature, dict) else None
+    if not isinstance(names, list) or not names:
+        return column_type
+    return column_type._replace(names=tuple(str(name).encode(errors="replace").decode() for name in names))
+
+
+def agreed_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> dict[str, str]:
+    """The name of each id, from each source's (id, name) pairs. One source may name more ids, but not others."""
+    agreed: dict[str, tuple[str, str]] = {}
+    for source, naming in namings:
+        for id, name in naming:
+            first_source, first_name = agreed.setdefault(id, (source, name))
+            if name != first_name:
+                raise DataError(
+                    f"{first_source} and {source} number their class names differently: {id} is {quoted(first_name)} in"
+                    f" one and {quoted(name)} in the other. Count them apart, or rewrite one with the other's ids"
+                )
+    return {id: name for id, (_, name) in agreed.items()}
+
+
+def named(table: Table, names: dict[str, str]) -> Table:
+    return table._replace(names=[names.get(spelling(label)) for label in table.labels]) if names else table

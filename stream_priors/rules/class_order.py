@@ -1,0 +1,57 @@
+"""`--classes`: the full set of classes, in the user's order."""
+
+from collections.abc import Callable, Sequence
+
+from stream_priors.errors import DataError, UsageError
+from stream_priors.rules.class_names import named
+from stream_priors.rules.kinds import plain, typed
+from stream_priors.rules.names import listed, quoted
+from stream_priors.rules.strata import filled
+from stream_priors.rules.values import spelling
+from stream_priors.table import LabelType, Stratum, Table
+
+
+def with_classes(table: Table, classes: Sequence[str], source_with: Callable[[str], str | None] | None = None) -> Table:
+    texts = list(map(spelling, table.labels))
+    names = {id: name for id, name in zip(texts, table.names or (), strict=False) if name is not None}
+    ids = {name: id for id, name in names.items() if plain(name, "integer") is None}
+    label_type, wanted = fitted([ids.get(text, text) for text in classes], table.label_type)
+    positions: dict[str, int] = {}
+    for at, text in enumerate(wanted):
+        if positions.setdefault(text, at) != at:
+            raise UsageError(f"--classes lists {quoted(text)} twice")
+    unlisted = [text for text, count in zip(texts, table.overall.counts, strict=True) if count and text not in positions]
+    if unlisted:
+        source = source_with and source_with(unlisted[0])
+        raise DataError(
+            f"{source + ': ' if source else ''}the data has {listed(unlisted)}, which --classes does not list."
+            " List it, or pass --map or --missing"
+        )
+    moves = [positions.get(text) for text in texts]
+    table = table._replace(
+        labels=[typed(text, label_type) for text in wanted],
+        label_type=label_type,
+        overall=filled(moved(table.overall, moves), len(wanted)),
+        groups=[moved(group, moves) for group in table.groups],
+    )
+    return named(table, names)
+
+
+def fitted(classes: list[str], label_type: LabelType) -> tuple[LabelType, list[str]]:
+    """The classes as values of the labels' type, or else as text, which holds any."""
+    for candidate in (label_type, "float") if label_type == "integer" else (label_type,):
+        spelled = [text for text in (plain(text, candidate) for text in classes) if text is not None]
+        exact = candidate == label_type or all(plain(a, "integer") or a == b for a, b in zip(classes, spelled, strict=False))
+        if len(spelled) == len(classes) and exact and not (candidate == "float" and "n" in "".join(spelled)):
+            return candidate, spelled
+    return "string", [plain(text, label_type) or text for text in classes]
+
+
+def moved(stratum: Stratum, moves: Sequence[int | None]) -> Stratum:
+    order = sorted((new, at) for at, old in enumerate(stratum.classes) if (new := moves[old]) is not None)
+    weights = stratum.weights
+    return stratum._replace(
+        classes=[new for new, _ in order],
+        counts=[stratum.counts[at] for _, at in order],
+        weights=None if weights is None else [weights[at] for _, at in order],
+    )

@@ -1,0 +1,96 @@
+"""Settles the type of a column from its files' types and its cells' spellings, and puts its values in order."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from stream_priors.plan import Kind
+from stream_priors.rules.values import spelling
+from stream_priors.table import Label, LabelType
+
+PLAIN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,19})(?:\.0)?|-(0)\.0")
+
+
+class Spelled(NamedTuple):
+    """The distinct values of a column in files of one type. None is missing."""
+
+    kind: Kind
+    texts: Sequence[str | None]
+
+
+class Ranked(NamedTuple):
+    values: list[Label]  # distinct and sorted
+    type: LabelType
+    ranks: list[list[int]]  # for each Spelled, the position of each text in `values`; len(values) if it is missing
+
+
+def plain(text: str, kind: Kind) -> str | None:
+    """The plain spelling of `text` as a value of this kind; None if it does not spell one."""
+    if kind == "integer":
+        found = PLAIN_INTEGER.fullmatch(text)
+        digits = found and (found[1] or found[2])
+        return digits if digits and (len(digits) < 19 or -(2**63) <= int(digits) < 2**64) else None
+    if kind == "boolean":
+        return text.lower() if text.lower() in ("true", "false") else None
+    if kind == "float":
+        try:
+            return plain(text, "integer") or spelling(float(text))
+        except ValueError:
+            return None
+    return text
+
+
+def kind_of(texts: Collection[str]) -> LabelType:
+    """What untyped text turns out to be."""
+    for kind in ("integer", "boolean"):
+        if all(plain(text, kind) is not None for text in texts):
+            return kind
+    return "string"
+
+
+def present(texts: Iterable[str | None]) -> list[str]:
+    return [text for text in texts if text is not None]
+
+
+def settle_cells(columns: Sequence[Spelled]) -> list[Spelled]:
+    """The cells of all files are typed together, so that it does not matter how the rows were dealt into files."""
+    kind = kind_of([text for column in columns if column.kind == "cell" for text in present(column.texts)])
+    return [
+        Spelled(kind, column.texts if kind == "string" else [text and plain(text, kind) for text in column.texts])
+        if column.kind == "cell"
+        else column
+        for column in columns
+    ]
+
+
+def narrowest(columns: Sequence[Spelled], distinct: Collection[str]) -> LabelType:
+    kinds = {column.kind for column in columns if any(text is not None for text in column.texts)}
+    if kinds == {"integer"}:
+        return "integer"
+    if kinds == {"boolean"}:
+        return "boolean"
+    # JSON has no infinity, and a float cannot hold every 64-bit integer.
+    if kinds and kinds <= {"integer", "float"} and all("n" not in t and spelling(float(t)) == t for t in distinct):
+        return "float"
+    return "string"
+
+
+def typed(text: str, label_type: LabelType) -> Label:
+    if label_type == "boolean":
+        return text == "true"
+    return int(text) if label_type == "integer" else float(text) if label_type == "float" else text
+
+
+def rank(columns: Sequence[Spelled]) -> Ranked:
+    columns = settle_cells(columns)
+    positions: dict[str | None, int] = {}
+    for column in columns:
+        positions.update(dict.fromkeys(column.texts, 0))
+    positions.pop(None, None)
+    texts = present(positions)
+    label_type = narrowest(columns, texts)
+    texts.sort(key=int if label_type == "integer" else float if label_type == "float" else None)
+    positions.update(zip(texts, range(len(texts)), strict=True))
+    positions[None] = len(texts)
+    values: list[Label] = list(texts) if label_type == "string" else [typed(text, label_type) for text in texts]
+    return Ranked(values, label_type, [list(map(positions.__getitem__, column.texts)) for column in columns])

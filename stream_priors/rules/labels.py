@@ -1,0 +1,90 @@
+"""`--missing` and `--map`: what becomes of each distinct label."""
+
+from functools import lru_cache
+
+from stream_priors.options import ReadSpec
+from stream_priors.plan import Kind
+from stream_priors.rules.kinds import Spelled, kind_of, plain, present
+from stream_priors.rules.names import quoted
+from stream_priors.rules.values import ColumnType
+
+
+class Relabel:
+    """The user's rules for one type of column. A renamed label is not renamed again."""
+
+    def __init__(self, spec: ReadSpec, names: tuple[str, ...] | None) -> None:
+        ids = {name: str(at) for at, name in enumerate(names or ()) if plain(name, "integer") is None}
+        missing = {ids.get(text, text) for text in spec.missing}
+        self.rules: dict[str, str | None] = {} if names is None else {"-1": None}
+        for old, new in spec.renames:
+            self.rules[ids.get(old, old)] = None if ids.get(new, new) in missing else ids.get(new, new)
+        self.rules.update(dict.fromkeys(missing))
+        kinds: tuple[Kind, ...] = "integer", "float", "boolean"
+        self.plain_rules = {
+            (kind, spelled): new
+            for kind in kinds
+            for old, new in self.rules.items()
+            if (spelled := plain(old, kind)) is not None
+        }
+
+    def outcome(self, text: str | None, kind: Kind) -> str | None:
+        """Among numbers and booleans, a rule for one spelling holds for the others: -1 covers pandas' -1.0."""
+        if text is None:
+            return None
+        if text in self.rules:
+            return self.rules[text]
+        return self.plain_rules.get((kind, plain(text, kind) or ""), text)
+
+    def apply(self, column: Spelled) -> Spelled:
+        if not self.rules:
+            return column
+        kind = column.kind
+        if kind == "cell":
+            kind = kind_of([text for text in present(column.texts) if text not in self.rules])
+        texts = [self.outcome(text, kind) for text in column.texts]
+        if column.kind == "cell":
+            return Spelled("cell", [text or None for text in texts])
+        if all(plain(text, kind) is not None for text in present(texts)):
+            return Spelled(kind, [text and plain(text, kind) for text in texts])
+        return Spelled("cell" if all(present(texts)) else "string", texts)  # renamed out of its type
+
+
+relabel_for = lru_cache(maxsize=16)(Relabel)
+
+
+class LabelRule:
+    """Answers a counter's questions about raw labels, by the same rules that apply after the count."""
+
+    def __init__(self, spec: ReadSpec, column_type: ColumnType) -> None:
+        self.spec, self.type = spec, column_type
+        self.identities: dict[str, int] = {}
+        self.twins: dict[str | None, int] = {}
+
+    def outcome(self, raw: bytes) -> str | None:
+        try:
+            text = self.type.spell(raw)
+        except UnicodeDecodeError:  # refused after the count, unless its rows are filtered out
+            return repr(raw)
+        kind = kind_of([text]) if text and self.type.kind == "cell" else self.type.kind
+        return relabel_for(self.spec, self.type.names).outcome(text, kind)
+
+    def is_missing(self, raw: bytes) -> bool:
+        return self.outcome(raw) is None
+
+    def identify(self, raw: bytes, id: int) -> tuple[int, int]:
+        """The id of the first raw value with the same outcome, and of the first that may yet prove to be the same."""
+        text = self.outcome(raw)
+        if text is None:
+            return 0, 0
+        identity = self.identities.setdefault(text, id)
+        if self.type.kind != "cell":
+            return identity, identity
+        return identity, self.twins.setdefault(plain(text, kind_of([text])), identity)
+
+    def forget(self) -> None:
+        self.identities.clear()
+        self.twins.clear()
+
+    def twins_complaint(self, *raws: bytes) -> str:
+        first, second = (self.outcome(raw) for raw in raws)
+        return f"the row has both {quoted(first)} and {quoted(second)}. If they are one label, pass --map {second}={first}"

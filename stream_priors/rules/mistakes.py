@@ -1,0 +1,109 @@
+"""Points out labels that are likely mistakes, with the option that mends each. It never changes a label."""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import fsum, isclose
+from unicodedata import normalize
+
+from stream_priors.errors import DataError
+from stream_priors.kernels.text_values import exact_number
+from stream_priors.rules.kinds import plain
+from stream_priors.rules.names import listed, quoted
+
+MOST_WARNINGS = 10
+NOT_AVAILABLE = frozenset(["", "na", "n/a", "#n/a", "n.a", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "\\n", "-", "--"])
+TOTALS = frozenset(["total", "totals", "grandtotal", "sum"])
+END_MARKS = ".,;:!?'\"。"
+INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
+
+
+def folded(labels: Sequence[str]) -> list[str]:
+    """What is left of each label without case, spacing, end punctuation, width and number spelling.
+
+    The labels are joined so that each step is one call, however many there are.
+    """
+    joined = "\0".join(labels)
+    if joined.count("\0") != len(labels) - 1:
+        joined = "\0".join(label.replace("\0", "\1") for label in labels)
+    joined = "".join(normalize("NFKC", joined).casefold().split())
+    for invisible in INVISIBLE:
+        joined = joined.replace(invisible, "")
+    folds = joined.split("\0")
+    if re.search(r"\0[-+.,0-9]", "\0" + joined):
+        folds = [fold_number(fold) if fold[:1] in "-+.,0123456789" else fold for fold in folds]
+    if any(mark in joined for mark in END_MARKS):
+        folds = [fold.rstrip(END_MARKS).lstrip("'\"") for fold in folds]
+    return folds
+
+
+def fold_number(text: str) -> str:
+    number = exact_number(text.rstrip(END_MARKS), "either")
+    if number is None:
+        return text
+    top, bottom = number
+    while bottom > 1 and top % 10 == 0:
+        top, bottom = top // 10, bottom // 10
+    return f"{top:x}/{bottom:x}\1"
+
+
+def is_total(text: str) -> bool:
+    return len(text) < 32 and folded([text])[0] in TOTALS
+
+
+def option(name: str, value: str) -> str:
+    from shlex import quote
+
+    return f"{name}{'=' if value.startswith('-') else ' '}{quote(value[:130])}"
+
+
+def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[str]:
+    if len(set(folds)) == len(folds):
+        return
+    families: dict[str, list[int]] = {}
+    for at, fold in enumerate(folds):
+        families.setdefault(fold, []).append(at)
+    for fold, family in families.items():
+        if len(family) > 1 and fold not in NOT_AVAILABLE:
+            usual, *others = (labels[at] for at in sorted(family, key=lambda at: -counts[at]))
+            mend = " ".join(option("--map", f"{other}={usual}") for other in others[:4])
+            yield f"labels {listed([usual, *others])} look alike, but are counted apart. To merge them, pass {mend}"
+
+
+def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
+    """The few labels that keep a column from being integers."""
+    found = []
+    for at, label in enumerate(labels):
+        if plain(label, "integer") is None:
+            found.append(at)
+            if len(found) > 3:
+                return []
+    few = 2 * len(found) <= len(labels) and 2 * sum(counts[at] for at in found) < sum(counts)
+    return [at for at in found if not labels[at].isdigit()] if few else []
+
+
+def likely_mistakes(
+    labels: Sequence[str], counts: Sequence[int], rows: Sequence[float], amounts: Sequence[float] | None, from_csv: bool
+) -> list[str]:
+    """`rows` are the stored rows of each label, and `amounts` the sums of its `--weight` or `--count`."""
+    if not labels:
+        return []
+    folds = folded(labels)
+    warnings = []
+    named = [at for at, fold in enumerate(folds) if fold in NOT_AVAILABLE or fold in TOTALS]
+    for at in named:
+        label, mend = quoted(labels[at]), option("--missing", labels[at])
+        if folds[at] in NOT_AVAILABLE:
+            warnings.append(f"label {label} is counted as a class. If it means that there is no label, pass {mend}")
+        elif amounts and amounts[at] and isclose(2 * amounts[at], fsum(amounts), rel_tol=1e-6):
+            raise DataError(f"label {label} is the sum of the other classes, so it is a total row. Pass {mend}")
+        elif from_csv and rows[at] == 1:
+            warnings.append(f"label {label} is on one row only, which looks like a total row. If so, pass {mend}")
+    for at in strays(labels, counts):
+        if at not in named:
+            mend = f"{option('--missing', labels[at])} or {option('--map', labels[at] + '=NEW')}"
+            warnings.append(f"label {quoted(labels[at])} stands among integers, so all are text. To mend it, pass {mend}")
+    for warning in look_alikes(labels, folds, counts):
+        if len(warnings) >= MOST_WARNINGS:
+            return [*warnings[:MOST_WARNINGS], "more labels look alike; only the first are shown"]
+        warnings.append(warning)
+    return warnings

@@ -1,0 +1,48 @@
+"""The raw counts of a whole scan: one tally for each combination of column types that its files have."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from stream_priors.kernels.tally import Tally
+from stream_priors.rules.values import ColumnType
+
+
+class Layout(NamedTuple):
+    """What the fields of a tally's keys are."""
+
+    groups: tuple[tuple[str, ColumnType], ...]  # by column name
+    label: ColumnType
+    multi_label: bool
+    from_csv: bool = False
+
+
+class Pile:
+    """A tally that can say which source first had each key."""
+
+    def __init__(self, max_classes: int) -> None:
+        self.tally = Tally(max_classes)
+        self.sources: list[str] = []
+        self.sizes: list[int] = []
+
+    def source_of(self, key: int) -> str:
+        return self.sources[min(bisect_right(self.sizes, key), len(self.sources) - 1)]
+
+
+class Totals:
+    def __init__(self, max_classes: int) -> None:
+        self.max_classes = max_classes
+        self.piles: dict[Layout, Pile] = {}
+
+    def add(self, source: str, layout: Layout, tally: Tally, leading: Sequence[bytes | None] = ()) -> None:
+        """Takes `tally` over. `leading` are the values of the layout's first groups, which its keys lack."""
+        pile = self.piles.get(layout)
+        if pile is None:
+            pile = self.piles[layout] = Pile(self.max_classes)
+        if pile.sizes or leading:
+            pile.tally.merge(tally, leading)
+        else:
+            pile.tally = tally
+        if not pile.sizes or len(pile.tally) > pile.sizes[-1]:
+            pile.sources.append(source)
+            pile.sizes.append(len(pile.tally))

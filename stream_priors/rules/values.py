@@ -1,0 +1,110 @@
+"""From a value's stored bytes to its plain spelling, which is its identity across files and types."""
+
+import struct
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+from unicodedata import normalize
+
+from stream_priors.plan import Kind
+from stream_priors.table import Label
+
+Meaning = Literal["text", "integer", "float", "boolean", "decimal", "date", "time", "timestamp", "uuid"]
+Storage = Literal["text", "signed", "unsigned", "float", "big_endian", "int96"]
+
+JULIAN_1970 = 2_440_588
+DAYS_IN_400_YEARS = 146_097
+
+
+class ColumnType(NamedTuple):
+    kind: Kind
+    meaning: Meaning = "text"
+    storage: Storage = "text"
+    scale: int = 0  # decimal places: of a decimal, or of a time's seconds
+    zoned: bool = False
+    names: tuple[str, ...] | None = None  # of a Hugging Face ClassLabel
+
+    def spell(self, raw: bytes) -> str | None:
+        """None for a missing value. Raises UnicodeDecodeError for text that is not UTF-8."""
+        return SPELLERS[self.meaning](self, raw)
+
+
+def spelling(label: Label) -> str:
+    if isinstance(label, bool):
+        return "true" if label else "false"
+    if isinstance(label, float) and label.is_integer() and abs(label) <= 2**64:
+        return str(int(label))
+    return str(label)
+
+
+def spell_all(column_type: ColumnType, raws: list[bytes]) -> list[str | None]:
+    """`spell` for many values; text that is all ASCII, as most is, takes one pass."""
+    if column_type.meaning == "text" and all(map(bytes.isascii, raws)) and b"" not in raws:
+        return list(map(bytes.decode, raws))
+    return list(map(column_type.spell, raws))
+
+
+def spell_text(column_type: ColumnType, raw: bytes) -> str | None:
+    return None if not raw and column_type.kind == "cell" else normalize("NFC", raw.decode())
+
+
+def integer_of(column_type: ColumnType, raw: bytes) -> int:
+    if column_type.storage == "int96":
+        nanoseconds, day = struct.unpack("<qi", raw)
+        return int(nanoseconds + (day - JULIAN_1970) * 86_400 * 10**9)
+    order: Literal["big", "little"] = "big" if column_type.storage == "big_endian" else "little"
+    return int.from_bytes(raw, order, signed=column_type.storage != "unsigned")
+
+
+def spell_float(_: ColumnType, raw: bytes) -> str | None:
+    code = {2: "<e", 4: "<f", 8: "<d"}[len(raw)]
+    (value,) = struct.unpack(code, raw)
+    if value != value:
+        return None
+    if len(raw) < 8 and not value.is_integer():  # the shortest text that reads back the same: 0.1, not 0.100000001
+        shortened: Iterable[float] = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+        value = next(short for short in shortened if struct.pack(code, short) == raw)
+    return spelling(value)
+
+
+def spell_decimal(column_type: ColumnType, raw: bytes) -> str:
+    value, scale = integer_of(column_type, raw), column_type.scale
+    if value.bit_length() > 1024:
+        raise UnicodeDecodeError("decimal", raw, 0, len(raw), "too long for a decimal")
+    whole, fraction = divmod(abs(value), 10**scale)
+    return f"{'-' * (value < 0)}{whole}" + (f".{fraction:0{scale}}" if scale else "")
+
+
+def iso_date(days: int) -> str:
+    from datetime import date
+
+    cycles, day = divmod(days + date(1970, 1, 1).toordinal() - 1, DAYS_IN_400_YEARS)  # `date` stops at the year 9999
+    within = date.fromordinal(day + 1)
+    return f"{within.year + 400 * cycles:04}-{within.month:02}-{within.day:02}"
+
+
+def iso_time(ticks: int, scale: int) -> str:
+    seconds, nanoseconds = divmod(ticks * 10 ** (9 - scale), 10**9)
+    fraction = f".{nanoseconds:09}".removesuffix("000") if nanoseconds else ""
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction}"
+
+
+def spell_timestamp(column_type: ColumnType, raw: bytes) -> str:
+    days, ticks = divmod(integer_of(column_type, raw), 86_400 * 10**column_type.scale)
+    return f"{iso_date(days)}T{iso_time(ticks, column_type.scale)}{'+00:00' * column_type.zoned}"
+
+
+def spell_uuid(_: ColumnType, raw: bytes) -> str:
+    return "-".join(raw[start:end].hex() for start, end in ((0, 4), (4, 6), (6, 8), (8, 10), (10, 16)))
+
+
+SPELLERS: dict[Meaning, Callable[[ColumnType, bytes], str | None]] = {
+    "text": spell_text,
+    "integer": lambda column_type, raw: str(integer_of(column_type, raw)),
+    "float": spell_float,
+    "boolean": lambda _, raw: spelling(any(raw)),
+    "decimal": spell_decimal,
+    "date": lambda column_type, raw: iso_date(integer_of(column_type, raw)),
+    "time": lambda column_type, raw: iso_time(integer_of(column_type, raw), column_type.scale),
+    "timestamp": spell_timestamp,
+    "uuid": spell_uuid,
+}
