@@ -9,7 +9,8 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.estimates import Estimate, check_enough
 from stream_priors.keywords import check_alpha, fraction, number
 from stream_priors.options import Options
-from stream_priors.rules.tabulate import add_tables, with_classes
+from stream_priors.rules.add_tables import add_tables
+from stream_priors.rules.class_order import with_classes
 from stream_priors.stored import read_estimate
 from stream_priors.table import ScanStats
 

@@ -40,6 +40,9 @@ class RowError(DataError):
         self.reason = reason
         self.offset = offset  # the rows (Parquet) or lines (CSV) of the split before this one
 
+    def at(self, unit: str, before: int = 0) -> DataError:
+        return DataError(f"{unit} {before + self.offset + 1}: {self.reason}")
+
 
 def damaged(sign: str) -> DataError:
     return DataError(f"the file is damaged: {sign}")

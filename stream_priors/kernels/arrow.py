@@ -126,7 +126,7 @@ class ArrowColumn(Column):
         self.span_memory.reserve(cython.sizeof(Span) * count)
         self.spans = spans = self.span_memory.spans
         for i in range(count):
-            view = self.copies.u8s + 16 * i
+            view: Bytes = self.copies.u8s + 16 * i
             size: i64 = load32(view) if not array.validity or bit_at(array.validity, array.start + i) else 0
             spans[i] = span_of(view + 4, size)
             if size > 12:

@@ -23,12 +23,13 @@ cdef class Column:
     cdef i64 available(self) except -1 nogil
     cdef int take(self, i64 rows) except -1 nogil
     cdef bint continues_row(self) except -1 nogil
-    cdef I64s take_histogram(self) except? NULL nogil
+    cdef I64s take_histogram(self, i64 most) except? NULL nogil
     cdef int tidy(self, Spans raw) except -1 nogil
 
 @cython.final
 cdef class ConstantColumn(Column):
     cdef Buffer value, zeros
+    cdef i64[2] histogram
 
 cdef inline Span entry_of(Column column, i64 entry) noexcept nogil:
     return column.spans[entry] if column.spans else span_of(column.base + entry * column.width, column.width)

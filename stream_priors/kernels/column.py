@@ -18,7 +18,7 @@ class Column:
         """Whether cells are left of a row that has started."""
         return False
 
-    def take_histogram(self) -> I64s:
+    def take_histogram(self, most: i64) -> I64s:
         """A shortcut past many rows at once, if there is one: how often each code comes in `cells` rows."""
         return cython.NULL
 
@@ -43,3 +43,7 @@ class ConstantColumn(Column):
     def take(self, rows: i64) -> cython.int:
         self.cells = rows
         return 0
+
+    def take_histogram(self, most: i64) -> I64s:
+        self.cells = self.histogram[0] = most
+        return self.histogram

@@ -27,7 +27,7 @@ cdef class Counter:
     cdef Buffer verdicts, excused
     cdef readonly i64 rows
     cdef int count_rows(self, i64 rows) except -1 nogil
-    cdef bint count_histogram(self) except -1 nogil
+    cdef bint count_histogram(self, i64 most) except -1 nogil
     cdef i64 rows_at_hand(self, i64 most) except -1 nogil
     cdef int count_block(self, i64 most) except -1 nogil
     cdef U8s sift(self, i64 rows) except NULL nogil

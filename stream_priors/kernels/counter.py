@@ -61,16 +61,16 @@ class Counter:
     def count_rows(self, rows: i64) -> cython.int:
         end = self.rows + rows
         while self.rows < end:
-            if not self.count_histogram():
+            if not self.count_histogram(end - self.rows):
                 self.count_block(self.rows_at_hand(end - self.rows))
         while self.lists is not None and self.label.continues_row():
             self.count_block(0)
         return 0
 
-    def count_histogram(self) -> cython.bint:
+    def count_histogram(self, most: i64) -> cython.bint:
         if self.other_count or self.lists is not None:
             return False
-        counts = self.label.take_histogram()
+        counts = self.label.take_histogram(most)
         if not counts:
             return False
         self.flush_if_full()

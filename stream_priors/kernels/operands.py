@@ -3,10 +3,11 @@
 Each works out a table with an item for every code, once per dictionary, and then only looks codes up in it.
 """
 
+from math import nan
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import INFINITY, NAN, fabs
+from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.stream_priors.kernels.bits import F64s, I64s, Span, Spans, U8s, U32s, copy_of, i64, span_of, u8
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.column import Column, code_of, entry_of
@@ -119,7 +120,7 @@ class Sieve(Operand):
 
     def __init__(self, column: Column, numbers: Numbers, rule: Any) -> None:
         self.numbers, self.rule = numbers, rule
-        self.low, self.high = rule.near or (NAN, NAN)
+        self.low, self.high = rule.near or (nan, nan)
         self.below, self.above = rule.verdict(-1), rule.verdict(1)
         self.needle_bytes = rule.needle
         if self.needle_bytes is not None:

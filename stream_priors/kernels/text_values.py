@@ -141,14 +141,14 @@ def nearest_double(number: NumberRef) -> cython.double:
 @cython.exceptval(check=False)
 def take_date(cursor: CursorRef) -> i64:
     """Days since 1970-01-01."""
-    year = fixed_digits(cursor, 4, 9999)
+    year: i64 = fixed_digits(cursor, 4, 9999)
     cursor.failed |= not accept(cursor, ord("-"))
     month: i64 = min(fixed_digits(cursor, 2, 12), 12)
     cursor.failed |= not accept(cursor, ord("-"))
     leap_day: cython.bint = month == 2 and year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
     day = fixed_digits(cursor, 2, MONTH_DAYS[month] + leap_day)
     cursor.failed |= day == 0
-    year += 400 - (month < 3)  # a year that starts in March ends with its leap day; 400 keeps it positive
+    year += 399 if month < 3 else 400  # a year that starts in March ends with its leap day; 400 keeps it positive
     return year * 365 + year // 4 - year // 100 + year // 400 + (153 * ((month + 9) % 12) + 2) // 5 + day - 865566
 
 

@@ -1,7 +1,9 @@
 """Opens a listed file for reading."""
 
+import io
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.plan import Bytes, DataFile
@@ -69,3 +71,29 @@ class StreamBytes:
 
     def close(self) -> None:
         os.close(self._pipe)
+
+
+class FileObject(io.RawIOBase):
+    """Bytes, as libraries like to take them."""
+
+    def __init__(self, source: Bytes, size: int) -> None:
+        self._source, self._size, self._at = source, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return self._size >= 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = offset + (0, self._at, self._size)[whence]
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        filled = self._source.read_into(memoryview(buffer), self._at)
+        self._at += filled
+        return filled
+
+    def read(self, size: int = -1) -> bytes:
+        """A damaged file can ask for more than there is."""
+        return super().read(size if self._size < 0 else max(0, min(size, self._size - self._at))) or b""

@@ -34,6 +34,9 @@ class Outline:
         raw = cell_at(self.sample.u8s, self.separators.bounds, self.first_cells[row] + position)
         return copy_of(cleaned(raw, self.separators, self.scratch.u8s))
 
+    def raw_cell(self, row: i64, position: i64) -> bytes:
+        return copy_of(cell_at(self.sample.u8s, self.separators.bounds, self.first_cells[row] + position))
+
     def extent(self, row: i64) -> tuple[int, int]:
         """The offsets of the row's start and of the byte after its line end."""
         first: i64 = self.first_cells[row]

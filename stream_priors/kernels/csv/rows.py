@@ -119,6 +119,9 @@ class Rows:
             return False
         fits: cython.bint = self.fewest <= width <= self.most
         spare = cython.declare(Span)
+        if fits and width < self.width:  # it may lack the trailing separator, but not a cell
+            self.text(first + width - 1, cython.address(spare), False)
+            fits = spare.size != 0
         for cell in range(first + self.fillable, first + width if fits else 0):
             self.text(cell, cython.address(spare), False)
             fits &= spare.size == 0

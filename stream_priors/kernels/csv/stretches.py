@@ -9,6 +9,7 @@ from stream_priors import plan
 from stream_priors.errors import RowError
 
 STRETCH = cython.declare(i64, 16 << 10)
+LONGEST_ROW = 64 << 20
 UNCLOSED = "a quote is never closed. If quotes are ordinary characters in this file, pass --quote ''"
 TOO_LONG = "a row is over the limit of 64 MiB. Is a quote left open? If quotes are ordinary characters, pass --quote ''"
 

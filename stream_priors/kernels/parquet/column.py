@@ -199,7 +199,7 @@ class ParquetColumn(Column):
         self.spans = self.plain_spans.spans
         return cut_strings(cython.address(self.plain), count, self.spans)
 
-    def take_histogram(self) -> I64s:
+    def take_histogram(self, most: i64) -> I64s:
         """Counts all the pages from here on that use this dictionary."""
         if not (self.available() and self.indexed):
             return cython.NULL

@@ -27,7 +27,7 @@ from cython.cimports.stream_priors.kernels.window import Window
 from stream_priors import plan
 from stream_priors.errors import DataError, damaged
 
-CHUNK_FIELDS = "start", "end", "values", "rows", "codec", "row_group"
+CHUNK_FIELDS = cython.sizeof(Chunk) // 8
 LARGEST_FOOTER = 1 << 30
 LARGEST_ROW_GROUP = cython.declare(i64, 2**40)
 ENCRYPTED = "it is encrypted, and encrypted Parquet is not supported"

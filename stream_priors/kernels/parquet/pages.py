@@ -113,7 +113,7 @@ def open_snappy(page: PageRef) -> cython.int:
         raise damaged("a page does not decompress to its stated size")
     page.stream = span_of(cursor.at, cursor.end - cursor.at)
     tag: i64 = next_byte(cython.address(cursor))
-    size = tag >> 2
+    size: i64 = tag >> 2
     if size >= 60:
         size = load32(advance(cython.address(cursor), size - 59)) & low_bits(8 * (size - 59))
     if tag & 3 == 0 and not cursor.failed and size + 1 == page.raw_size == cursor.end - cursor.at:
@@ -215,7 +215,7 @@ class Pages:
         return 0
 
     def inflate(self) -> cython.int:
-        packed = cython.declare(Span)
+        packed: Span = span_of(cython.NULL, 0)
         raw_size: i64 = 0
         pages: i64 = 0
         for i in range(self.batch_size):

@@ -98,7 +98,7 @@ class PositionFile(NamedTuple):
         import pyarrow.compute as pc
         from pyroaring import BitMap64
 
-        from stream_priors.sources.tables.parquet_rows import open_parquet
+        from stream_priors.sources.parquet_rows import open_parquet
 
         positions = BitMap64()
         try:

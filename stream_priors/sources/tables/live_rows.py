@@ -39,7 +39,7 @@ class LiveRows(NamedTuple):
         import pyarrow as pa
         from pyroaring import BitMap64
 
-        from stream_priors.sources.tables.parquet_rows import open_parquet
+        from stream_priors.sources.parquet_rows import open_parquet
 
         deleted = BitMap64().union(*(delete.positions() for delete in self.deletes), BitMap64())
         with open_parquet(self.file) as parquet:

@@ -1,0 +1,89 @@
+"""Reads many files at once, and gives their counts in the order of the files.
+
+There are two stages. The first opens files, several small ones to a task, and counts those that need no splitting.
+The second reads the splits of the rest. Workers never wait for each other.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from stream_priors.errors import DataError
+from stream_priors.plan import DataFile
+from stream_priors.readers import open_files
+from stream_priors.readers.request import Request
+from stream_priors.readers.work import Errand, FileCounts, Plan, Watch, naming
+from stream_priors.workers import Crew, wait
+
+Progress = Callable[[int, int], None]  # takes the bytes done and the bytes in all, 0 if unknown
+
+TASKS_PER_WORKER = 4
+WEIGHTED_WAYS = 32
+MOST_FILES = 128  # in a task
+MOST_BYTES = 32 << 20
+
+
+class Step(NamedTuple):
+    file: DataFile
+    outcome: FileCounts | Plan | DataError
+    is_last: bool = True
+    size: float = 0
+
+
+class Fanout:
+    def __init__(self, openers: Crew, counters: Crew, max_classes: int, progress: Progress | None) -> None:
+        self.openers, self.counters, self.max_classes, self.progress = openers, counters, max_classes, progress
+        self.watch = Watch()
+        self.done, self.total = 0.0, 0
+
+    def poll(self) -> None:
+        if self.progress is not None:
+            self.progress(int(self.done) + sum(list(self.watch.read.values())), self.total)
+
+    def read(self, files: Sequence[tuple[DataFile, Request]]) -> Iterator[FileCounts]:
+        size = sum(max(file.size, 0) for file, _ in files)
+        self.total += size if all(file.size >= 0 for file, _ in files) else 0
+        opened = self.openers.in_order(self.batches(files, max(size, 1)), self.poll)
+        for step, piece in self.counters.in_order(self.steps(opened), self.poll):
+            outcome = step.outcome
+            if isinstance(outcome, DataError):
+                raise outcome
+            self.done += step.size
+            if isinstance(outcome, FileCounts):
+                self.watch.read.pop(step.file.path, None)
+                yield outcome
+            elif counts := self.fold(step, outcome, piece):
+                yield counts
+
+    def fold(self, step: Step, plan: Plan, piece: Any) -> FileCounts | None:
+        with naming(step.file.path):
+            while again := plan.fold(piece):
+                piece = wait(self.counters.runner.submit(again), self.poll)
+            return plan.finish() if step.is_last else None
+
+    def batches(
+        self, files: Sequence[tuple[DataFile, Request]], total: int
+    ) -> Iterator[tuple[list[Errand], Callable[[], Any]]]:
+        tasks = TASKS_PER_WORKER * self.counters.size
+        most_bytes = min(total // (4 * TASKS_PER_WORKER * self.openers.size), MOST_BYTES)
+        has_spare_core = self.counters.size > 1
+        batch: list[Errand] = []
+        size = 0
+        for at, (file, request) in enumerate(files, 1):
+            # Floats add up the same only if they are cut up the same, whatever the workers and the other files.
+            ways = WEIGHTED_WAYS if request.spec.weight else -(-tasks * file.size // total)
+            batch.append(Errand(file, request, self.max_classes, ways, has_spare_core))
+            size += file.size
+            if size >= most_bytes or len(batch) == MOST_FILES or file.remote or file.size < 0 or at == len(files):
+                yield batch, partial(open_files, batch, self.watch)
+                batch, size = [], 0
+
+    def steps(self, opened: Iterable[tuple[list[Errand], Any]]) -> Iterator[tuple[Step, Callable[[], Any] | None]]:
+        for errands, outcomes in opened:
+            for errand, outcome in zip(errands, outcomes, strict=False):
+                file = errand.file
+                if isinstance(outcome, FileCounts | DataError):
+                    yield Step(file, outcome, True, max(file.size, 0)), None
+                    continue
+                for at, split in enumerate(outcome.splits, 1):
+                    yield Step(file, outcome, at == len(outcome.splits), file.size / len(outcome.splits)), split

@@ -1,0 +1,102 @@
+"""Counts Arrow record batches: those of frames, of files with deleted rows, and of Parquet that pyarrow reads."""
+
+from collections.abc import Iterable, Mapping
+
+import pyarrow as pa
+
+from stream_priors.errors import RowError
+from stream_priors.kernels.arrow import ArrowColumn, ArrowListColumn
+from stream_priors.kernels.column import Column
+from stream_priors.kernels.tally import Tally
+from stream_priors.plan import Constant
+from stream_priors.readers.arrow_types import Leaf, descend, for_kernel, leaves_of
+from stream_priors.readers.fields import Path, find_path, uncountable
+from stream_priors.readers.request import Request
+from stream_priors.readers.wiring import Count, Shape, Wiring
+from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally
+from stream_priors.rules.totals import Layout
+
+
+class BatchCounter:
+    """Columns are found by name, unless `paths` says where they are. `names` are those of the label's class ids."""
+
+    def __init__(
+        self,
+        request: Request,
+        max_classes: int,
+        paths: Mapping[str, Path] | None = None,
+        names: tuple[str, ...] | None = None,
+        absent: Iterable[tuple[str, Constant]] = (),
+    ) -> None:
+        self.request, self.max_classes, self.paths, self.names = request, max_classes, paths, names
+        self.absent = tuple(absent)
+        self.rows = 0
+        self.tallies: dict[Layout, Tally] = {}
+        self.schema: pa.Schema = None
+        self.current: tuple[Layout, Count] | None = None
+        self.feeds: list[tuple[tuple[int, ...], ArrowColumn, ArrowListColumn | None]] = []
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        if self.current is None or not batch.schema.equals(self.schema):
+            self.finish()
+            self.schema, self.current = batch.schema, self.start(batch.schema)
+        for steps, items, lists in self.feeds:
+            values, sizes = descend(batch.column(steps[0]), steps[1:])
+            items.load(*for_kernel(values))
+            if lists is not None:
+                lists.load(sizes)
+        counter = self.current[1].counter
+        earlier = self.rows - counter.rows
+        try:
+            counter.count(batch.num_rows)
+        except RowError as error:
+            raise RowError(error.reason, earlier + error.offset) from None
+        self.rows += batch.num_rows
+
+    def start(self, schema: pa.Schema) -> tuple[Layout, Count]:
+        def open_column(name: str, _: bool) -> Column:
+            items = ArrowColumn()
+            lists = ArrowListColumn(items) if shapes[name].is_list else None
+            self.feeds.append((leaves[name].steps, items, lists))
+            return lists or items
+
+        leaves = find_leaves(schema, self.request.columns if self.paths is None else self.paths)
+        shapes = {name: shape_of(name, leaf) for name, leaf in leaves.items()}
+        if self.names is not None:
+            label = shapes[self.request.spec.label]
+            shapes[self.request.spec.label] = label._replace(type=label.type._replace(names=self.names))
+        self.feeds = []
+        wiring = Wiring(self.request, shapes, self.absent)
+        return wiring.layout, wiring.start(open_column, self.max_classes)
+
+    def finish(self) -> dict[Layout, Tally]:
+        if self.current is not None:
+            (layout, count), self.current, self.feeds = self.current, None, []
+            add_tally(self.tallies, layout, count.finish())
+        return self.tallies
+
+
+def find_leaves(schema: pa.Schema, wanted: Iterable[str] | Mapping[str, Path]) -> dict[str, Leaf]:
+    leaves = list(leaves_of(schema))
+    paths = [leaf.path for leaf in leaves]
+    known = {name: paths.index(path) for name, path in wanted.items() if path in paths} if isinstance(wanted, Mapping) else {}
+    return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in wanted}
+
+
+def shape_of(name: str, leaf: Leaf) -> Shape:
+    if isinstance(leaf.shape, str):
+        raise uncountable(name, leaf.shape)
+    return leaf.shape
+
+
+def open_file(errand: Errand, watch: Watch) -> FileCounts:
+    file = errand.file
+    assert file.library is not None
+    counter = BatchCounter(errand.request, errand.max_classes)
+    try:
+        for batch in file.library.batches():
+            watch.advance(file.path, 0)
+            counter.add(batch)
+    except RowError as error:
+        raise error.at("live row") from None
+    return FileCounts(counter.finish(), file.size)

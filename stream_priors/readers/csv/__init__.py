@@ -1,0 +1,1 @@
+"""CSV and TSV files, plain or compressed, and pipes."""

@@ -1,0 +1,173 @@
+"""Cuts a CSV into splits, counts them, and puts them together.
+
+A split owns the rows that start in it. It guesses where the first one begins by parsing from a little earlier, and its
+result stands only if that is where the split before it ended.
+"""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from stream_priors.errors import DataError, RowError
+from stream_priors.kernels.csv.cells import CsvColumn
+from stream_priors.kernels.csv.rows import Rows
+from stream_priors.kernels.csv.separators import Separators
+from stream_priors.kernels.csv.stretches import LONGEST_ROW, Stretches
+from stream_priors.kernels.tally import Tally
+from stream_priors.plan import Bytes
+from stream_priors.readers.csv.header import SAMPLES, find_layout
+from stream_priors.readers.csv.layout import CsvLayout
+from stream_priors.readers.csv.odd_rows import total_warnings
+from stream_priors.readers.csv.streams import StreamText, unpacker_for
+from stream_priors.readers.request import Request
+from stream_priors.readers.wiring import Shape, Wiring
+from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally, naming, opened
+from stream_priors.rules.amounts import check_marks
+from stream_priors.rules.totals import Layout
+from stream_priors.rules.values import ColumnType
+
+LEAD_IN = 64 << 10
+LONGEST_GUESSED_ROW = 4 << 20  # after a wrong guess, all the rest may look like one row
+READ_SIZE = 256 << 10
+ENDLESS = 1 << 62
+NO_ROWS = FileCounts({}, 0, ("skipped: it has no rows",))
+NOT_CSV = {
+    b"PAR1\x15": "it is Parquet, which cannot be read as CSV, compressed or from a pipe",
+    b"PK\x03\x04": "it is a zip archive or an Excel workbook; unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0": "it is an Excel workbook; save it as CSV",
+    b"\x04\x22\x4d\x18": "it is compressed with LZ4; unpack it, or pipe it in through lz4cat",
+    b"\xff\xfe": "it is UTF-16; pass --encoding utf-16",
+    b"\xfe\xff": "it is UTF-16; pass --encoding utf-16",
+}
+
+
+class Piece(NamedTuple):
+    start: int  # -1 if the split found none that it trusts
+    end: int = 0
+    lines: int = 0
+    outcome: Tally | DataError | None = None
+    bad_rows: int = 0
+    repeated_headers: int = 0
+    last_row: tuple[int, bytes] = (0, b"")
+    marks: tuple[tuple[str, int], ...] = ()  # the decimal marks seen in each column of numbers
+
+
+class Split(NamedTuple):
+    errand: Errand
+    layout: CsvLayout
+    start: int
+    stop: int
+    is_guess: bool = False
+
+    def __call__(self) -> Piece:
+        with naming(self.errand.file.path), opened(self.errand.file) as source:
+            return self.count(source)
+
+    def count(self, source: Bytes) -> Piece:
+        layout, options = self.layout, self.errand.request.spec.csv
+        separators = Separators(layout.delimiter, options.quote)
+        offset = max(self.start - LEAD_IN, layout.start) if self.is_guess else self.start
+        source.expect([(offset, min(self.stop + LEAD_IN, self.errand.file.size))])
+        stretches = Stretches(source, separators, offset, READ_SIZE)
+        longest_row = LONGEST_GUESSED_ROW if self.is_guess else LONGEST_ROW
+        columns: list[CsvColumn] = []
+
+        def open_column(name: str, is_key: bool) -> CsvColumn:
+            columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key))
+            return columns[-1]
+
+        count = wire(self.errand.request, layout.delimiter).start(open_column, self.errand.max_classes)
+        rows = Rows(stretches, layout, options.skip_bad_rows)
+        try:
+            if self.is_guess:
+                stretches.skip_to(self.start, longest_row)
+            start = stretches.offset
+            rows.count_into(count.counter, tuple(columns), self.stop, longest_row)
+            tally = count.finish()
+        except DataError as error:
+            return Piece(-1) if self.is_guess else Piece(self.start, outcome=error)
+        marks = tuple((name, numbers.marks_seen()) for name, numbers in count.numbers)
+        end, lines, last_row = stretches.offset, stretches.lines, rows.last_row_start()
+        return Piece(start, end, lines, tally, rows.bad_rows, rows.repeated_headers, last_row, marks)
+
+
+@lru_cache(maxsize=32)
+def wire(request: Request, delimiter: str) -> Wiring:
+    marks = request.spec.csv.decimal or ("either" if delimiter == ";" else "plain")
+    return Wiring(request, dict.fromkeys(request.columns, Shape(ColumnType("cell"))), csv_marks=marks)
+
+
+class CsvPlan:
+    def __init__(self, errand: Errand, layout: CsvLayout, cuts: list[int]) -> None:
+        self.errand, self.layout = errand, layout
+        self.splits = [Split(errand, layout, start, stop, start != cuts[0]) for start, stop in pairwise(cuts)]
+        self.folded, self.end, self.lines = 0, layout.start, layout.lines
+        self.tallies: dict[Layout, Tally] = {}
+        self.bad_rows = self.repeated_headers = 0
+        self.last_row = 0, b""
+        self.marks: dict[str, int] = {}
+
+    def fold(self, piece: Piece) -> Split | None:
+        if piece.start != self.end or piece.outcome is None:
+            return self.splits[self.folded]._replace(start=self.end, is_guess=False)
+        if isinstance(piece.outcome, DataError):
+            raise piece.outcome.at("line", self.lines) if isinstance(piece.outcome, RowError) else piece.outcome
+        add_tally(self.tallies, wire(self.errand.request, self.layout.delimiter).layout, piece.outcome)
+        self.folded, self.end, self.lines = self.folded + 1, piece.end, self.lines + piece.lines
+        self.bad_rows += piece.bad_rows
+        self.repeated_headers += piece.repeated_headers
+        self.last_row = piece.last_row if piece.last_row[1] else self.last_row
+        for name, seen in piece.marks:
+            self.marks[name] = self.marks.get(name, 0) | seen
+        return None
+
+    def finish(self) -> FileCounts:
+        request = self.errand.request
+        if wire(request, self.layout.delimiter).marks == "either":
+            for name, seen in self.marks.items():
+                check_marks(name, seen)
+        label = dict(self.layout.positions).get(request.spec.label)
+        warnings = [*self.layout.warnings, *total_warnings(*self.last_row, label)]
+        if repeats := self.repeated_headers:
+            warnings.append(f"skipped {repeats:,} {'repeat' if repeats == 1 else 'repeats'} of the header")
+        return FileCounts(self.tallies, self.errand.file.size, tuple(warnings), self.bad_rows)
+
+    def count_at_once(self, source: Bytes) -> FileCounts:
+        self.fold(self.splits[0].count(source))
+        return self.finish()
+
+
+def first_bytes(source: Bytes, file_size: int, size: int) -> bytes:
+    buffer = bytearray(min(size, file_size))
+    return bytes(buffer[: source.read_into(memoryview(buffer), 0)])
+
+
+def open_file(errand: Errand, watch: Watch) -> FileCounts | CsvPlan:
+    file, encoding = errand.file, errand.request.spec.csv.encoding
+    is_utf8 = encoding in ("utf-8", "utf-8-sig")
+    with opened(file) as source:
+        start = b""
+        if file.size >= 0:
+            source.expect([(0, file.size)] if errand.is_brief(file.size) else [])
+            start = first_bytes(source, file.size, SAMPLES[0])
+        if file.size < 0 or not is_utf8 or unpacker_for(start):
+            with closing(StreamText(source, file, None if is_utf8 else encoding, watch, errand.has_spare_core)) as text:
+                layout = layout_from(text.head(SAMPLES[0]), text.head, errand)
+                counts = CsvPlan(errand, layout, [layout.start, ENDLESS]).count_at_once(text) if layout else NO_ROWS
+            return counts._replace(bytes_read=watch.read.get(file.path, 0) if file.size < 0 else file.size)
+        layout = layout_from(start, partial(first_bytes, source, file.size), errand)
+        if layout is None:
+            return NO_ROWS._replace(bytes_read=file.size)
+        size = max(file.size - layout.start, 0)
+        ways = errand.splits_for(size)
+        plan = CsvPlan(errand, layout, [layout.start + size * way // ways for way in range(ways + 1)])
+        return plan.count_at_once(source) if errand.is_brief(size) else plan
+
+
+def layout_from(start: bytes, head: Callable[[int], bytes], errand: Errand) -> CsvLayout | None:
+    for magic, cause in NOT_CSV.items():
+        if start.startswith(magic):
+            raise DataError(cause)
+    return find_layout(lambda size: start if size == SAMPLES[0] else head(size), errand.request, errand.file.path)

@@ -1,0 +1,153 @@
+"""CSV that can only be read from start to end: a pipe, a compressed file, or text in another encoding."""
+
+import codecs
+import io
+from collections.abc import Callable, Generator, Iterator, Sequence
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+from stream_priors.errors import DataError
+from stream_priors.plan import Bytes, DataFile
+from stream_priors.readers.work import Watch
+from stream_priors.sources.handles import FileObject
+
+BLOCK = 512 << 10
+BLOCKS_AHEAD = 4
+MAGIC_BYTES = 10
+
+
+def open_gzip(file: Any) -> Any:
+    from isal.igzip import IGzipFile
+
+    return IGzipFile(fileobj=file, mode="rb")
+
+
+def open_zstd(file: Any) -> Any:
+    import sys
+
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.ZstdFile(file)
+
+
+def open_bzip2(file: Any) -> Any:
+    import bz2
+
+    return bz2.BZ2File(file)
+
+
+def open_xz(file: Any) -> Any:
+    import lzma
+
+    return lzma.LZMAFile(file)
+
+
+def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
+    if start.startswith(b"\x1f\x8b"):
+        return open_gzip
+    if start.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):  # pzstd begins with a frame to skip
+        return open_zstd
+    if start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
+        return open_bzip2
+    return open_xz if start.startswith(b"\xfd7zXZ\0") else None
+
+
+def unpacked_blocks(source: Bytes, file: DataFile, watch: Watch) -> Iterator[bytes]:
+    source.expect([(0, file.size)] if file.size > 0 else [])
+    raw = FileObject(source, file.size)
+    packed = io.BufferedReader(raw, BLOCK if file.size < 0 else min(BLOCK, file.size + 1))
+    unpacker = unpacker_for(packed.peek(MAGIC_BYTES))
+    unpacked = unpacker(packed) if unpacker else packed
+    while True:
+        try:
+            block = unpacked.read(BLOCK)
+        except Exception as error:  # each codec has errors of its own
+            if not unpacker or isinstance(error, DataError | MemoryError):
+                raise
+            raise DataError(f"it cannot be decompressed, so it is truncated or damaged ({error})") from None
+        watch.advance(file.path, raw.tell())
+        if not block:
+            return
+        yield block
+
+
+def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        yield from map(str.encode, codecs.iterdecode(blocks, encoding))
+    except UnicodeError as error:
+        raise DataError(f"it is not {encoding} text ({getattr(error, 'reason', error)}); check --encoding") from None
+
+
+def read_ahead(blocks: Iterator[bytes]) -> Generator[bytes, None, None]:
+    """Makes the blocks after the second on another thread, so that inflating and counting overlap."""
+
+    def produce() -> None:
+        try:
+            while room.get() and (block := next(blocks, None)) is not None:
+                ready.put(block)
+            ready.put(None)
+        except BaseException as error:
+            ready.put(error)
+
+    for _ in range(2):
+        if (first := next(blocks, None)) is None:
+            return
+        yield first
+    room: SimpleQueue[bool] = SimpleQueue()
+    ready: SimpleQueue[bytes | BaseException | None] = SimpleQueue()
+    for _ in range(BLOCKS_AHEAD):
+        room.put(True)
+    Thread(target=produce, daemon=True).start()
+    item: bytes | BaseException | None = b""
+    try:
+        while isinstance(item := ready.get(), bytes):
+            room.put(True)
+            yield item
+    finally:
+        room.put(False)
+        while isinstance(item, bytes):  # the file must not be closed under the thread
+            item = ready.get()
+    if item is not None:
+        raise item
+
+
+class StreamText:
+    """The text of a stream as Bytes. Until reading starts, its head can be looked at again and again."""
+
+    descriptor = -1
+
+    def __init__(self, source: Bytes, file: DataFile, encoding: str | None, watch: Watch, overlap: bool) -> None:
+        blocks = unpacked_blocks(source, file, watch)
+        blocks = blocks if encoding is None else as_utf8(blocks, encoding)
+        self._blocks = read_ahead(blocks) if overlap else (block for block in blocks)
+        self._block, self._start = memoryview(b""), 0
+
+    def head(self, size: int) -> bytes:
+        pieces, held = [bytes(self._block)], len(self._block)
+        while held < size and (block := next(self._blocks, None)) is not None:
+            pieces.append(block)
+            held += len(block)
+        self._block = memoryview(b"".join(pieces))
+        return bytes(self._block[:size])
+
+    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
+        """It is read in order anyway."""
+
+    def read_into(self, buffer: memoryview, offset: int) -> int:
+        filled = 0
+        while True:
+            piece = self._block[offset + filled - self._start : offset + len(buffer) - self._start]
+            buffer[filled : filled + len(piece)] = piece
+            filled += len(piece)
+            if filled == len(buffer) or (block := next(self._blocks, None)) is None:
+                return filled
+            self._start, self._block = self._start + len(self._block), memoryview(block)
+
+    def check_unchanged(self) -> None:
+        """Whoever opened the file checks it."""
+
+    def close(self) -> None:
+        self._blocks.close()

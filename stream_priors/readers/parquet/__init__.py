@@ -1,0 +1,1 @@
+"""Parquet files, through the kernel or else through pyarrow."""

@@ -1,0 +1,116 @@
+"""Cuts a Parquet file into splits of whole row groups, and counts them."""
+
+from bisect import bisect_left
+from itertools import accumulate, pairwise
+from operator import add, sub
+from typing import NamedTuple
+
+from stream_priors.errors import DataError, NotForKernel, RowError
+from stream_priors.kernels.column import Column
+from stream_priors.kernels.parquet.column import ParquetColumn, ParquetListColumn
+from stream_priors.kernels.parquet.footer import CHUNK_FIELDS, Footer
+from stream_priors.kernels.parquet.pages import Pages
+from stream_priors.kernels.tally import Tally
+from stream_priors.plan import Bytes
+from stream_priors.readers.parquet import codecs
+from stream_priors.readers.parquet.schema import read_leaves
+from stream_priors.readers.parquet.selection import Selection, select, wire
+from stream_priors.readers.wiring import Wiring
+from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally, naming, opened
+from stream_priors.rules.totals import Layout
+
+START, END, VALUES, ROWS, CODEC, ROW_GROUP = range(CHUNK_FIELDS)
+TRAILER = 8
+VALUES_PER_BYTE = 8  # counting this many values is about as much work as reading a byte
+
+
+class Chunks:
+    """The footer's facts about the wanted column chunks, row group by row group."""
+
+    def __init__(self, packed: bytes, columns: int) -> None:
+        self.packed, self.numbers, self.columns = packed, memoryview(packed).cast("q"), max(columns, 1)
+
+    def each(self, field: int) -> memoryview:
+        return self.numbers[field::CHUNK_FIELDS]
+
+    def by_row_group(self, field: int) -> memoryview:
+        return self.numbers[field :: CHUNK_FIELDS * self.columns]
+
+    def of_row_groups(self, first: int, end: int) -> bytes:
+        return self.numbers[first * CHUNK_FIELDS * self.columns : end * CHUNK_FIELDS * self.columns].tobytes()
+
+
+class Split(NamedTuple):
+    errand: Errand
+    selection: Selection
+    wiring: Wiring
+    chunks: bytes
+    rows_before: int
+
+    def __call__(self) -> tuple[Layout, Tally]:
+        with naming(self.errand.file.path), opened(self.errand.file) as source:
+            return self.count(source)
+
+    def count(self, source: Bytes) -> tuple[Layout, Tally]:
+        chunks = Chunks(self.chunks, len(self.selection.wanted))
+        try:
+            try:
+                return self.wiring.layout, self.count_in_kernel(source, chunks)
+            except NotForKernel:
+                from stream_priors.readers.parquet.fallback import count_with_pyarrow
+
+                row_groups, rows = chunks.by_row_group(ROW_GROUP).tolist(), sum(chunks.by_row_group(ROWS))
+                return count_with_pyarrow(source, self.errand, self.selection, self.wiring, row_groups, rows)
+        except RowError as error:
+            raise error.at("row", self.rows_before) from None
+
+    def count_in_kernel(self, source: Bytes, chunks: Chunks) -> Tally:
+        def open_column(name: str, _: bool) -> Column:
+            place, _path, width, defined, listed = self.selection.columns[name]
+            pages = Pages(source, chunks.packed, place, chunks.columns, codecs)
+            return (ParquetColumn if listed is None else ParquetListColumn)(pages, width, defined, listed or 0)
+
+        if source.descriptor < 0 and self.selection.wanted:
+            source.expect(list(zip(chunks.each(START), chunks.each(END), strict=True)))
+        count = self.wiring.start(open_column, self.errand.max_classes)
+        count.counter.count(sum(chunks.by_row_group(ROWS)))
+        return count.finish()
+
+
+class ParquetPlan:
+    def __init__(self, splits: list[Split], bytes_read: int) -> None:
+        self.splits, self.counts = splits, FileCounts({}, bytes_read)
+
+    def fold(self, piece: tuple[Layout, Tally]) -> None:
+        add_tally(self.counts.tallies, *piece)
+
+    def finish(self) -> FileCounts:
+        return self.counts
+
+
+def open_file(errand: Errand, _: Watch) -> FileCounts | ParquetPlan:
+    with opened(errand.file) as source:
+        footer = Footer(source, errand.file.size)
+        try:
+            selection = select(footer.schema, errand.request)
+        except DataError:
+            if footer.find_chunks(len(read_leaves(footer.schema)), []):
+                raise
+            return FileCounts({}, footer.size + TRAILER)  # a file with no rows need not have the columns
+        chunks = Chunks(footer.find_chunks(selection.leaves, selection.wanted), len(selection.wanted))
+        whole = Split(errand, selection, wire(footer.schema, errand.request, footer.hugging_face), chunks.packed, 0)
+        size = sum(chunks.each(END)) - sum(chunks.each(START))
+        work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
+        if errand.is_brief(work):
+            return FileCounts(dict([whole.count(source)]), bytes_read)
+    return ParquetPlan(cut(whole, chunks, errand.splits_for(work)), bytes_read)
+
+
+def cut(whole: Split, chunks: Chunks, ways: int) -> list[Split]:
+    sizes = map(sub, chunks.each(END), chunks.each(START))
+    work = [0, *accumulate(map(add, sizes, (values // VALUES_PER_BYTE for values in chunks.each(VALUES))))]
+    work = work[:: chunks.columns]
+    rows = [0, *accumulate(chunks.by_row_group(ROWS))]
+    ways = min(ways, len(rows))
+    cuts = sorted({0, len(rows) - 1, *(bisect_left(work, work[-1] * way // ways) for way in range(1, ways))})
+    return [whole._replace(chunks=chunks.of_row_groups(*ends), rows_before=rows[ends[0]]) for ends in pairwise(cuts)]

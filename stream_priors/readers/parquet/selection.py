@@ -1,0 +1,60 @@
+"""Which leaves of a Parquet file a request needs. A lake's files share a schema, so this is worked out once."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from stream_priors.plan import Constant
+from stream_priors.readers.fields import Path, find_path, uncountable
+from stream_priors.readers.parquet.schema import TYPE, column_type, find_stored, read_leaves
+from stream_priors.readers.request import Request
+from stream_priors.readers.wiring import Shape, Wiring, refuse_shadowed
+from stream_priors.rules.class_names import with_names
+
+
+class Chosen(NamedTuple):
+    place: int  # among the wanted leaves
+    path: Path
+    width: int
+    defined: int
+    listed: int | None
+
+
+class Selection(NamedTuple):
+    leaves: int  # in the file
+    wanted: list[tuple[int, int]]  # each leaf's number and physical type
+    columns: dict[str, Chosen]
+    shapes: dict[str, Shape]
+    absent: tuple[tuple[str, Constant], ...]
+
+
+@lru_cache(maxsize=32)
+def select(schema: bytes, request: Request) -> Selection:
+    leaves, stored = read_leaves(schema), dict(request.stored)
+    paths = [leaf.path for leaf in leaves]
+    if not stored:
+        refuse_shadowed(request, [".".join(path) for path in paths])
+    numbers: dict[int, int] = {}
+    columns, shapes, absent = {}, {}, []
+    for name in request.columns:
+        number = find_stored(stored[name], leaves) if name in stored else find_path(name, paths)
+        if number is None:
+            absent.append((name, stored[name].default or Constant(name, None)))
+            continue
+        leaf = leaves[number]
+        if leaf.refusal:
+            raise uncountable(name, leaf.refusal)
+        shapes[name] = Shape(column_type(leaf), leaf.listed is not None)
+        place = numbers.setdefault(number, len(numbers))
+        columns[name] = Chosen(place, leaf.path, leaf.width, leaf.defined, leaf.listed)
+    wanted = [(number, leaves[number].element[TYPE]) for number in numbers]
+    return Selection(len(leaves), wanted, columns, shapes, tuple(absent))
+
+
+@lru_cache(maxsize=32)
+def wire(schema: bytes, request: Request, hugging_face: bytes | None) -> Wiring:
+    selection, label = select(schema, request), request.spec.label
+    shapes = dict(selection.shapes)
+    if label in shapes:
+        named = with_names(shapes[label].type, hugging_face, selection.columns[label].path)
+        shapes[label] = shapes[label]._replace(type=named)
+    return Wiring(request, shapes, selection.absent)

@@ -1,0 +1,61 @@
+"""Has pyarrow read a few columns of a file, in bounded memory and through the file's pinned bytes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from stream_priors.errors import DataError
+from stream_priors.plan import Bytes, DataFile
+from stream_priors.sources.handles import FileObject, open_bytes
+
+BATCH_ROWS = 1 << 16
+BUFFER = 1 << 20
+
+
+class Parquet:
+    def __init__(self, source: Bytes, size: int) -> None:
+        self._source = source
+        self._file = pq.ParquetFile(
+            FileObject(source, size),
+            pre_buffer=False,
+            buffer_size=BUFFER,
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit="us",  # nanoseconds wrap around outside the years 1677 to 2262
+        )
+        self.schema = self._file.schema_arrow
+        self.rows = sum(self._file.metadata.row_group(at).num_rows for at in range(self._file.num_row_groups))
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """`columns` are dotted paths."""
+        prefixes = tuple(f"{name}." for name in columns)
+        leaves = [at for at, leaf in enumerate(self._file.schema) if f"{leaf.path}.".startswith(prefixes)]
+        return self.batches_of(leaves, range(self._file.num_row_groups))
+
+    def batches_of(self, leaves: Sequence[int], row_groups: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        """A batch holds the top-level columns that lead to these leaves."""
+        if self._source.descriptor < 0:
+            chunks = (self._file.metadata.row_group(group).column(at) for group in row_groups for at in leaves)
+            starts = ((chunk.dictionary_page_offset or chunk.data_page_offset, chunk) for chunk in chunks)
+            self._source.expect(sorted((start, start + chunk.total_compressed_size) for start, chunk in starts))
+        yield from self._file.reader.iter_batches(BATCH_ROWS, row_groups, sorted(leaves), use_threads=False)
+
+
+@contextmanager
+def as_data_errors() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise DataError(f"not a sound Parquet file ({cause}); restore it") from None
+
+
+@contextmanager
+def open_parquet(file: DataFile) -> Iterator[Parquet]:
+    with closing(open_bytes(file)) as source:
+        try:
+            with as_data_errors():
+                yield Parquet(source, file.size)
+        finally:
+            source.check_unchanged()
