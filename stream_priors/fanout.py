@@ -34,9 +34,11 @@ class Fanout:
     def __init__(self, openers: Crew, counters: Crew, max_classes: int, progress: Progress | None) -> None:
         self.openers, self.counters, self.max_classes, self.progress = openers, counters, max_classes, progress
         self.watch = Watch()
+        self.meanwhile: Callable[[], None] = lambda: None  # is called while waiting
         self.done, self.total = 0.0, 0
 
     def poll(self) -> None:
+        self.meanwhile()
         if self.progress is not None:
             self.progress(int(self.done) + sum(list(self.watch.read.values())), self.total)
 

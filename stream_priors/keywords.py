@@ -14,7 +14,7 @@ from stream_priors.errors import UsageError
 from stream_priors.options import CsvOptions, Options, ReadSpec
 from stream_priors.rules.conditions import parse_condition
 from stream_priors.rules.names import listed, quoted
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import plain_spelling
 from stream_priors.table import Label
 
 QUOTED = r'"((?:[^"]|"")*)"'
@@ -175,11 +175,7 @@ def spelt(option: str, value: Any) -> str:
         value = value.item()
     if value is None or value != value or (isinstance(value, Iterable) and not isinstance(value, str)):
         raise UsageError(f"{option} needs text, numbers or booleans, not {quoted(value)}")
-    if isinstance(value, int | float):
-        return spelling(value)
-    if hasattr(value, "isoformat"):
-        value = value.isoformat()
-    return normalize("NFC", text(option, value if isinstance(value, str) else str(value)))
+    return normalize("NFC", text(option, plain_spelling(value)))
 
 
 def character(option: str, value: object) -> str:

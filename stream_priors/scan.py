@@ -83,6 +83,7 @@ def each_file(
     cached = [state is not None and state.has(*file) for file in files]
     unread = [file for file, is_cached in zip(files, cached, strict=True) if not is_cached]
     if state is not None:
+        fanout.meanwhile = state.flush_if_due
         state.let_settle([file for file, _ in unread])
     fresh = stack.enter_context(closing(fanout.read(unread)))
     for file, is_cached in zip(files, cached, strict=True):

@@ -102,7 +102,9 @@ class Crew(NamedTuple):
     runner: Runner
     size: int  # how many tasks it runs at once
 
-    def in_order(self, tasks: Iterable[tuple[T, Callable[[], Any] | None]], poll: Callable[[], object]) -> Iterator[tuple[T, Any]]:
+    def in_order(
+        self, tasks: Iterable[tuple[T, Callable[[], Any] | None]], poll: Callable[[], object]
+    ) -> Iterator[tuple[T, Any]]:
         """Each tag with its task's result. A tag with no task only keeps its place."""
         queue: deque[tuple[T, Pending | None]] = deque()
         try:

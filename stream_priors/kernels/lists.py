@@ -92,7 +92,9 @@ class Lists:
         self.last_spellings.reserve_zeroed(16 * known)
         with cython.gil:
             for id in range(max(self.identified, 1), known):
-                self.identities.u32s[id], self.twins.u32s[id] = self.rule.identify(copy_of(self.labels.keys.key(id)), id)
+                self.identities.u32s[id], self.twins.u32s[id] = self.rule.identify(
+                    copy_of(self.labels.keys.key(id)), id
+                )
                 self.has_twins |= self.identities.u32s[id] != self.twins.u32s[id]
         self.identified = known
         return 0

@@ -74,7 +74,7 @@ class Coder(Operand):
 
 
 class Amounts(Operand):
-    """What each row adds: a weight, or a whole count kept as an int64 in the double's place. Unfit ones are negative."""
+    """What each row adds: a weight, or a whole count as an int64 in the double's place. Unfit ones are negative."""
 
     def __init__(self, column: Column, numbers: Numbers, rule: Any) -> None:
         self.numbers, self.rule, self.whole = numbers, rule, rule.whole
@@ -188,4 +188,4 @@ def plainly_differs(text: Span, needle: Span) -> cython.bint:
     if text.size == needle.size:
         for i in range(text.size):
             difference |= text.at[i] ^ needle.at[i]
-    return 0 < text.size and high_bits < 128 and (text.size != needle.size or difference & ~32 != 0)
+    return text.size > 0 and high_bits < 128 and (text.size != needle.size or difference & ~32 != 0)

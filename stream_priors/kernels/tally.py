@@ -14,8 +14,11 @@ import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.stream_priors.kernels.bits import (
     Bytes,
+    F64View,
+    I64View,
     Span,
     Sum,
+    U32View,
     add_overflows,
     advance,
     copy_of,
@@ -24,9 +27,6 @@ from cython.cimports.stream_priors.kernels.bits import (
     i64,
     load32,
     span_of,
-    U32View,
-    I64View,
-    F64View,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.keys import Keys
@@ -106,6 +106,10 @@ class Tally:
         else:
             with cython.nogil:
                 self.add_all(other, size)
+
+    def weigh_rows_as_one(self) -> None:
+        for id in range(1, self.keys.size):
+            self.sums.sums[id].weight = self.sums.sums[id].count
 
     def shrink(self) -> None:
         """Frees the index of a tally that waits its turn to be merged."""

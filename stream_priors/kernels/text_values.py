@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.bits import Bytes, CursorRef, Span, cursor_over, i64, span_of, u8, u64
+from cython.cimports.stream_priors.kernels.bits import Bytes, CursorRef, Span, cursor_over, i64, span_of, u8
 from cython.cimports.stream_priors.kernels.text_values import (
     MOST_DIGITS,
     Moment,
@@ -118,7 +118,12 @@ def parse_number(text: Span, notation: NotationRef, number: NumberRef) -> cython
 @cython.exceptval(check=False)
 def spell_out(number: NumberRef) -> cython.p_char:
     """Completes the digits to a text that has no decimal mark, and so reads the same in every locale."""
-    snprintf(number.text + number.count, 32, "e%lld" if number.count else "0e%lld", cython.cast(cython.longlong, number.exponent))
+    snprintf(
+        number.text + number.count,
+        32,
+        "e%lld" if number.count else "0e%lld",
+        cython.cast(cython.longlong, number.exponent),
+    )
     return number.text
 
 

@@ -1,6 +1,7 @@
 """Counts Arrow record batches: those of frames, of files with deleted rows, and of Parquet that pyarrow reads."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,21 +15,22 @@ from stream_priors.readers.fields import Path, find_path, uncountable
 from stream_priors.readers.request import Request
 from stream_priors.readers.wiring import Count, Shape, Wiring
 from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally
+from stream_priors.rules.class_names import with_names
 from stream_priors.rules.totals import Layout
 
 
 class BatchCounter:
-    """Columns are found by name, unless `paths` says where they are. `names` are those of the label's class ids."""
+    """Columns are found by name, unless `paths` says where they are. `label_traits` amend the label's ColumnType."""
 
     def __init__(
         self,
         request: Request,
         max_classes: int,
         paths: Mapping[str, Path] | None = None,
-        names: tuple[str, ...] | None = None,
+        label_traits: Mapping[str, Any] | None = None,
         absent: Iterable[tuple[str, Constant]] = (),
     ) -> None:
-        self.request, self.max_classes, self.paths, self.names = request, max_classes, paths, names
+        self.request, self.max_classes, self.paths, self.label_traits = request, max_classes, paths, label_traits
         self.absent = tuple(absent)
         self.rows = 0
         self.tallies: dict[Layout, Tally] = {}
@@ -62,9 +64,11 @@ class BatchCounter:
 
         leaves = find_leaves(schema, self.request.columns if self.paths is None else self.paths)
         shapes = {name: shape_of(name, leaf) for name, leaf in leaves.items()}
-        if self.names is not None:
-            label = shapes[self.request.spec.label]
-            shapes[self.request.spec.label] = label._replace(type=label.type._replace(names=self.names))
+        if (label := self.request.spec.label) in shapes:
+            named = with_names(shapes[label].type, (schema.metadata or {}).get(b"huggingface"), leaves[label].path)
+            shapes[label] = Shape(
+                named._replace(**self.label_traits) if self.label_traits else named, shapes[label].is_list
+            )
         self.feeds = []
         wiring = Wiring(self.request, shapes, self.absent)
         return wiring.layout, wiring.start(open_column, self.max_classes)
@@ -79,7 +83,11 @@ class BatchCounter:
 def find_leaves(schema: pa.Schema, wanted: Iterable[str] | Mapping[str, Path]) -> dict[str, Leaf]:
     leaves = list(leaves_of(schema))
     paths = [leaf.path for leaf in leaves]
-    known = {name: paths.index(path) for name, path in wanted.items() if path in paths} if isinstance(wanted, Mapping) else {}
+    known = (
+        {name: paths.index(path) for name, path in wanted.items() if path in paths}
+        if isinstance(wanted, Mapping)
+        else {}
+    )
     return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in wanted}
 
 

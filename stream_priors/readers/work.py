@@ -80,7 +80,7 @@ class naming:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, DataError | OSError):
-            cause = str(isinstance(error, OSError) and error.strerror or error)
+            cause = str((isinstance(error, OSError) and error.strerror) or error)
             name = "standard input" if self.path == "-" else self.path
             raise DataError(cause if cause.startswith(self.path + ":") else f"{name}: {cause}") from None
 

@@ -13,7 +13,10 @@ from stream_priors.table import Label, Table
 def add_tables(tables: Sequence[Table]) -> Table:
     """Tables that agree in `by`, in being multi-label and in being weighted."""
     names = agreed_names(
-        (f"result {at}", [(spelling(id), name) for id, name in zip(table.labels, table.names, strict=True) if name is not None])
+        (
+            f"result {at}",
+            [(spelling(id), name) for id, name in zip(table.labels, table.names, strict=True) if name is not None],
+        )
         for at, table in enumerate(tables, 1)
         if table.names is not None
     )

@@ -28,9 +28,15 @@ class AmountRule:
 
     def complaint(self, raw: bytes | None) -> str:
         text = self.text(raw)
-        option, needed = ("--count", "a whole number from 0 to 2^63 - 1") if self.whole else ("--weight", "a finite number, 0 or more")
+        option, needed = (
+            ("--count", "a whole number from 0 to 2^63 - 1")
+            if self.whole
+            else ("--weight", "a finite number, 0 or more")
+        )
         found = "is missing" if text is None else f"is {quoted(text)}"
-        other_marks = text and not exact_number(text, self.marks) and (exact_number(text, ",") or exact_number(text, "."))
+        other_marks = (
+            text and not exact_number(text, self.marks) and (exact_number(text, ",") or exact_number(text, "."))
+        )
         hint = ". Pass --decimal , or --decimal . to say which mark is the decimal one" if other_marks else ""
         return f"{option} {quoted(self.column)} {found} on a labelled row; it must be {needed}{hint}"
 
@@ -39,4 +45,6 @@ def check_marks(column: str, seen: int) -> None:
     """In a file separated by semicolons either mark may be the decimal one, as long as the column leaves no doubt."""
     if seen & SEEN_POINT and (seen & SEEN_COMMA or not seen & SEEN_SURE_POINT):
         doubt = "has both points and commas" if seen & SEEN_COMMA else "has points that could all be thousands marks"
-        raise DataError(f"column {quoted(column)} {doubt}. Pass --decimal , or --decimal . to say which is the decimal mark")
+        raise DataError(
+            f"column {quoted(column)} {doubt}. Pass --decimal , or --decimal . to say which is the decimal mark"
+        )

@@ -20,7 +20,9 @@ def with_classes(table: Table, classes: Sequence[str], source_with: Callable[[st
     for at, text in enumerate(wanted):
         if positions.setdefault(text, at) != at:
             raise UsageError(f"--classes lists {quoted(text)} twice")
-    unlisted = [text for text, count in zip(texts, table.overall.counts, strict=True) if count and text not in positions]
+    unlisted = [
+        text for text, count in zip(texts, table.overall.counts, strict=True) if count and text not in positions
+    ]
     if unlisted:
         source = source_with and source_with(unlisted[0])
         raise DataError(
@@ -41,7 +43,9 @@ def fitted(classes: list[str], label_type: LabelType) -> tuple[LabelType, list[s
     """The classes as values of the labels' type, or else as text, which holds any."""
     for candidate in (label_type, "float") if label_type == "integer" else (label_type,):
         spelled = [text for text in (plain(text, candidate) for text in classes) if text is not None]
-        exact = candidate == label_type or all(plain(a, "integer") or a == b for a, b in zip(classes, spelled, strict=False))
+        exact = candidate == label_type or all(
+            plain(a, "integer") or a == b for a, b in zip(classes, spelled, strict=False)
+        )
         if len(spelled) == len(classes) and exact and not (candidate == "float" and "n" in "".join(spelled)):
             return candidate, spelled
     return "string", [plain(text, label_type) or text for text in classes]

@@ -87,4 +87,6 @@ class LabelRule:
 
     def twins_complaint(self, *raws: bytes) -> str:
         first, second = (self.outcome(raw) for raw in raws)
-        return f"the row has both {quoted(first)} and {quoted(second)}. If they are one label, pass --map {second}={first}"
+        return (
+            f"the row has both {quoted(first)} and {quoted(second)}. If they are one label, pass --map {second}={first}"
+        )

@@ -11,7 +11,9 @@ from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import listed, quoted
 
 MOST_WARNINGS = 10
-NOT_AVAILABLE = frozenset(["", "na", "n/a", "#n/a", "n.a", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "\\n", "-", "--"])
+NOT_AVAILABLE = frozenset(
+    ["", "na", "n/a", "#n/a", "n.a", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "\\n", "-", "--"]
+)
 TOTALS = frozenset(["total", "totals", "grandtotal", "sum"])
 END_MARKS = ".,;:!?'\"。"
 INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
@@ -101,7 +103,9 @@ def likely_mistakes(
     for at in strays(labels, counts):
         if at not in named:
             mend = f"{option('--missing', labels[at])} or {option('--map', labels[at] + '=NEW')}"
-            warnings.append(f"label {quoted(labels[at])} stands among integers, so all are text. To mend it, pass {mend}")
+            warnings.append(
+                f"label {quoted(labels[at])} stands among integers, so all are text. To mend it, pass {mend}"
+            )
     for warning in look_alikes(labels, folds, counts):
         if len(warnings) >= MOST_WARNINGS:
             return [*warnings[:MOST_WARNINGS], "more labels look alike; only the first are shown"]

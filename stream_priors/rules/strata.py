@@ -40,7 +40,9 @@ def entry_ranks(ranked: Ranked, fields: Iterable[Field]) -> "array[int]":
     return joined("I", (map(ranks.__getitem__, field.positions) for ranks, field in pairs))
 
 
-def build_table(parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool, weighted: bool) -> tuple[Table, list[float]]:
+def build_table(
+    parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool, weighted: bool
+) -> tuple[Table, list[float]]:
     """Also returns each class's sum of weights, whatever they stand for."""
     labels = rank([part.label.values for part in parts])
     size = len(labels.values)
@@ -70,7 +72,9 @@ def build_table(parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool
         )
         groups = [
             stratum(key, columns, start, end, size, multi_label, weighted)
-            for key, start, end in zip(zip(*key_columns, strict=True), starts, [*starts[1:], len(columns[0])], strict=False)
+            for key, start, end in zip(
+                zip(*key_columns, strict=True), starts, [*starts[1:], len(columns[0])], strict=False
+            )
         ]
     class_weights = list(overall.weights or ())
     if not weighted:
@@ -79,7 +83,13 @@ def build_table(parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool
 
 
 def stratum(
-    key: tuple[Label | None, ...], columns: Sequence[Any], start: int, end: int, size: int, multi_label: bool, weighted: bool
+    key: tuple[Label | None, ...],
+    columns: Sequence[Any],
+    start: int,
+    end: int,
+    size: int,
+    multi_label: bool,
+    weighted: bool,
 ) -> Stratum:
     """`columns` are collated ranks, counts and weights. After the `size` classes come the ranks for whole rows."""
     ranks, counts, weights = columns

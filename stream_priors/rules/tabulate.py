@@ -1,6 +1,6 @@
 """Applies the label rules to a scan's raw counts, once for each distinct value."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
@@ -78,7 +78,9 @@ def read_entries(layout: Layout, pile: Pile, options: Options, places: dict[str 
             at = pile.tally.field(position)[0].index(error.object)
             hint = "Pass --encoding, such as cp1252" if layout.from_csv else "A label must be text, a number or a date"
             source = pile.source_of(positions.index(at))
-            raise DataError(f"{source}: column {quoted(name)} has {quoted(error.object)}, which is not UTF-8. {hint}") from None
+            raise DataError(
+                f"{source}: column {quoted(name)} has {quoted(error.object)}, which is not UTF-8. {hint}"
+            ) from None
         if column_type.meaning == "decimal" and decimals > column_type.scale:
             padding = "." * (column_type.scale == 0) + "0" * (decimals - column_type.scale)
             texts = [f"{text}{padding}" for text in texts]
@@ -108,7 +110,9 @@ def with_named_ids(label: Field, names: int, options: Options, source_of: Callab
 
 def relabelled(parts: list[Entries], layouts: list[Layout], options: Options) -> list[Entries]:
     return [
-        part._replace(label=part.label._replace(values=relabel_for(options.read, layout.label.names).apply(part.label.values)))
+        part._replace(
+            label=part.label._replace(values=relabel_for(options.read, layout.label.names).apply(part.label.values))
+        )
         for part, layout in zip(parts, layouts, strict=True)
     ]
 

@@ -2,13 +2,13 @@
 
 import struct
 from collections.abc import Callable, Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 from stream_priors.plan import Kind
 from stream_priors.table import Label
 
-Meaning = Literal["text", "integer", "float", "boolean", "decimal", "date", "time", "timestamp", "uuid"]
+Meaning = Literal["text", "wide_text", "integer", "float", "boolean", "decimal", "date", "time", "timestamp", "uuid"]
 Storage = Literal["text", "signed", "unsigned", "float", "big_endian", "int96"]
 
 JULIAN_1970 = 2_440_588
@@ -34,6 +34,17 @@ def spelling(label: Label) -> str:
     if isinstance(label, float) and label.is_integer() and abs(label) <= 2**64:
         return str(int(label))
     return str(label)
+
+
+def plain_spelling(value: Any) -> str | None:
+    """Of any Python value; None if it is missing."""
+    if value is None or value != value:
+        return None
+    if isinstance(value, int | float):
+        return spelling(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    return str(value.isoformat() if hasattr(value, "isoformat") else value)
 
 
 def spell_all(column_type: ColumnType, raws: list[bytes]) -> list[str | None]:
@@ -99,6 +110,7 @@ def spell_uuid(_: ColumnType, raw: bytes) -> str:
 
 SPELLERS: dict[Meaning, Callable[[ColumnType, bytes], str | None]] = {
     "text": spell_text,
+    "wide_text": lambda _, raw: normalize("NFC", raw.decode("utf-32-le").rstrip("\0")),  # NumPy's strings
     "integer": lambda column_type, raw: str(integer_of(column_type, raw)),
     "float": spell_float,
     "boolean": lambda _, raw: spelling(any(raw)),

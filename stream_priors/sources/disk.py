@@ -14,6 +14,11 @@ def version_of(status: os.stat_result) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 
+def changed_at(version: str) -> int:
+    """The ctime in a local file's version, which may be followed by a digest of its deletes."""
+    return int(version.replace("--", "-").split("-")[2])
+
+
 def identity_of(status: os.stat_result) -> int:
     return status.st_dev << 64 | status.st_ino
 

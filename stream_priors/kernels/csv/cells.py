@@ -2,7 +2,19 @@
 
 import cython
 from cython.cimports.libc.string import memchr
-from cython.cimports.stream_priors.kernels.bits import BLOCK, Bytes, Span, Spans, U8s, U32s, i64, is_space, span_of, trimmed, u8
+from cython.cimports.stream_priors.kernels.bits import (
+    BLOCK,
+    Bytes,
+    Span,
+    Spans,
+    U8s,
+    U32s,
+    i64,
+    is_space,
+    span_of,
+    trimmed,
+    u8,
+)
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.column import Column
 from cython.cimports.stream_priors.kernels.csv.cells import cell_at
@@ -52,7 +64,12 @@ class CsvColumn(Column):
         return self.left
 
     def take(self, rows: i64) -> cython.int:
-        data, bounds, first_cells, spans = self.data, self.separators.bounds + self.position, self.first_cells, self.spans
+        data, bounds, first_cells, spans = (
+            self.data,
+            self.separators.bounds + self.position,
+            self.first_cells,
+            self.spans,
+        )
         for row in range(rows):
             spans[row] = cell_at(data, bounds, first_cells[row])
         if rows and not self.lazy:

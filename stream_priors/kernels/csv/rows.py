@@ -28,7 +28,10 @@ class Rows:
             self.header_ends.i64s[i + 1] = self.header.put(self.header_ends.i64s[i], name, len(name))
         for i in range(2):
             head = layout.header_starts[i][:8] if self.header_width else b"\n"
-            self.header_heads[i], self.header_masks[i] = int.from_bytes(head, "little"), int.from_bytes(b"\xff" * len(head))
+            self.header_heads[i], self.header_masks[i] = (
+                int.from_bytes(head, "little"),
+                int.from_bytes(b"\xff" * len(head)),
+            )
         for byte in b" \t\r\n\xef":  # a row that starts so may be blank, or a header after a byte order mark
             self.suspect_starts[byte] = True
         self.suspect_starts[self.separators.delimiter] = True
@@ -80,7 +83,12 @@ class Rows:
         width, rows, first_cells = self.width, self.separators.rows, self.first_cells.u32s
         if self.separators.cells != rows * width:
             return False
-        head, mask, quoted_head, quoted_mask = self.header_heads[0], self.header_masks[0], self.header_heads[1], self.header_masks[1]
+        head, mask, quoted_head, quoted_mask = (
+            self.header_heads[0],
+            self.header_masks[0],
+            self.header_heads[1],
+            self.header_masks[1],
+        )
         ragged: cython.bint = False
         for row in range(rows):
             ragged |= data[bounds[(row + 1) * width] - 1] == delimiter
@@ -91,7 +99,9 @@ class Rows:
         for row in range(rows):
             first = row * width
             word = load(data + bounds[first])
-            suspect: cython.bint = self.suspect_starts[word & 255] | (word & mask == head) | (word & quoted_mask == quoted_head)
+            suspect: cython.bint = (
+                self.suspect_starts[word & 255] | (word & mask == head) | (word & quoted_mask == quoted_head)
+            )
             if not unlikely(suspect | has_spare_cell) or self.is_data(first, width):
                 first_cells[count] = first
                 count += 1

@@ -8,7 +8,16 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.string import memcmp, memset
-from cython.cimports.stream_priors.kernels.bits import Bytes, CursorRef, add_overflows, advance, cursor_over, i64, load32, varint
+from cython.cimports.stream_priors.kernels.bits import (
+    Bytes,
+    CursorRef,
+    add_overflows,
+    advance,
+    cursor_over,
+    i64,
+    load32,
+    varint,
+)
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.parquet.footer import Chunk, Chunks
 from cython.cimports.stream_priors.kernels.parquet.thrift import (

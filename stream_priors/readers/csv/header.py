@@ -1,4 +1,4 @@
-"""Finds a CSV's header and separator: the first row that names the requested columns, and whose width the data share."""
+"""Finds a CSV's header and separator: the first row that names the requested columns, and that the data fit."""
 
 import re
 from collections import Counter
@@ -199,7 +199,9 @@ def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:
     (merit, sample), *others = ranked([one for one in samples if one.delimiter != separator] or samples)
     width = merit[-1]
     if others and width > 1 and others[0][0] == merit:
-        raise DataError(f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}; pass --delimiter")
+        raise DataError(
+            f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}; pass --delimiter"
+        )
     for name in request.columns:
         if not (name.isascii() and name.isdecimal() and len(name) < 10 and 1 <= int(name) <= width):
             raise DataError(f"with --no-header a column is a position from 1 to {width}, not {quoted(name)}")
@@ -221,7 +223,8 @@ def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> Da
     message = str(unknown_column(lacking, names))
     if late := next((row for row, cells in enumerate(rows) if positions_in(tuple(cells), request)), None):
         line = sample.line(outline.extent(late)[0]) + 1
-        message += f". Line {line} has that name, but follows a full row of its width; if it is the header, remove the rows above it"
+        message += f". Line {line} has that name, but follows a full row of its width;"
+        message += " if it is the header, remove the rows above it"
     elif any("\ufffd" in name or "\0" in name for name in names):
         message += ". The header is not UTF-8: pass --encoding, such as cp1252 or utf-16"
     elif is_whole and outline.in_quotes:

@@ -17,7 +17,8 @@ def count_with_pyarrow(
     source: Bytes, errand: Errand, selection: Selection, wiring: Wiring, row_groups: Sequence[int], rows: int
 ) -> tuple[Layout, Tally]:
     paths = {name: chosen.path for name, chosen in selection.columns.items()}
-    counter = BatchCounter(errand.request, errand.max_classes, paths, wiring.layout.label.names, selection.absent)
+    traits = {"names": wiring.layout.label.names}
+    counter = BatchCounter(errand.request, errand.max_classes, paths, traits, selection.absent)
     with as_data_errors():
         parquet = Parquet(source, errand.file.size)
         for batch in parquet.batches_of([leaf for leaf, _ in selection.wanted], row_groups):
