@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import exp, fsum, log, sqrt
 from typing import Literal, NamedTuple
 
-from stream_priors.rules.tabulate import add_tables
+from stream_priors.rules.add_tables import add_tables
 from stream_priors.rules.values import spelling
 from stream_priors.table import Label, Stratum, Table
 
