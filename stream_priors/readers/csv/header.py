@@ -1,38 +1,18 @@
 """Finds a CSV's header and separator: the first row that names the requested columns, and that the data fit."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.csv.outline import Outline
-from stream_priors.kernels.csv.separators import Separators
-from stream_priors.kernels.csv.stretches import LONGEST_ROW, TOO_LONG, UNCLOSED
+from stream_priors.kernels.csv.stretches import UNCLOSED
 from stream_priors.readers.csv.layout import CsvLayout, Widths
-from stream_priors.readers.csv.odd_rows import units_warnings
+from stream_priors.readers.csv.odd_rows import is_number, units_warnings
+from stream_priors.readers.csv.samples import HEADER_WITHIN, WITNESSES, Sample, ranked, usual_width
 from stream_priors.readers.request import Request
 from stream_priors.readers.wiring import refuse_shadowed
-from stream_priors.rules.names import find_column, quoted, unknown_column
-
-DELIMITERS = ",;\t|"
-HEADER_WITHIN = 100  # rows
-WITNESSES = 24  # the rows after a header that show whether the data share its width
-SAMPLES = 8 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
-BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-
-
-class Sample(NamedTuple):
-    """The start of a file, split by one delimiter."""
-
-    delimiter: str
-    outline: Outline
-    skipped: int  # bytes before it: a byte order mark, and a line that names the separator
-    skipped_lines: int
-
-    def line(self, offset: int) -> int:
-        return self.skipped_lines + self.outline.lines_before(offset)
+from stream_priors.rules.names import find_column, unknown_column
 
 
 class Candidate(NamedTuple):
@@ -48,44 +28,12 @@ class Candidate(NamedTuple):
         """A spreadsheet pads a title with empty cells, so the header is the row whose names reach further."""
         return self.is_shared, len(self.cells) > 1, reach(self.cells), -self.row
 
-
-def find_layout(head: Callable[[int], bytes], request: Request, path: str) -> CsvLayout | None:
-    """`head` gives the file's first bytes. None if the file has no rows at all."""
-    for size in SAMPLES:
-        text = head(size)
-        is_whole, is_last = len(text) < size, len(text) < size or size == SAMPLES[-1]
-        samples = list(split_samples(text, is_whole, request, path))
-        rows = max(len(sample.outline.widths) for sample in samples)
-        if not rows and is_last:
-            if is_whole and not samples[0].outline.in_quotes:
-                return None
-            raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}")
-        if request.spec.csv.no_header:
-            if rows >= WITNESSES or is_last:
-                return headless_layout(samples, request)
-            continue
-        best = best_header(samples, request)
-        if best and (is_last or len(best.sample.outline.widths) - best.row > 4):
-            return layout_of(best, request)
-        if not best and (is_last or rows > HEADER_WITHIN):
-            break
-    raise no_header(samples, request, is_whole)
-
-
-def split_samples(text: bytes, is_whole: bool, request: Request, path: str) -> Iterator[Sample]:
-    options = request.spec.csv
-    skipped = len(BYTE_ORDER_MARK) * text.startswith(BYTE_ORDER_MARK)
-    named = b"sep=" in text[:10].lower() and re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', text[skipped:])
-    skipped += named.end() if named else 0
-    # A last CR may be half of a CRLF.
-    text = text[skipped:] + b"\n" if is_whole else text[skipped:].removesuffix(b"\r")
-    delimiters = options.delimiter or (named[1].decode() if named else "")
-    if not delimiters:
-        usual = "\t" if ".tsv" in path[-9:].lower() else ","  # it is tried first, and so is that of a lone column
-        delimiters = usual + "".join(mark for mark in DELIMITERS if mark != usual and ord(mark) in text)
-    for delimiter in delimiters:
-        outline = Outline(text, Separators(delimiter, options.quote), HEADER_WITHIN + WITNESSES)
-        yield Sample(delimiter, outline, skipped, int(bool(named)))
+    def displaces(self, earlier: "Candidate") -> bool:
+        """Under a header whose last column has no name, a row of data reaches further too. Its numbers give it away."""
+        may_be_data = earlier.is_shared and earlier.widths.fewest <= len(self.cells) <= earlier.widths.most
+        if may_be_data and sum(map(bool, earlier.cells)) > 1 and any(map(is_number, self.cells)):
+            return False
+        return self.merit > earlier.merit
 
 
 def best_header(samples: Sequence[Sample], request: Request) -> Candidate | None:
@@ -93,7 +41,9 @@ def best_header(samples: Sequence[Sample], request: Request) -> Candidate | None
     for row in range(HEADER_WITHIN):
         for sample in samples:
             found = candidate(sample, row, request) if row < len(sample.outline.widths) else None
-            if found and (best is None or found.merit > best.merit) and not is_data(sample, row, found.cells):
+            if not found or (len(found.cells) == 1 and sample is not samples[0]):  # one name vouches for no separator
+                continue
+            if (best is None or found.displaces(best)) and not is_data(sample, row, found.cells):
                 best = found
         if best and best.is_shared and reach(best.cells) == len(best.cells) > 1:
             break
@@ -157,7 +107,10 @@ def is_data(sample: Sample, row: int, cells: list[bytes]) -> bool:
         is_apart = outline.extent(earlier)[1] < outline.extent(earlier + 1)[0] and not is_spaced
         if is_apart or outline.widths[earlier] != len(cells):
             return False
-        if all(outline.cells(earlier)[min(1, needed - 1) : needed]):
+        above = outline.cells(earlier)
+        if not any(above) or above[0].startswith(b"# "):  # a blank row in quotes, or a comment
+            return False
+        if all(above[min(1, needed - 1) : needed]):
             return True
     return False
 
@@ -178,35 +131,6 @@ def layout_of(header: Candidate, request: Request) -> CsvLayout:
     named = tuple(cells[: max(reach(cells), min(len(cells), 2))])
     start = sample.skipped + end
     return CsvLayout(sample.delimiter, header.positions, header.widths, start, sample.line(end), named, starts, notes)
-
-
-def usual_width(sample: Sample) -> tuple[int, float]:
-    """The commonest width, and the share of the rows that have it."""
-    widths = sample.outline.widths
-    [(width, rows)] = Counter(widths or [1]).most_common(1)
-    return width, rows / len(widths) if widths else 0
-
-
-def ranked(samples: Sequence[Sample]) -> list[tuple[tuple[bool, float, bool, int], Sample]]:
-    """By their rows' widths alone. A tab is seldom part of a cell."""
-    usual = [(sample, *usual_width(sample)) for sample in samples]
-    merits = [((width > 1, share, sample.delimiter == "\t", width), sample) for sample, width, share in usual]
-    return sorted(merits, key=lambda pair: pair[0] if pair[0][0] else (False, 0, False, 0), reverse=True)
-
-
-def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:
-    separator = request.spec.label_separator
-    (merit, sample), *others = ranked([one for one in samples if one.delimiter != separator] or samples)
-    width = merit[-1]
-    if others and width > 1 and others[0][0] == merit:
-        raise DataError(
-            f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}; pass --delimiter"
-        )
-    for name in request.columns:
-        if not (name.isascii() and name.isdecimal() and len(name) < 10 and 1 <= int(name) <= width):
-            raise DataError(f"with --no-header a column is a position from 1 to {width}, not {quoted(name)}")
-    positions = tuple((name, int(name) - 1) for name in request.columns)
-    return CsvLayout(sample.delimiter, positions, Widths(*[width] * 4), sample.skipped, sample.skipped_lines)
 
 
 def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> DataError:

@@ -17,10 +17,11 @@ from stream_priors.kernels.csv.separators import Separators
 from stream_priors.kernels.csv.stretches import LONGEST_ROW, Stretches
 from stream_priors.kernels.tally import Tally
 from stream_priors.plan import Bytes
-from stream_priors.readers.csv.header import SAMPLES, find_layout
+from stream_priors.readers.csv.compression import unpacker_for
 from stream_priors.readers.csv.layout import CsvLayout
 from stream_priors.readers.csv.odd_rows import total_warnings
-from stream_priors.readers.csv.streams import StreamText, unpacker_for
+from stream_priors.readers.csv.sniff import SAMPLES, find_layout
+from stream_priors.readers.csv.streams import StreamText
 from stream_priors.readers.request import Request
 from stream_priors.readers.wiring import Shape, Wiring
 from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally, naming, opened
@@ -63,9 +64,9 @@ class Split(NamedTuple):
 
     def __call__(self) -> Piece:
         with naming(self.errand.file.path), opened(self.errand.file) as source:
-            return self.count(source)
+            return self.read(source)
 
-    def count(self, source: Bytes) -> Piece:
+    def read(self, source: Bytes) -> Piece:
         layout, options = self.layout, self.errand.request.spec.csv
         separators = Separators(layout.delimiter, options.quote)
         offset = max(self.start - LEAD_IN, layout.start) if self.is_guess else self.start
@@ -135,7 +136,7 @@ class CsvPlan:
         return FileCounts(self.tallies, self.errand.file.size, tuple(warnings), self.bad_rows)
 
     def count_at_once(self, source: Bytes) -> FileCounts:
-        self.fold(self.splits[0].count(source))
+        self.fold(self.splits[0].read(source))
         return self.finish()
 
 

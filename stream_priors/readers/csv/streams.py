@@ -2,57 +2,17 @@
 
 import codecs
 import io
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.plan import Bytes, DataFile
+from stream_priors.readers.csv.compression import BLOCK, MAGIC_BYTES, unpacker_for
 from stream_priors.readers.work import Watch
 from stream_priors.sources.handles import FileObject
 
-BLOCK = 512 << 10
 BLOCKS_AHEAD = 4
-MAGIC_BYTES = 10
-
-
-def open_gzip(file: Any) -> Any:
-    from isal.igzip import IGzipFile
-
-    return IGzipFile(fileobj=file, mode="rb")
-
-
-def open_zstd(file: Any) -> Any:
-    import sys
-
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd.ZstdFile(file)
-
-
-def open_bzip2(file: Any) -> Any:
-    import bz2
-
-    return bz2.BZ2File(file)
-
-
-def open_xz(file: Any) -> Any:
-    import lzma
-
-    return lzma.LZMAFile(file)
-
-
-def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
-    if start.startswith(b"\x1f\x8b"):
-        return open_gzip
-    if start.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):  # pzstd begins with a frame to skip
-        return open_zstd
-    if start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
-        return open_bzip2
-    return open_xz if start.startswith(b"\xfd7zXZ\0") else None
 
 
 def unpacked_blocks(source: Bytes, file: DataFile, watch: Watch) -> Iterator[bytes]:

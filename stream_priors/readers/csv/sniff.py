@@ -1,0 +1,52 @@
+"""Works out a CSV's layout from as few of its first bytes as will do."""
+
+from collections.abc import Callable, Sequence
+
+from stream_priors.errors import DataError
+from stream_priors.kernels.csv.stretches import LONGEST_ROW, TOO_LONG, UNCLOSED
+from stream_priors.readers.csv.header import best_header, layout_of, no_header
+from stream_priors.readers.csv.layout import CsvLayout, Widths
+from stream_priors.readers.csv.samples import HEADER_WITHIN, WITNESSES, Sample, ranked, split_samples
+from stream_priors.readers.request import Request
+from stream_priors.rules.names import quoted
+
+SAMPLES = 8 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
+
+
+def find_layout(head: Callable[[int], bytes], request: Request, path: str) -> CsvLayout | None:
+    """`head` gives the file's first bytes. None if the file has no rows at all."""
+    for size in SAMPLES:
+        text = head(size)
+        is_whole, is_last = len(text) < size, len(text) < size or size == SAMPLES[-1]
+        samples = list(split_samples(text, is_whole, request, path))
+        rows = max(len(sample.outline.widths) for sample in samples)
+        if not rows and is_last:
+            if is_whole and not samples[0].outline.in_quotes:
+                return None
+            raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}")
+        if request.spec.csv.no_header:
+            if rows >= WITNESSES or is_last:
+                return headless_layout(samples, request)
+            continue
+        best = best_header(samples, request)
+        has_seen_enough = is_last or rows > HEADER_WITHIN
+        if best and (has_seen_enough or (best.is_shared and len(best.sample.outline.widths) - best.row > 4)):
+            return layout_of(best, request)
+        if has_seen_enough:
+            break
+    raise no_header(samples, request, is_whole)
+
+
+def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:
+    separator = request.spec.label_separator
+    (merit, sample), *others = ranked([one for one in samples if one.delimiter != separator] or samples)
+    width = merit[-1]
+    if others and width > 1 and others[0][0] == merit:
+        raise DataError(
+            f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}; pass --delimiter"
+        )
+    for name in request.columns:
+        if not (name.isascii() and name.isdecimal() and len(name) < 10 and 1 <= int(name) <= width):
+            raise DataError(f"with --no-header a column is a position from 1 to {width}, not {quoted(name)}")
+    positions = tuple((name, int(name) - 1) for name in request.columns)
+    return CsvLayout(sample.delimiter, positions, Widths(*[width] * 4), sample.skipped, sample.skipped_lines)
