@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from stream_priors.plan import Kind
 from stream_priors.rules.class_names import agreed_names, named
 from stream_priors.rules.kinds import Spelled
 from stream_priors.rules.strata import Entries, Field, build_table
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import KINDS, spelling
 from stream_priors.table import Label, Table
 
 
@@ -43,7 +42,6 @@ def entries_of(table: Table) -> Entries:
 
 
 def spelled(values: Sequence[Label | None]) -> Spelled:
-    kinds: dict[type, Kind] = {bool: "boolean", int: "integer", float: "float", str: "string"}
-    found = {kinds[type(value)] for value in values if value is not None}
+    found = {KINDS[type(value)] for value in values if value is not None}
     kind = found.pop() if len(found) == 1 else "float" if found == {"integer", "float"} else "string"
     return Spelled(kind, [None if value is None else spelling(value) for value in values])

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from stream_priors.errors import DataError
+from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType, spelling
 from stream_priors.table import Table
@@ -28,6 +29,15 @@ def with_names(column_type: ColumnType, metadata: bytes | None, path: Sequence[s
     if not isinstance(names, list) or not names:
         return column_type
     return column_type._replace(names=tuple(str(name).encode(errors="replace").decode() for name in names))
+
+
+def numbered(names: Sequence[str] | None) -> list[tuple[str, str]]:
+    return [(str(id), name) for id, name in enumerate(names or ())]
+
+
+def ids_by_name(naming: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """For options, which take a class's name in place of its id, unless that name could be an id."""
+    return {name: id for id, name in naming if plain(name, "integer") is None}
 
 
 def agreed_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> dict[str, str]:

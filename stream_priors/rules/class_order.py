@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.rules.class_names import named
+from stream_priors.rules.class_names import ids_by_name, named
 from stream_priors.rules.kinds import plain, typed
 from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.strata import filled
@@ -14,7 +14,7 @@ from stream_priors.table import LabelType, Stratum, Table
 def with_classes(table: Table, classes: Sequence[str], source_with: Callable[[str], str | None] | None = None) -> Table:
     texts = list(map(spelling, table.labels))
     names = {id: name for id, name in zip(texts, table.names or (), strict=False) if name is not None}
-    ids = {name: id for id, name in names.items() if plain(name, "integer") is None}
+    ids = ids_by_name(names.items())
     label_type, wanted = fitted([ids.get(text, text) for text in classes], table.label_type)
     positions: dict[str, int] = {}
     for at, text in enumerate(wanted):

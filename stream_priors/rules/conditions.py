@@ -2,6 +2,7 @@
 
 import operator
 import re
+from array import array
 from functools import lru_cache
 from typing import cast
 from unicodedata import normalize
@@ -10,6 +11,7 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.text_values import exact_moment, exact_number
 from stream_priors.options import Condition, Operator
 from stream_priors.plan import Constant
+from stream_priors.rules.class_names import ids_by_name, numbered
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType
 
@@ -43,6 +45,8 @@ class Test:
     """A condition on one type of column. `judge` is the rule; the rest tells the kernel which cases are clear."""
 
     def __init__(self, condition: Condition, column_type: ColumnType, marks: str = "plain") -> None:
+        if id := ids_by_name(numbered(column_type.names)).get(condition.value):
+            condition = condition._replace(value=id)
         self.condition, self.type = condition, column_type
         self.marks = marks if column_type.meaning == "text" else "plain"
         self.orders = condition.operator not in ("=", "!=")
@@ -64,7 +68,9 @@ class Test:
         else:
             return "opaque", 1, None
         margin = abs(value) * 1e-14 + (1e-9 if self.moment else 1e-300)
-        return storage if meaning == "text" else self.type.storage, divisor, (value - margin, value + margin)
+        # A float32 stands for its shortest spelling: the one nearest to 0.1 is equal to 0.1.
+        near = value, array("f", [value])[0] if meaning == "float" and abs(value) < 1e38 else value
+        return storage if meaning == "text" else self.type.storage, divisor, (min(near) - margin, max(near) + margin)
 
     def verdict(self, difference: int) -> int:
         return PASSES if TESTS[self.condition.operator](difference, 0) else FAILS

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from stream_priors.options import ReadSpec
 from stream_priors.plan import Kind
+from stream_priors.rules.class_names import ids_by_name, numbered
 from stream_priors.rules.kinds import Spelled, kind_of, plain, present
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType
@@ -13,7 +14,7 @@ class Relabel:
     """The user's rules for one type of column. A renamed label is not renamed again."""
 
     def __init__(self, spec: ReadSpec, names: tuple[str, ...] | None) -> None:
-        ids = {name: str(at) for at, name in enumerate(names or ()) if plain(name, "integer") is None}
+        ids = ids_by_name(numbered(names))
         missing = {ids.get(text, text) for text in spec.missing}
         self.rules: dict[str, str | None] = {} if names is None else {"-1": None}
         for old, new in spec.renames:
@@ -28,22 +29,26 @@ class Relabel:
         }
 
     def outcome(self, text: str | None, kind: Kind) -> str | None:
-        """Among numbers and booleans, a rule for one spelling holds for the others: -1 covers pandas' -1.0."""
+        """Among numbers and booleans, a rule for one spelling holds for the others: -1 covers pandas' -1.0.
+
+        It depends on no other label, so the counter, which has not seen them all, gets the same answer.
+        """
         if text is None:
             return None
-        if text in self.rules:
-            return self.rules[text]
-        return self.plain_rules.get((kind, plain(text, kind) or ""), text)
+        if text in self.rules or not self.plain_rules:
+            new = self.rules.get(text, text)
+        else:
+            own_kind = kind_of([text]) if kind == "cell" else kind
+            new = self.plain_rules.get((own_kind, plain(text, own_kind) or ""), text)
+        return None if new == "" and kind == "cell" else new
 
     def apply(self, column: Spelled) -> Spelled:
         if not self.rules:
             return column
         kind = column.kind
-        if kind == "cell":
-            kind = kind_of([text for text in present(column.texts) if text not in self.rules])
         texts = [self.outcome(text, kind) for text in column.texts]
-        if column.kind == "cell":
-            return Spelled("cell", [text or None for text in texts])
+        if kind == "cell":
+            return Spelled("cell", texts)
         if all(plain(text, kind) is not None for text in present(texts)):
             return Spelled(kind, [text and plain(text, kind) for text in texts])
         return Spelled("cell" if all(present(texts)) else "string", texts)  # renamed out of its type
@@ -65,8 +70,7 @@ class LabelRule:
             text = self.type.spell(raw)
         except UnicodeDecodeError:  # refused after the count, unless its rows are filtered out
             return repr(raw)
-        kind = kind_of([text]) if text and self.type.kind == "cell" else self.type.kind
-        return relabel_for(self.spec, self.type.names).outcome(text, kind)
+        return relabel_for(self.spec, self.type.names).outcome(text, self.type.kind)
 
     def is_missing(self, raw: bytes) -> bool:
         return self.outcome(raw) is None

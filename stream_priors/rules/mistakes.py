@@ -9,6 +9,7 @@ from stream_priors.errors import DataError
 from stream_priors.kernels.text_values import exact_number
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import listed, quoted
+from stream_priors.table import Stratum
 
 MOST_WARNINGS = 10
 NOT_AVAILABLE = frozenset(
@@ -58,6 +59,11 @@ def option(name: str, value: str) -> str:
     return f"{name}{'=' if value.startswith('-') else ' '}{quote(value[:130])}"
 
 
+def map_option(old: str, new: str) -> str:
+    needs_quotes = "=" in old + new or old.startswith('"')
+    return option("--map", ('"' + old.replace('"', '""') + '"' if needs_quotes else old) + f"={new}")
+
+
 def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[str]:
     if len(set(folds)) == len(folds):
         return
@@ -66,8 +72,8 @@ def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[in
         families.setdefault(fold, []).append(at)
     for fold, family in families.items():
         if len(family) > 1 and fold not in NOT_AVAILABLE:
-            usual, *others = (labels[at] for at in sorted(family, key=lambda at: -counts[at]))
-            mend = " ".join(option("--map", f"{other}={usual}") for other in others[:4])
+            usual, *others = (labels[at] for at in sorted(family, key=lambda at: (-counts[at], len(labels[at]))))
+            mend = " ".join(map_option(other, usual) for other in others[:4])
             yield f"labels {listed([usual, *others])} look alike, but are counted apart. To merge them, pass {mend}"
 
 
@@ -83,26 +89,55 @@ def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
     return [at for at in found if not labels[at].isdigit()] if few else []
 
 
+def refuse_total_rows(labels: Sequence[str], totals: Sequence[int], overall: Stratum) -> None:
+    """A total may take in the unlabelled rows, and subtotals under the same label make it double."""
+    amounts = overall.counts if overall.weights is None else overall.weights
+    rest = (overall.total_weight or overall.total) - fsum(amounts[at] for at in totals)
+    sums = rest, 2 * rest, rest + (overall.missing if overall.weights is None else 0)
+    for at in totals:
+        if rest > 0 and any(isclose(amounts[at], expected, rel_tol=2e-6) for expected in sums):
+            mend = option("--missing", labels[at])
+            raise DataError(
+                f"label {quoted(labels[at])} is the sum of the other classes, so it is a total row. Pass {mend}"
+            )
+
+
+def odd_rows(labels: Sequence[str], rows: Sequence[float], suspects: dict[int, str], csv_files: int) -> Iterator[str]:
+    """A total or a header comes once in a file."""
+    for at, what in suspects.items():
+        if 0 < rows[at] <= csv_files:
+            few = "one row only" if rows[at] == 1 else f"only {rows[at]:,.0f} rows of {csv_files:,} files"
+            mend = option("--missing", labels[at])
+            yield f"label {quoted(labels[at])} is on {few}, which looks like {what}. If so, pass {mend}"
+
+
 def likely_mistakes(
-    labels: Sequence[str], counts: Sequence[int], rows: Sequence[float], amounts: Sequence[float] | None, from_csv: bool
+    labels: Sequence[str],
+    counts: Sequence[int],
+    rows: Sequence[float],
+    summed: Stratum | None,
+    csv_files: int,
+    column: str = "",
 ) -> list[str]:
-    """`rows` are the stored rows of each label, and `amounts` the sums of its `--weight` or `--count`."""
+    """`rows` are the stored rows of each label. `summed` is given if the rows have a `--weight` or `--count`."""
     if not labels:
         return []
     folds = folded(labels)
-    warnings = []
     named = [at for at, fold in enumerate(folds) if fold in NOT_AVAILABLE or fold in TOTALS]
+    totals = [at for at in named if folds[at] in TOTALS]
+    if summed is not None:
+        refuse_total_rows(labels, totals, summed)
+    suspects = dict.fromkeys(totals, "a total row")
+    if csv_files and len(column) > 1 and not column.isdigit() and (header := folded([column])[0]) in folds:
+        suspects[folds.index(header)] = "a repeat of the header"
+    warnings = list(odd_rows(labels, rows, suspects, csv_files))
     for at in named:
-        label, mend = quoted(labels[at]), option("--missing", labels[at])
-        if folds[at] in NOT_AVAILABLE:
+        if at not in totals and (folds[at] or not labels[at].strip().strip("?.")):  # other marks are real tags
+            label, mend = quoted(labels[at]), option("--missing", labels[at])
             warnings.append(f"label {label} is counted as a class. If it means that there is no label, pass {mend}")
-        elif amounts and amounts[at] and isclose(2 * amounts[at], fsum(amounts), rel_tol=1e-6):
-            raise DataError(f"label {label} is the sum of the other classes, so it is a total row. Pass {mend}")
-        elif from_csv and rows[at] == 1:
-            warnings.append(f"label {label} is on one row only, which looks like a total row. If so, pass {mend}")
     for at in strays(labels, counts):
-        if at not in named:
-            mend = f"{option('--missing', labels[at])} or {option('--map', labels[at] + '=NEW')}"
+        if not any(warning.startswith(f"label {quoted(labels[at])}") for warning in warnings):
+            mend = f"{option('--missing', labels[at])} or {map_option(labels[at], 'NEW')}"
             warnings.append(
                 f"label {quoted(labels[at])} stands among integers, so all are text. To mend it, pass {mend}"
             )

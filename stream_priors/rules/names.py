@@ -9,7 +9,7 @@ MOST_LISTED = 30
 
 
 def loose(name: str) -> str:
-    return "".join(normalize("NFC", name).casefold().split())
+    return "".join(normalize("NFC", name).lstrip("\ufeff").casefold().split())
 
 
 def find_column(wanted: str, names: Sequence[str]) -> int | None:

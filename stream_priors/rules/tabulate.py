@@ -1,14 +1,13 @@
 """Applies the label rules to a scan's raw counts, once for each distinct value."""
 
-from collections.abc import Callable
 from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.tally import ROW
-from stream_priors.options import Options
-from stream_priors.rules.class_names import agreed_names, named
+from stream_priors.options import Options, ReadSpec
+from stream_priors.rules.class_names import agreed_names, named, numbered
 from stream_priors.rules.class_order import with_classes
-from stream_priors.rules.kinds import Spelled
+from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
 from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.rules.names import quoted
@@ -23,13 +22,17 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     spec = options.read
     piles = {layout: pile for layout, pile in totals.piles.items() if len(pile.tally)}
     multi_label = is_multi_label(piles, spec.label) if piles else spec.label_separator is not None
-    names = agreed_names(
-        (pile.sources[0], ((str(id), name) for id, name in enumerate(layout.label.names or ())))
-        for layout, pile in piles.items()
-    )
+    names = agreed_names((pile.sources[0], numbered(layout.label.names)) for layout, pile in piles.items())
+    for name in spec.by:
+        agreed_names((pile.sources[0], numbered(dict(layout.groups)[name].names)) for layout, pile in piles.items())
     places = {name: decimal_places(piles, name) for name in (None, *spec.by)}
     parts = [read_entries(layout, pile, options, places) for layout, pile in piles.items()]
-    parts = relabelled(parts, list(piles), options)
+    parts = [
+        part._replace(label=relabelled(part.label, layout.label.names or tuple(names.values()) or None, spec, pile))
+        for part, (layout, pile) in zip(parts, piles.items(), strict=True)
+    ]
+    if names and multi_label and (spec.renames or spec.missing):
+        refuse_unnamed(piles)
     table, weights = build_table(parts, spec.by, multi_label, spec.weight is not None)
     pairs = sum(len(group.classes) for group in table.groups) if spec.by else len(table.labels)
     if pairs > options.max_classes:
@@ -37,11 +40,11 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     table = named(table, names)
     warnings = []
     if table.label_type == "string":
-        counts = table.overall.counts
+        labels, counts = cast(list[str], table.labels), table.overall.counts
         rows = counts if spec.count_column is None else weights
-        amounts = None if spec.amount is None else counts if spec.weight is None else weights
-        from_csv = any(layout.from_csv for layout in piles)
-        warnings = likely_mistakes(cast(list[str], table.labels), counts, rows, amounts, from_csv)
+        csv_files = sum(pile.files for layout, pile in piles.items() if layout.from_csv)
+        summed = None if spec.amount is None else table.overall
+        warnings = likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
     if options.classes is not None:
         return with_classes(table, options.classes, lambda text: source_with(text, parts, list(piles.values()))), []
     return table, warnings
@@ -93,28 +96,32 @@ def read_entries(layout: Layout, pile: Pile, options: Options, places: dict[str 
         for position, (name, column_type) in enumerate(layout.groups)
     }
     label, markers = read_field(len(layout.groups), options.read.label, layout.label, places[None])
-    if layout.label.names is not None:
-        label = with_named_ids(label, len(layout.label.names), options, pile.source_of)
     return Entries([groups[name] for name in options.read.by], label, *pile.tally.amounts(), *markers)
 
 
-def with_named_ids(label: Field, names: int, options: Options, source_of: Callable[[int], str]) -> Field:
-    """Lists every named class, seen or not, and refuses an id that has no name."""
-    ruled = {"-1", *options.read.missing, *dict(options.read.renames)}
-    for at, text in enumerate(label.values.texts):
-        if text is not None and text not in ruled and not 0 <= int(text) < names:
-            source = source_of(label.positions.index(at))
-            raise DataError(f"{source}: label {text} is beyond the {names} class names in its Hugging Face metadata")
-    return label._replace(values=Spelled("integer", [*label.values.texts, *map(str, range(names))]))
+def relabelled(label: Field, names: tuple[str, ...] | None, spec: ReadSpec, pile: Pile) -> Field:
+    """Lists every named class, seen or not. One shard's names hold for those that lost theirs in a rewrite."""
+    relabel, (kind, texts) = relabel_for(spec, names), label.values
+    if names is not None:
+        for at, text in enumerate(texts):
+            if text is not None and relabel.outcome(text, kind) == text and not is_id(text, len(names)):
+                raise DataError(
+                    f"{pile.source_of(label.positions.index(at))}: label {quoted(text)} is beyond the {len(names)}"
+                    " class names in the Hugging Face metadata. Pass --missing or --map"
+                )
+        texts = [*texts, *map(str, range(len(names)))] if kind == "integer" else texts
+    return label._replace(values=relabel.apply(Spelled(kind, texts)))
 
 
-def relabelled(parts: list[Entries], layouts: list[Layout], options: Options) -> list[Entries]:
-    return [
-        part._replace(
-            label=part.label._replace(values=relabel_for(options.read, layout.label.names).apply(part.label.values))
-        )
-        for part, layout in zip(parts, layouts, strict=True)
-    ]
+def is_id(text: str, names: int) -> bool:
+    return 0 <= int(plain(text, "integer") or -1) < names
+
+
+def refuse_unnamed(piles: dict[Layout, Pile]) -> None:
+    """Rules on lists are applied as rows are counted, when the other shards' names are not known."""
+    for layout, pile in piles.items():
+        if layout.multi_label and layout.label.names is None:
+            raise DataError(f"{pile.sources[0]} lacks the class names that the other files have; count it apart")
 
 
 def source_with(text: str, parts: list[Entries], piles: list[Pile]) -> str | None:

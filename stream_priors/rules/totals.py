@@ -24,6 +24,7 @@ class Pile:
         self.tally = Tally(max_classes)
         self.sources: list[str] = []
         self.sizes: list[int] = []
+        self.files = 0
 
     def source_of(self, key: int) -> str:
         return self.sources[min(bisect_right(self.sizes, key), len(self.sources) - 1)]
@@ -39,6 +40,7 @@ class Totals:
         pile = self.piles.get(layout)
         if pile is None:
             pile = self.piles[layout] = Pile(self.max_classes)
+        pile.files += 1
         if pile.sizes or leading:
             pile.tally.merge(tally, leading)
         else:
