@@ -1,13 +1,14 @@
 """Finds the requested columns in a table's schema, and spells the values that its log holds."""
 
+import struct
 from collections.abc import Iterator, Sequence
-from datetime import date, time
 from decimal import Decimal
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.plan import Constant, Stored
 from stream_priors.rules.names import find_column, unknown_column
+from stream_priors.rules.values import KINDS, ColumnType, plain_spelling
 from stream_priors.sources.partitions import Constants
 
 
@@ -57,17 +58,10 @@ def stored(column: Column) -> Stored:
     return Stored(path, column[-1].id, column[-1].default)
 
 
-def constant(name: str, value: object) -> Constant:
-    if value is None or value != value:
-        return Constant(name, None)
-    if isinstance(value, bool):
-        return Constant(name, str(value).lower(), "boolean")
-    if isinstance(value, int):
-        return Constant(name, str(value), "integer")
-    if isinstance(value, float):
-        return Constant(name, str(int(value)) if value.is_integer() else repr(value), "float")
-    if isinstance(value, date | time):
-        return Constant(name, value.isoformat(), "string")
-    if isinstance(value, bytes):
-        return Constant(name, value.decode(), "string")
-    return Constant(name, format(value, "f") if isinstance(value, Decimal) else str(value), "string")
+def constant(name: str, value: object, type_name: str) -> Constant:
+    """Spelled as the same value in a file would be. Both formats call a float32 "float"."""
+    if isinstance(value, float) and type_name == "float":
+        text = ColumnType("float", "float", "float").spell(struct.pack("<f", value))
+    else:
+        text = format(value, "f") if isinstance(value, Decimal) else plain_spelling(value)
+    return Constant(name, None) if text is None else Constant(name, text, KINDS.get(type(value), "string"))

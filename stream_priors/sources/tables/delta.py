@@ -27,15 +27,16 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
     table = _load(storage, options.as_of)
     metadata = table.metadata()
     mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()
-    schema = _fields(json.loads(table.schema().to_json())["fields"], mapping, metadata.partition_columns)
-    columns, outer = resolve(options.read.columns, schema, outer)
+    fields = json.loads(table.schema().to_json())["fields"]
+    types = {field["name"]: field["type"] for field in fields}
+    columns, outer = resolve(options.read.columns, _fields(fields, mapping, metadata.partition_columns), outer)
     keys = {name: path[0].name for name, path in columns.items() if path[0].name in metadata.partition_columns}
     in_files = {name: column for name, column in columns.items() if name not in keys}
     places = tuple((name, stored(column)) for name, column in in_files.items())
     shared: dict[Constants, Constants] = {}
     files = []
     for path, size, stamp, partition, vector in _add_actions(table, bool(keys)):
-        constants = outer + tuple((name, constant(key, partition[key])) for name, key in keys.items())
+        constants = outer + tuple((name, constant(key, partition[key], types[key])) for name, key in keys.items())
         file = _locate(storage, path).parquet(size, stamp)
         file = file._replace(constants=shared.setdefault(constants, constants), stored=places)
         files.append(with_deletes(file, in_files, [_deletes(storage, vector)]) if vector else file)

@@ -47,7 +47,7 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
     for task in _plan(scan):
         layout = layouts[task.file.spec_id]
         constants = outer + tuple(
-            (name, _constant(name_of(columns[name]), kinds[name], task.file.partition[at])) for name, at in layout.keys
+            (name, _key(name_of(columns[name]), kinds[name], task.file.partition[at])) for name, at in layout.keys
         )
         file = _parquet(log, task.file)._replace(
             constants=shared.setdefault(constants, constants), stored=layout.stored
@@ -114,12 +114,18 @@ def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] 
     return tuple(found)
 
 
+def _key(name: str, type_name: str, value: Any) -> Constant:
+    if type_name == "double":  # pyiceberg rounds a manifest's doubles to float32, which could merge two classes
+        raise DataError(f"{name!r} is a partition key of type double, which cannot be read rightly here")
+    return _constant(name, type_name, value)
+
+
 def _constant(name: str, type_name: str, value: Any) -> Constant:
     if type_name.startswith("timestamp") and type_name.endswith("_ns"):
         raise DataError(f"{name!r} holds nanoseconds in the table's log, which cannot be read rightly here")
     if value is not None and type_name in _FROM_NUMBER and not isinstance(value, date | time):
         value = _FROM_NUMBER[type_name](value)
-    return constant(name, UUID(bytes=value) if type_name == "uuid" and isinstance(value, bytes) else value)
+    return constant(name, UUID(bytes=value) if type_name == "uuid" and isinstance(value, bytes) else value, type_name)
 
 
 def _parquet(log: Log, file: manifest.DataFile) -> DataFile:
