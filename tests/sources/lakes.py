@@ -1,6 +1,8 @@
 """Builds small lakes, and reads them back."""
 
 import io
+import subprocess
+import sys
 import zlib
 from collections import Counter
 
@@ -39,9 +41,18 @@ def names(root, *sources, **options):
 
 
 def counts(source, label="y", **options):
-    result = sp.estimate(source if isinstance(source, list) else str(source), label=label, **options).to_dict()
+    result = sp.estimate(source, label=label, **options).to_dict()
     found = {entry["label"]: entry["count"] for entry in result["classes"]}
     return found | ({None: result["missing"]} if result["missing"] else {})
+
+
+def files_reused(source, state):
+    return sp.estimate(source, label="y", state=state).to_dict()["scan"]["files_reused"]
+
+
+def modules_used(source):
+    script = "import sys, stream_priors; stream_priors.estimate(sys.argv[1], label='y'); print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script, source], text=True).split())
 
 
 def deletion_vector(positions):

@@ -68,5 +68,8 @@ class S3(Server):
         for key, data in files.items():
             self._backend.put_object("lake", key, data)
 
+    def delete(self, key):
+        self._backend.delete_object("lake", key)
+
     def upload(self, folder, prefix):
         self.put({f"{prefix}/{p.relative_to(folder)}": p.read_bytes() for p in folder.rglob("*") if p.is_file()})

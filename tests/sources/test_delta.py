@@ -1,8 +1,6 @@
 import json
 import pickle
 import shutil
-import subprocess
-import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -10,8 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from sources.lakes import counts, deletion_vector, lay_out, listing, parquet, tally
+from sources.lakes import counts, deletion_vector, files_reused, lay_out, listing, modules_used, parquet, tally
 
+import stream_priors as sp
 from stream_priors.errors import DataError, UsageError
 
 Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
@@ -111,13 +110,13 @@ def test_a_source_that_reaches_into_a_table_is_refused(tmp_path, inside):
     table = write(tmp_path / "t", partition_by=["k"], y=["a", "b"], k=[1, 2])
     DeltaTable(table).create_checkpoint()
     with pytest.raises(DataError, match="reaches into the Delta table"):
-        listing(f"{table}/{inside}")
+        counts(f"{table}/{inside}")
 
 
 def test_files_of_a_table_that_a_shell_expanded_are_refused(tmp_path):
     files = list(write(tmp_path, partition_by=["k"], y=["a", "b"], k=[1, 2]).glob("*/*.parquet"))
     with pytest.raises(DataError, match="reaches into"):
-        listing(*files)
+        counts(files)
     assert "read alone" in listing(files[0]).warnings[0]
 
 
@@ -208,11 +207,11 @@ def test_column_mapping_finds_renamed_fields_and_not_dropped_ones(tmp_path, mode
 def test_what_cannot_be_read_rightly_is_refused_by_name(tmp_path):
     create(tmp_path / "future", [field("y")], ["timeMachine"])
     with pytest.raises(DataError, match=r"(?i)timeMachine"):
-        listing(tmp_path / "future")
+        counts(tmp_path / "future")
     changes = {"delta.typeChanges": [{"fromType": "decimal(5,1)", "toType": "decimal(6,2)"}]}
     create(tmp_path / "wide", [field("y", "decimal(6,2)", **changes)], ["typeWidening"])
     with pytest.raises(DataError, match=r"(?i)widen"):
-        listing(tmp_path / "wide")
+        counts(tmp_path / "wide")
 
 
 def test_a_damaged_log_is_an_error(tmp_path):
@@ -220,7 +219,7 @@ def test_a_damaged_log_is_an_error(tmp_path):
     log = tmp_path / f"_delta_log/{1:020}.json"
     log.write_bytes(log.read_bytes()[:-40])
     with pytest.raises(DataError, match="Delta log cannot be read"):
-        listing(tmp_path)
+        counts(tmp_path)
 
 
 def test_a_table_in_a_bucket(s3, tmp_path):
@@ -231,16 +230,41 @@ def test_a_table_in_a_bucket(s3, tmp_path):
     assert counts("s3://lake/in/t 1%", as_of="0") == {"old": 1}
     assert counts("s3://lake/v") == counts(tmp_path / "v")
     with pytest.raises(DataError, match="reaches into"):
-        listing("s3://lake/in/t 1%/k=x")
+        counts("s3://lake/in/t 1%/k=x")
 
 
 def test_a_table_in_a_bucket_cannot_point_at_local_files(s3, tmp_path):
     s3.upload(with_vector(tmp_path / "t", "p"), "t")
     with pytest.raises(DataError, match="outside the table's kind of storage"):
-        listing("s3://lake/t")
+        counts("s3://lake/t")
 
 
-def test_listing_a_table_does_not_import_pyarrow(tmp_path):
-    script = "import sys; from stream_priors import options as o, sources as s;"
-    script += "s.list_files(sys.argv[1:], o.Options(o.ReadSpec('y'))); sys.exit('pyarrow' in sys.modules)"
-    subprocess.run([sys.executable, "-c", script, write(tmp_path, y=["a"])], check=True)
+def test_a_table_without_deletes_needs_no_pyarrow(tmp_path):
+    assert "pyarrow" not in modules_used(write(tmp_path, y=["a"]))
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_state_follows_the_log(s3, tmp_path, remote):
+    table, state = tmp_path / "t", tmp_path / "state.db"
+    source = "s3://lake/t" if remote else table
+    for mode, labels, expected, reused in (
+        ("append", ["a", "b"], {"a": 1, "b": 1}, 0),
+        ("append", ["b"], {"a": 1, "b": 2}, 1),
+        ("overwrite", ["c"], {"c": 1}, 0),
+    ):
+        s3.upload(write(table, mode, y=labels), "t")
+        assert files_reused(source, state) == reused
+        assert counts(source, state=state) == expected
+    assert counts(source, state=state, as_of=1) == {"a": 1, "b": 2}
+    assert all(b"dummy" not in path.read_bytes() for path in tmp_path.glob("state.db*"))
+
+
+def test_groups_weights_filters_and_lists_skip_deleted_rows(tmp_path):
+    rows = parquet([["a", "b"], ["a"], ["b"], ["a"]], g=[1, 1, 2, 3], w=[0.5, -1.0, 2.0, 4.0])
+    tags = {"type": "array", "elementType": "string", "containsNull": True}
+    fields = [field("y", tags), field("g", "long"), field("w", "double")]
+    create(lay_out(tmp_path, {"a.parquet": rows}), fields, ["deletionVectors"])
+    commit(tmp_path, add(tmp_path, "a.parquet", deletionVector=vector(tmp_path, "i", [1])))
+    groups = sp.estimate(tmp_path, label="y", by="g", weight="w", where="g < 3").to_dict()["groups"]
+    found = [[(entry["label"], entry["weight"]) for entry in group["classes"]] for group in groups]
+    assert found == [[("a", 0.5), ("b", 0.5)], [("b", 2.0)]]

@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 import uuid
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -15,7 +13,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.transforms import BucketTransform, DayTransform
 from pyiceberg.typedef import Record
 from pyiceberg.types import StringType
-from sources.lakes import counts, deletion_vector, listing, tally
+from sources.lakes import counts, deletion_vector, files_reused, listing, modules_used, tally
 
 from stream_priors.errors import DataError
 
@@ -58,7 +56,7 @@ class DeleteManifest(m.ManifestWriterV2):
 def attach(table, path, content=m.DataFileContent.POSITION_DELETES, format=m.FileFormat.PARQUET):
     """Adds a delete file to the current snapshot, which pyiceberg reads but does not write."""
     snapshot = table.current_snapshot()
-    facts = {"file_path": str(path), "file_format": format, "file_size_in_bytes": path.stat().st_size}
+    facts = {"file_path": f"file://{path}", "file_format": format, "file_size_in_bytes": path.stat().st_size}
     file = m.DataFile.from_args(content=content, partition=Record(), record_count=1, **facts)
     output = table.io.new_output(f"{table.location()}/metadata/{uuid.uuid4()}-m1.avro")
     with DeleteManifest(table.spec(), table.schema(), output, snapshot.snapshot_id, "null") as writer:
@@ -89,7 +87,7 @@ def test_only_live_files_count_and_past_snapshots_can_be_read(catalog, root):
             counts(root, as_of=as_of)
     for inside in ("data", "data/*.parquet", "**/*.parquet"):
         with pytest.raises(DataError, match="reaches into the Iceberg table"):
-            listing(root / inside)
+            counts(root / inside)
 
 
 def test_columns_are_matched_by_id(catalog, root):
@@ -111,7 +109,7 @@ def test_imported_files_without_ids_follow_the_name_mapping(catalog, root, tmp_p
     table.add_files([str(tmp_path / "y.parquet")])
     assert counts(root) == {"a": 1}
     with pytest.raises(DataError, match="reached in two ways"):
-        listing(tmp_path)
+        counts(tmp_path)
     table.update_schema().rename_column("y", "label").commit()
     table.add_files([str(tmp_path / "label.parquet")])
     assert counts(root, "label") == {"a": 2}
@@ -148,6 +146,16 @@ def test_an_added_columns_default_fills_older_files(catalog, root, deleted):
 def test_a_partition_value_is_the_same_label_as_in_a_file(catalog, root, value):
     create(catalog, "k", k=[value, None], y=[value, None])
     assert counts(root, "k") == counts(root, "y")
+
+
+def test_a_float_key_is_exact_and_a_double_key_is_refused_as_pyiceberg_rounds_it(catalog, root):
+    table = create(catalog, "k", k=pa.array([0.1], pa.float32()), y=[0.1])
+    assert counts(root, "k") == {0.1: 1}
+    table.update_spec().add_identity("y").commit()
+    table.append(pa.table({"k": pa.array([0.1], pa.float32()), "y": [0.1]}))
+    assert [task.file.partition[1] for task in table.scan().plan_files() if task.file.spec_id == 2] != [0.1]
+    with pytest.raises(DataError, match="'y' is a partition key of type double"):
+        counts(root, "y")
 
 
 def test_files_from_before_a_column_became_a_key_are_read(catalog, root):
@@ -213,7 +221,7 @@ def test_equality_deletes_are_refused_by_name(catalog, root):
     pq.write_table(pa.table({"y": ["a"]}), root / "data/deletes.parquet")
     attach(table, root / "data/deletes.parquet", m.DataFileContent.EQUALITY_DELETES)
     with pytest.raises(DataError, match="it has equality deletes"):
-        listing(root)
+        counts(root)
 
 
 def test_a_copy_reads_its_own_files_on_disk_and_in_a_bucket(catalog, root, tmp_path, s3):
@@ -224,7 +232,7 @@ def test_a_copy_reads_its_own_files_on_disk_and_in_a_bucket(catalog, root, tmp_p
     for source in (tmp_path / "moved", "s3://lake/t", "s3://lake", f"s3://lake/t/metadata/{name}"):
         assert counts(source) == {"a": 1, "b": 1}
     with pytest.raises(DataError, match="reaches into"):
-        listing("s3://lake/t/data")
+        counts("s3://lake/t/data")
 
 
 def test_an_unclear_current_state_asks_for_the_metadata_file(catalog, root):
@@ -232,12 +240,12 @@ def test_an_unclear_current_state_asks_for_the_metadata_file(catalog, root):
     newest = Path(table.metadata_location.removeprefix("file://"))
     twin = shutil.copy(newest, newest.with_name(f"00001-{uuid.uuid4()}.metadata.json"))
     with pytest.raises(DataError, match="equally new"):
-        listing(root)
+        counts(root)
     twin.unlink()
     catalog.drop_table("db.t")
     catalog.create_table("db.t", pa.schema({"y": pa.string()}))
     with pytest.raises(DataError, match="more than one table"):
-        listing(root)
+        counts(root)
     (root / "metadata/version-hint.text").write_text(newest.name.removesuffix(".metadata.json"))
     assert counts(root) == {"a": 1}
 
@@ -250,8 +258,26 @@ def test_numbered_metadata_files_are_ordered_as_numbers(catalog, root):
     assert counts(root) == {"a": 1, "b": 1}
 
 
-def test_listing_a_table_does_not_import_pyarrow(catalog, root):
+def test_a_table_without_deletes_needs_no_pyarrow(catalog, root):
     create(catalog, y=["a"])
-    script = "import sys; from stream_priors import options as o, sources as s;"
-    script += "s.list_files(sys.argv[1:], o.Options(o.ReadSpec('y'))); sys.exit('pyarrow' in sys.modules)"
-    subprocess.run([sys.executable, "-c", script, root], check=True)
+    assert "pyarrow" not in modules_used(root)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_state_follows_appends_renames_and_deletes(catalog, root, tmp_path, s3, remote):
+    def count(label):
+        s3.upload(root, "t")
+        return counts(source, label, state=state)
+
+    source, state = "s3://lake/t" if remote else root, tmp_path / "state.db"
+    table = create(catalog, y=["a", "b"], z=["z", "z"])
+    [first] = data_paths(table)
+    assert count("y") == {"a": 1, "b": 1}
+    table.append(pa.table({"y": ["b"], "z": ["z"]}))
+    assert count("y") == {"a": 1, "b": 2}
+    assert files_reused(source, state) == 2
+    table.update_schema().rename_column("y", "label").commit()
+    table.update_schema().rename_column("z", "y").commit()
+    assert count("y") == {"z": 3}
+    delete_positions(table, root, {first: [0]})
+    assert (count("y"), count("label")) == ({"z": 2}, {"b": 2})

@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import pytest
 from sources.lakes import ONE, lay_out, listing, names
@@ -178,17 +176,6 @@ def test_a_rewrite_of_the_same_size_and_mtime_is_noticed(tmp_path):
     assert listing(path).files[0].version != file.version
 
 
-def test_a_pipe_is_a_stream_that_listing_leaves_unread():
-    reader, writer = os.pipe()
-    os.write(writer, CSV)
-    (file,) = listing(f"/dev/fd/{reader}").files
-    source, buffer = open_bytes(file), memoryview(bytearray(9))
-    os.close(writer)
-    assert (file.size, file.format, bytes(buffer[: source.read_into(buffer, 0)])) == (-1, "csv", CSV)
-    source.close()
-    os.close(reader)
-
-
 @pytest.mark.parametrize(
     ("source", "output", "input_format", "expected"),
     [
@@ -216,13 +203,3 @@ def test_an_output_that_would_be_input_is_known(tmp_path, monkeypatch, source, o
     os.symlink("../elsewhere", "lake/linked")
     os.symlink("lake/a.parquet", "alias.json")
     assert would_read(output, [source], Options(ReadSpec("y"), input_format=input_format)) is expected
-
-
-def test_a_local_listing_imports_nothing_heavy(tmp_path):
-    script = (
-        "import sys; from stream_priors import options as o, sources as s;"
-        "s.list_files(sys.argv[1:], o.Options(o.ReadSpec('y'))); print(*sys.modules)"
-    )
-    command = [sys.executable, "-c", script, lay_out(tmp_path, ["y=1/a.parquet"])]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert not {"obstore", "pyarrow", "datetime", "hashlib", "logging", "decimal"}.intersection(loaded)

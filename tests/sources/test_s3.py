@@ -1,6 +1,7 @@
 import gzip
 import io
 import itertools
+import json
 import pickle
 import random
 import socket
@@ -10,6 +11,7 @@ import traceback
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from helpers import run_cli
 from sources.lakes import ONE, counts, listing, names, parquet
 from sources.servers import CUT, refusal
 
@@ -24,7 +26,8 @@ def bulky(labels):
 
 
 def test_a_listing_of_over_a_thousand_keys(s3):
-    s3.put({f"t/y={at % 2}/{at}.csv": b"x\n1\n" for at in range(1_050)})
+    s3.put({f"t/y={at}/a.csv": b"x\n1\n" for at in range(1_050)})
+    assert counts("s3://lake/t", where="y >= 1040") == dict.fromkeys(range(1_040, 1_050), 1)
     assert len(listing("s3://lake/t").files) == 1_050
     assert any("continuation-token" in request.args for request in s3.requests)
 
@@ -136,7 +139,7 @@ def test_credentials_that_reach_only_the_datas_prefix_are_enough(s3):
 )
 def test_a_wrong_url_is_a_clear_error(s3, source, message):
     with pytest.raises(StreamPriorsError, match=message) as caught:
-        listing(source)
+        counts(source)
     assert "hush" not in str(caught.value)
 
 
@@ -145,7 +148,7 @@ def test_an_endpoint_that_does_not_answer(s3, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
         with pytest.raises(DataError, match=r"s3://lake/t.*network"):
-            listing("s3://lake/t")
+            counts("s3://lake/t")
 
 
 def test_a_profile_gives_the_keys_and_the_region(s3, monkeypatch, tmp_path):
@@ -161,7 +164,7 @@ def test_a_profile_gives_the_keys_and_the_region(s3, monkeypatch, tmp_path):
     )
     monkeypatch.setenv("AWS_PROFILE", "absent")
     with pytest.raises(DataError, match="absent"):
-        listing("s3://lake/t")
+        counts("s3://lake/t")
 
 
 def test_each_clouds_usual_settings_reach_the_store(s3, monkeypatch, tmp_path):
@@ -177,7 +180,7 @@ def test_each_clouds_usual_settings_reach_the_store(s3, monkeypatch, tmp_path):
 def test_a_key_that_is_not_a_path_is_an_error(s3):
     s3.put({"t/a.parquet": ONE, "t/b//c.parquet": ONE})
     with pytest.raises(DataError, match=r"b//c\.parquet.*rename"):
-        listing("s3://lake/t")
+        counts("s3://lake/t")
 
 
 def test_without_credentials_requests_are_unsigned(s3, monkeypatch):
@@ -186,6 +189,32 @@ def test_without_credentials_requests_are_unsigned(s3, monkeypatch):
     s3.put({"t/a.parquet": ONE})
     assert names("s3://lake", "s3://lake/t/") == ["t/a.parquet"]
     assert not any("Authorization" in request.headers for request in s3.requests)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"), [("a.parquet", parquet), ("a.csv", lambda y: "\n".join(["y", *y]).encode())]
+)
+def test_state_fetches_only_what_changed_and_holds_no_secret(s3, tmp_path, name, write):
+    s3.put({f"t/k={key}/{name}": write(["a"]) for key in "123"})
+    state = tmp_path / "state.db"
+    assert counts("s3://lake/t", state=state) == {"a": 3}
+    s3.put({f"t/k=1/{name}": write(["b"])})
+    s3.delete(f"t/k=2/{name}")
+    s3.requests.clear()
+    done = run_cli("estimate", "s3://lake/t", "-l", "y", "--state", state, "--format", "json")
+    assert [(entry["label"], entry["count"]) for entry in json.loads(done.stdout)["classes"]] == [("a", 1), ("b", 1)]
+    assert {request.path for request in s3.requests if request.range} == {f"/lake/t/k=1/{name}"}
+    assert "dummy" not in done.stdout + done.stderr
+    assert all(b"dummy" not in path.read_bytes() for path in tmp_path.glob("state.db*"))
+
+
+def test_a_csv_replaced_mid_read_is_an_error(s3):
+    s3.put({"a.csv": b"y\n" + b"a\n" * 3_000_000})
+    s3.interfere = lambda r: (
+        s3.put({"a.csv": b"y\n" + b"b\n" * 3_000_000}) if r.range and r.range.ranges[0][0] else None
+    )
+    with pytest.raises(DataError, match=r"a\.csv: it changed while"):
+        counts("s3://lake/a.csv")
 
 
 def test_a_file_pickles_without_credentials_and_opens_again(s3):
@@ -202,4 +231,4 @@ def test_a_missing_extra_gives_the_install_command(s3, monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "obstore", None)
     with pytest.raises(DataError, match=r"pip install '\.\[cloud\]'"):
-        listing("s3://lake/t")
+        counts("s3://lake/t")

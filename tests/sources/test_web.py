@@ -42,7 +42,7 @@ def test_files_of_each_kind(web):
 @pytest.mark.parametrize(("name", "message"), [("absent.csv", "not found"), ("", "listed"), ("empty.csv", "is empty")])
 def test_what_is_not_a_file_is_a_clear_error(web, name, message):
     with pytest.raises(DataError, match=message):
-        listing(f"{web.url}/{name}")
+        counts(f"{web.url}/{name}")
 
 
 def test_secrets_are_sent_but_never_shown(web, tmp_path):
