@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from stream_priors.estimates import Estimate
 from stream_priors.priors import Fields, Formulas
-from stream_priors.render.fields import FieldCache, batches, blocks, column_names
+from stream_priors.render.arrays import from_floats, from_integers, from_numbers, from_texts
+from stream_priors.render.fields import FieldCache, batches, column_names
+from stream_priors.rules.values import spelling
 from stream_priors.table import Stratum
 
 ROW_GROUP = 262_144
@@ -20,34 +22,47 @@ TYPES = {"string": pa.string(), "integer": pa.int64(), "float": pa.float64(), "b
 def column(values: Sequence[Any], if_empty: pa.DataType = TYPES["string"]) -> pa.Array:
     """Integers take the first type that holds them all: a CSV label can have any number of digits."""
     kinds = set(map(type, values)) - {type(None)}
+    if kinds == {str}:
+        return from_texts(values)
+    if not kinds:
+        return pa.nulls(len(values), if_empty)
     if kinds != {int}:
-        return pa.array(values, None if kinds else if_empty)
+        return from_floats(values) if kinds == {float} else pa.array(values)
     present = [value for value in values if value is not None]
     low, high = min(present), max(present)
-    for kind, least, bound in (pa.int64(), -(2**63), 2**63), (pa.uint64(), 0, 2**64):
+    for kind, least, bound in (np.int64, -(2**63), 2**63), (np.uint64, 0, 2**64):
         if least <= low and high < bound:
-            return pa.array(values, kind)
+            return from_integers(values, kind)
     if max(-low, high) < 10**38:
         return pa.array(values, pa.decimal128(38))
-    return pa.array([None if value is None else str(value) for value in values])
+    return text_column(values)
 
 
-def estimate_batches(estimate: Estimate) -> Iterator[pa.RecordBatch]:
-    """At least one batch, so that there is always a schema."""
+def text_column(values: Sequence[Any], _: object = None) -> pa.Array:
+    is_text = set(map(type, values)) == {str}
+    return from_texts(values if is_text else [None if value is None else spelling(value) for value in values])
+
+
+def estimate_batches(estimate: Estimate, as_text: bool = False) -> Iterator[pa.RecordBatch]:
+    """At least one batch, so that there is always a schema. With `as_text`, labels and keys are plain spellings."""
     table, formulas, names = estimate.table, estimate.formulas(), column_names(estimate)
-    keys = [column([group.key[at] for group in table.groups]) for at in range(len(table.by))]
-    heads = [column(table.labels, TYPES[table.label_type]), *([] if table.names is None else [column(table.names)])]
-    types = [column([table.overall.total]).type, *[pa.float64()] * (len(formulas.names) - 1)]
+    convert = text_column if as_text else column
+    keys = [convert([group.key[at] for group in table.groups]) for at in range(len(table.by))]
+    heads = [convert(table.labels, TYPES[table.label_type]), *([] if table.names is None else [column(table.names)])]
+    count_type = column([table.overall.total]).type
+    if not table.by:
+        yield pa.record_batch([*heads, *field_columns(formulas, [table.overall], count_type)], names)
+        return
     done = 0
-    for strata in batches(estimate.groups() if table.by else blocks(table.overall), ROW_GROUP):
-        groups = np.arange(done, done + len(strata)).repeat([len(stratum.counts) for stratum in strata])
-        classes = np.fromiter(chain.from_iterable([stratum.classes for stratum in strata]), np.int64)
-        values = field_columns(formulas, strata, types)
+    for strata in batches(estimate.groups(), ROW_GROUP):
+        groups = from_numbers(np.arange(done, done + len(strata)).repeat([len(stratum.counts) for stratum in strata]))
+        classes = from_numbers(np.fromiter(chain.from_iterable([stratum.classes for stratum in strata]), np.int64))
+        values = field_columns(formulas, strata, count_type)
         yield pa.record_batch([*(key.take(groups) for key in keys), *(h.take(classes) for h in heads), *values], names)
         done += len(strata)
 
 
-def field_columns(formulas: Formulas, strata: Sequence[Stratum], types: Sequence[pa.DataType]) -> list[pa.Array]:
+def field_columns(formulas: Formulas, strata: Sequence[Stratum], count_type: pa.DataType) -> list[pa.Array]:
     distinct: list[Fields] = []
 
     def positions(rows: list[Fields]) -> range:
@@ -55,7 +70,18 @@ def field_columns(formulas: Formulas, strata: Sequence[Stratum], types: Sequence
         return range(len(rows))
 
     order = np.fromiter(FieldCache(formulas, positions)(strata), np.int64)
-    return [pa.array(list(map(itemgetter(at), distinct)), kind).take(order) for at, kind in enumerate(types)]
+    every_count = chain.from_iterable([stratum.counts for stratum in strata])
+    if count_type == pa.int64():
+        counts = from_numbers(np.fromiter(every_count, np.int64))
+    else:  # merged results can pass 64 bits
+        counts = pa.array(list(every_count), count_type)
+    return [counts, *float_columns(distinct, len(formulas.names), order)]
+
+
+def float_columns(rows: Sequence[Fields], width: int, order: NDArray[np.int64]) -> list[pa.Array]:
+    """The fields after the count, of the `rows` at the positions in `order`."""
+    floats = np.array(rows, np.float64).reshape(len(rows), width)
+    return [from_floats(floats[:, at][order]) for at in range(1, width)]
 
 
 def rows_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> pa.Table:

@@ -1,10 +1,12 @@
 """The rows of an SQL query, which can be of any shape."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
 
+from stream_priors.readers.arrow_types import column_type
 from stream_priors.render.fields import BATCH
 from stream_priors.render.json import array, plain, value
 from stream_priors.render.views import Section, View, more, plural
@@ -21,7 +23,37 @@ def with_distinct_names(table: pa.Table) -> pa.Table:
 
 def query_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     for batch in table.to_batches(BATCH):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        yield from zip(*map(python_values, batch.columns), strict=True)
+
+
+def python_values(column: pa.Array) -> list[Any]:
+    """Times are spelled as labels are: `datetime` lacks nanoseconds and far years, and `to_pylist` needs pandas."""
+    kind = column.type
+    if not has_times(kind) or not len(column):
+        return list(column.to_pylist())
+    values: list[Any]
+    if pa.types.is_struct(kind):
+        names = [field.name for field in kind]
+        rows = zip(*map(python_values, column.flatten()), strict=True)
+        values = [dict(zip(names, row, strict=True)) for row in rows]
+    elif pa.types.is_nested(kind):
+        values = [python_values(cell.values) if cell.is_valid else None for cell in column]
+    elif time_type := column_type(kind):
+        spelled = cache(time_type.spell)
+        values = [raw and spelled(raw) for raw in column.view(pa.binary(kind.byte_width)).to_pylist()]
+    else:
+        values = [span and f"P{span.months}M{span.days}DT{span.nanoseconds / 1e9:.15g}S" for span in column.to_pylist()]
+    if column.null_count:
+        values = [
+            value if is_valid else None for value, is_valid in zip(values, column.is_valid().to_pylist(), strict=True)
+        ]
+    return values
+
+
+def has_times(kind: pa.DataType) -> bool:
+    if pa.types.is_union(kind):
+        return False
+    return bool(pa.types.is_temporal(kind)) or any(has_times(kind.field(at).type) for at in range(kind.num_fields))
 
 
 def query_json(table: pa.Table) -> Iterator[str]:

@@ -1,0 +1,81 @@
+"""The SQL door: `priors`, `scan_priors` and `table_priors` on a DuckDB connection."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Lock
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from stream_priors.errors import DataError, StreamPriorsError, UsageError
+from stream_priors.sql import aggregates, interrupts, macros, scanning
+
+OUR_ERROR = re.compile(r"while executing the UDF: (DataError|UsageError): (.*)", re.DOTALL)
+
+_registering = Lock()
+
+
+def register(connection: duckdb.DuckDBPyConnection) -> None:
+    """Adds `priors`, `scan_priors` and `table_priors` to a connection or a cursor. Nothing is stored in its file."""
+    if not isinstance(connection, duckdb.DuckDBPyConnection):
+        raise UsageError(f"register needs a DuckDB connection, not a {type(connection).__name__}")
+    with _registering, connection.cursor() as cursor:
+        if not has_functions(cursor):
+            try:
+                add_functions(connection)
+            except duckdb.NotImplementedException:  # it has added them, in a transaction that is open or rolled back
+                with suppress(duckdb.TransactionException):
+                    add_functions(cursor)
+    connection.execute(macros.DEFINITIONS)
+
+
+def has_functions(cursor: duckdb.DuckDBPyConnection) -> bool:
+    """All connections to a database share its functions. Asked on a cursor, since an error aborts a transaction."""
+    try:
+        cursor.execute(f"DESCRIBE SELECT {macros.PREFIX}scan_query('')")
+    except duckdb.CatalogException:
+        return False
+    return True
+
+
+def add_functions(connection: duckdb.DuckDBPyConnection) -> None:
+    def add(function: Callable[..., Any], arguments: Any, result: Any, **options: Any) -> None:
+        options["null_handling"] = "special"
+        connection.create_function(macros.PREFIX + function.__name__, function, arguments, result, **options)
+
+    counted = ["VARCHAR", "VARCHAR", "VARCHAR[]", "BIGINT[]"]
+    summed = ["VARCHAR", "VARCHAR", macros.list_of(macros.SUMS)]
+    add(aggregates.group_priors, counted, macros.list_of(macros.FIELDS), type="arrow")
+    add(aggregates.whole_priors, summed, macros.list_of(macros.WEIGHTED), type="arrow")
+    # Side effects keep the optimiser from running a scan early, or more than once.
+    rows = macros.list_of(scanning.COLUMNS)
+    add(scanning.scan_rows, ["VARCHAR", "BOOLEAN", "VARCHAR"], rows, type="arrow", side_effects=True)
+    add(scanning.scan_query, ["VARCHAR"], "VARCHAR")
+
+
+def run_query(query: str, output: str | None = None) -> pa.Table:
+    """Runs a query on a new database in memory. No scan in it may read the path `output`."""
+    if not query.strip("; \t\r\n"):
+        raise UsageError("the query is empty")
+    was_interrupted = interrupts.watch()
+    with duckdb.connect() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        if output is not None:
+            connection.execute(f"SET VARIABLE {scanning.OUTPUT} = {scanning.literal(json.dumps(output))}")
+        register(connection)
+        try:
+            rows = connection.sql(query)  # None for a statement such as COPY
+            return pa.table({}) if rows is None else rows.to_arrow_table()
+        except (duckdb.Error, RuntimeError, OSError) as error:
+            raise KeyboardInterrupt if was_interrupted() else as_our_error(error) from None
+
+
+def as_our_error(error: Exception) -> StreamPriorsError:
+    """DuckDB keeps only the text of what a function raised."""
+    message = str(error).partition("\n\nLINE ")[0]
+    if ours := OUR_ERROR.search(message):
+        return (UsageError if ours[1] == "UsageError" else DataError)(ours[2])
+    return (UsageError if isinstance(error, duckdb.ParserException) else DataError)(" ".join(message.split()))

@@ -1,0 +1,100 @@
+"""`scan_priors`: the scanner as a table. Its columns are settled when a query is bound, and it reads when that runs."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from stream_priors.api import warn
+from stream_priors.errors import DataError, UsageError
+from stream_priors.estimates import Estimate, make_estimate
+from stream_priors.keywords import make_options, several, text
+from stream_priors.options import Options
+from stream_priors.render.arrays import from_numbers, in_lists
+from stream_priors.render.arrow import estimate_batches
+from stream_priors.sql import interrupts
+from stream_priors.sql.macros import FIELDS, PREFIX, RENAMED, SCAN_OPTIONS, WEIGHTED
+
+COLUMNS = {"keys": "VARCHAR[]", "name": "VARCHAR", **WEIGHTED, "pos_weight": "DOUBLE"}
+OUTPUT = PREFIX + "output"  # a variable that holds the command line's -o, as JSON
+
+
+def literal(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def read_arguments(given: dict[str, Any]) -> tuple[list[str], Options]:
+    sources = [text("the source of scan_priors", source) for source in several(given["source"])]
+    if not sources:
+        raise UsageError("the list of sources is empty")
+    keywords: Any = {RENAMED.get(name, name): given[name] for name in SCAN_OPTIONS}
+    return sources, make_options(given["label"], **keywords)
+
+
+def scan_query(arguments: str) -> str:
+    """The query that stands for a call. A function has one result type, so this is how columns get their names."""
+    interrupts.listen()  # binding runs on the caller's thread
+    given = json.loads(arguments)
+    spec = read_arguments(given)[1].read
+    label, *fields = FIELDS if spec.weight is None else WEIGHTED
+    names = [label, *["name"] * bool(given["names"]), *fields]
+    names += ["pos_weight"] * bool(given["pos_weight"] or spec.label_separator)
+    for key in spec.by:
+        if key.lower() in names:  # DuckDB's names ignore case
+            raise UsageError(f"group_by {key!r} has the name of an output column; rename that column")
+    columns = [f"class.keys[{at}] AS {identifier(key)}" for at, key in enumerate(spec.by, 1)]
+    columns += [f'class."{name}" AS "{name}"' for name in names]
+    rows = (
+        f"{PREFIX}scan_rows({literal(arguments)}, current_setting('enable_external_access'), getvariable('{OUTPUT}'))"
+    )
+    return f"SELECT {', '.join(columns)} FROM (SELECT unnest({rows}) AS class)"
+
+
+def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.ChunkedArray) -> pa.Array:
+    from stream_priors.scan import scan
+    from stream_priors.sources import would_read
+
+    def check_interrupt(_done: int, _total: int) -> None:
+        if was_interrupted():
+            raise KeyboardInterrupt
+
+    was_interrupted = interrupts.watch()
+    if not may_read[0].as_py():
+        raise UsageError("scan_priors reads files, which this database forbids: enable_external_access is false")
+    sources, options = read_arguments(json.loads(arguments[0].as_py()))
+    if (path := json.loads(output[0].as_py() or "null")) and would_read(path, sources, options):
+        raise UsageError(f"-o {path} is, or would become, an input of scan_priors; write it somewhere else")
+    try:
+        counted = scan(sources, options, progress=check_interrupt)
+    except OSError as error:
+        raise DataError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
+    warn(counted.warnings)
+    return class_list(make_estimate(counted, options))
+
+
+def class_list(estimate: Estimate) -> pa.Array:
+    """One list of all the classes, with nulls in the columns that do not apply."""
+    by = estimate.table.by
+    numbered = estimate.table._replace(by=tuple(map(str, range(len(by)))))  # a key may be named like an unused column
+    batch = pa.concat_batches(estimate_batches(estimate._replace(table=numbered), as_text=True))
+    found = {**dict(zip(batch.schema.names, batch.columns, strict=True)), "keys": key_lists(batch.columns[: len(by)])}
+    kinds = {"name": pa.string(), "keys": pa.list_(pa.string())}
+    columns = {
+        name: pa.nulls(len(batch), kinds.get(name, pa.float64())) if found.get(name) is None else found[name]
+        for name in COLUMNS
+    }
+    return in_lists(pa.StructArray.from_arrays(list(columns.values()), list(columns)), [len(batch)])
+
+
+def key_lists(keys: Sequence[pa.Array]) -> pa.Array | None:
+    if not keys:
+        return None
+    rows = len(keys[0])
+    by_row = np.arange(rows * len(keys)).reshape(len(keys), rows).T.ravel()
+    return in_lists(pa.concat_arrays(keys).take(from_numbers(by_row)), np.full(rows, len(keys)))
