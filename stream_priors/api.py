@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Unpack
 
 from stream_priors.errors import StreamPriorsWarning, UsageError
@@ -27,11 +28,13 @@ def estimate(
     """Estimates the class priors of the column `label`.
 
     `source` is a file, folder, glob or URL, or a list of them; or a Polars or pandas frame, a DuckDB relation or an
-    Arrow stream. The keywords are the command line's long options, such as `by=["region"]`, `alpha=1` and
+    Arrow stream, or an iterator of them. The keywords are the command line's long options, such as `by=["region"]` and
     `map={"Spam": "spam"}`. `executor` is any `concurrent.futures.Executor` to read the files on.
     """
     options = make_options(label, **keywords)
-    sources: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
+    if isinstance(source, Iterator) and not hasattr(source, "__arrow_c_stream__"):
+        source = listed_if_paths(source)
+    sources: Sequence[Any] = list(source) if isinstance(source, list | tuple | set) else [source]
     if not sources:
         raise UsageError("the list of sources is empty")
     if all(isinstance(path, str | os.PathLike) for path in sources):
@@ -41,6 +44,12 @@ def estimate(
     from stream_priors.frames import count_frame
 
     return make_result(count_frame(source, options), options)
+
+
+def listed_if_paths(items: Iterator[object]) -> Iterable[object]:
+    """`Path.glob` gives paths one by one, and a chunked reader gives frames, which must not all be held."""
+    first = list(islice(items, 1))
+    return [*first, *items] if all(isinstance(item, str | os.PathLike) for item in first) else chain(first, items)
 
 
 def load(path: str | os.PathLike[str]) -> Result:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from stream_priors.errors import RowError, UsageError
-from stream_priors.frames.batches import record_batches
+from stream_priors.frames.batches import described, record_batches
 from stream_priors.kernels.tally import Tally
 from stream_priors.options import Options
 from stream_priors.readers.arrow import BatchCounter
@@ -25,10 +25,10 @@ TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows ca
 def count_frame(frame: object, options: Options) -> Counted:
     for name in "state", "as_of", "dask":
         if getattr(options, name) is not None:
-            raise UsageError(f"{name} applies to files, not to a {type(frame).__name__}")
+            raise UsageError(f"{name} applies to files, not to {described(frame)}")
     totals = Totals(options.max_classes)
     for layout, tally in count_batches(record_batches(frame, options.read.columns), options).items():
-        totals.add(f"the {type(frame).__name__}", layout, tally)
+        totals.add(described(frame), layout, tally)
     table, warnings = tabulate(totals, options)
     return Counted(table, warnings=warnings)
 

@@ -17,16 +17,20 @@ def is_a(frame: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(frame, getattr(sys.modules[module], name))
 
 
+def described(frame: object) -> str:
+    return "the stream" if isinstance(frame, Iterator) else f"the {type(frame).__name__}"
+
+
 def record_batches(frame: Any, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
     try:
         yield from batches_of(frame, wanted)
     except (StreamPriorsError, MemoryError):
         raise
     except Exception as error:  # a lazy query runs only now, and fails in its own library's way
-        raise DataError(f"the {type(frame).__name__} cannot be read: {error}") from error
+        raise DataError(f"{described(frame)} cannot be read: {error}") from error
 
 
-def batches_of(frame: Any, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
+def batches_of(frame: Any, wanted: Sequence[str], is_part: bool = False) -> Iterator[pa.RecordBatch]:
     if is_a(frame, "polars", "LazyFrame"):
         for part in polars_select(frame, wanted).collect_batches(chunk_size=BATCH_ROWS):
             yield from pa.RecordBatchReader.from_stream(part)
@@ -37,8 +41,8 @@ def batches_of(frame: Any, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
     elif isinstance(frame, Mapping):
         yield from side_by_side({name: frame[name] for name in needed(list(frame), wanted)})
     elif is_a(frame, "duckdb", "DuckDBPyRelation"):
-        names = ", ".join('"' + name.replace('"', '""') + '"' for name in needed(frame.columns, wanted))
-        yield from frame.select(names).to_arrow_reader(BATCH_ROWS)
+        columns = ", ".join('"' + name.replace('"', '""') + '"' for name in needed(frame.columns, wanted))
+        yield from frame.select(columns).to_arrow_reader(BATCH_ROWS)
     elif is_a(frame, "pyarrow.dataset", "Dataset"):
         yield from frame.to_batches(columns=needed(frame.schema.names, wanted))
     elif hasattr(frame, "__arrow_c_stream__") and not is_column(frame):
@@ -46,10 +50,13 @@ def batches_of(frame: Any, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
         names = needed(reader.schema.names, wanted)
         positions = [at for at, name in enumerate(reader.schema.names) if name in names]
         yield from (batch.select(positions) for batch in reader)
+    elif isinstance(frame, list | tuple | Iterator) and not is_part:  # such as a file read in chunks
+        for part in frame:
+            yield from batches_of(part, wanted, is_part=True)
     else:
         raise UsageError(
-            f"cannot count a {type(frame).__name__}: give paths, a frame, a DuckDB relation or an Arrow stream;"
-            " for a column of labels, use Counts"
+            f"cannot count a value of type {type(frame).__name__}: give either paths, or frames, DuckDB relations or"
+            " Arrow streams; for a column of labels, use Counts"
         )
 
 
