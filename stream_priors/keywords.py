@@ -56,8 +56,6 @@ def make_options(label: str | int, **keywords: Unpack[Keywords]) -> Options:
     given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
     if given.get("input_format", "csv") not in ("parquet", "csv"):
         raise UsageError(f"--input-format is parquet or csv, not {quoted(given['input_format'])}")
-    if not isinstance(given.get("state", ""), str | os.PathLike):
-        raise UsageError(f"--state needs the path of a file, not {quoted(given['state'])}")
     usual = Options._field_defaults
     return Options(
         read=read_spec(label, given),
@@ -68,10 +66,17 @@ def make_options(label: str | int, **keywords: Unpack[Keywords]) -> Options:
         max_classes=whole("--max-classes", given.get("max_classes", usual["max_classes"]), 1),
         input_format=given.get("input_format"),
         as_of=str(given["as_of"]) if "as_of" in given else None,
-        state=os.fspath(given["state"]) if "state" in given else None,
+        state=state_path(given["state"]) if "state" in given else None,
         threads=whole("--threads", given["threads"], 1, MOST_THREADS) if "threads" in given else None,
         dask=text("--dask", given["dask"]) if "dask" in given else None,
     )
+
+
+def state_path(value: object) -> str:
+    path = os.fsdecode(value) if isinstance(value, str | os.PathLike) else ""
+    if path in ("", "-") or "://" in path:  # a URL is not quoted, as it may hold a secret
+        raise UsageError("--state needs the path of a local file, such as priors.db")
+    return path
 
 
 def read_spec(label: object, given: dict[str, Any]) -> ReadSpec:

@@ -32,6 +32,8 @@ class State:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
+        if kind is not None:  # an interrupted run must end at once
+            self._database.hurry()
         try:
             self.flush()
         except DataError:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from stream_priors.errors import DataError
+from stream_priors.sources.kinds import NOT_DATA, kind_by_name
 
 APPLICATION_ID = int.from_bytes(b"SPri")
 FORMAT_VERSION = 1
 MAGIC = b"SQLite format 3\0"
-LOCK_WAIT = 120  # seconds
+LOCK_WAIT, BRIEF_WAIT = 120, 0.3  # seconds
 TABLE = """CREATE TABLE files (
     path BLOB NOT NULL, recipe TEXT NOT NULL, version TEXT NOT NULL, about TEXT NOT NULL, counts BLOB NOT NULL,
     checksum INTEGER NOT NULL, used_on INTEGER NOT NULL, PRIMARY KEY (path, recipe)
@@ -50,6 +51,7 @@ def stored(path: str) -> bytes:
 class Database:
     def __init__(self, path: str) -> None:
         self._path = path
+        self._patience: float = LOCK_WAIT
         self.index: dict[Key, Known] = {}
         self._check_header()
         with self._told():
@@ -62,6 +64,10 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+    def hurry(self) -> None:
+        """From now on, gives up soon where another run holds the lock."""
+        self._patience = BRIEF_WAIT
 
     def _refusal(self, cause: str) -> DataError:
         return DataError(f"{self._path}: {cause}")
@@ -79,6 +85,8 @@ class Database:
         except FileNotFoundError:
             if not os.path.isdir(os.path.dirname(self._path) or "."):
                 raise self._refusal("the folder for the state file does not exist") from None
+            if (kind := kind_by_name(os.path.basename(self._path))) not in NOT_DATA:
+                raise self._refusal(f"a scan would take this name for {kind} data; end --state with .db") from None
             return
         except OSError as error:
             raise self._refusal(error.strerror or str(error)) from None
@@ -137,7 +145,7 @@ class Database:
 
     def _run(self, statement: str, *parameters: object) -> sqlite3.Cursor:
         """Waits for a lock here, because SQLite's own wait would not notice Ctrl-C."""
-        deadline = monotonic() + LOCK_WAIT
+        deadline = monotonic() + self._patience
         while True:
             try:
                 return self._connection.execute(statement, parameters)
