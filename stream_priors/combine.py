@@ -1,8 +1,9 @@
 """Merges and compares estimates, once it is clear that their counts mean the same thing."""
 
+import os
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from stream_priors.drift import Drift, Thresholds, compare_tables
 from stream_priors.errors import DataError, UsageError
@@ -11,11 +12,13 @@ from stream_priors.keywords import check_alpha, fraction, number
 from stream_priors.options import Options
 from stream_priors.rules.add_tables import add_tables
 from stream_priors.rules.class_order import with_classes
+from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.stored import read_estimate
 from stream_priors.table import ScanStats
 
 LABEL_OPTIONS = ("missing", "map", "label_separator")
 MERGE_OPTIONS = ("by", "weight", "count", *LABEL_OPTIONS, "classes")
+COUNTS_TWICE = "so its rows would count twice; leave one out, or give --allow-overlap"
 SHOWN = 80  # characters of an option's value in a message
 
 
@@ -37,13 +40,18 @@ def merge_estimates(parts: Sequence[Part], alpha: object, confidence: object, al
     check_same_kind(parts)
     estimates = [part.estimate for part in parts]
     warnings = {warning for estimate in estimates for warning in estimate.warnings}
-    warnings.update(() if allow_overlap else overlaps(parts))
+    if not allow_overlap:
+        warnings.update(overlaps(parts))
+        check_distinct(parts)
     alpha = inherited("alpha", estimates, warnings) if alpha is None else alpha
     confidence = inherited("confidence", estimates, warnings) if confidence is None else confidence
     first = estimates[0]
     table = add_tables([estimate.table for estimate in estimates])
     if "classes" in first.options:
         table = with_classes(table, first.options["classes"])
+    elif table.label_type == "string":  # `Spam` in one shard and `spam` in another meet only here
+        counts = table.overall.counts
+        warnings.update(likely_mistakes(cast(list[str], table.labels), counts, counts, None, 0))
     check_enough(table.overall, first.label, min_rows=0)
     return Estimate(
         first.label,
@@ -93,10 +101,7 @@ def overlaps(parts: Sequence[Part]) -> list[str]:
             if not version:  # a pipe holds new rows each time
                 continue
             if (earlier := counted.setdefault((path, version, frozenset(filters)), at)) != at:
-                raise DataError(
-                    f"{parts[earlier].name} and {part.name} both counted {path}, so its rows would count twice; "
-                    "leave one out, or give --allow-overlap"
-                )
+                raise DataError(f"{parts[earlier].name} and {part.name} both counted {path}, {COUNTS_TWICE}")
             earlier, its_version = first_seen.setdefault(path, (at, version))
             if earlier != at:
                 doubts["under different filters" if version == its_version else "in different versions"].add(path)
@@ -106,6 +111,14 @@ def overlaps(parts: Sequence[Part]) -> list[str]:
         for how, paths in doubts.items()
         if paths
     ]
+
+
+def check_distinct(parts: Sequence[Part]) -> None:
+    """A result of a pipe or a frame lists no file that would give a repeat away."""
+    seen: dict[str, Part] = {}
+    for part in parts:
+        if seen.setdefault(os.path.realpath(part.name), part) is not part:
+            raise DataError(f"{part.name} is given twice, {COUNTS_TWICE}")
 
 
 def make_thresholds(ratio: object, difference: object, significance: object) -> Thresholds:

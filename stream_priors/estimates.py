@@ -1,5 +1,6 @@
 """An estimate as plain values: the counts, and the settings that turn them into priors."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from stream_priors.table import Counted, Input, ScanStats, Stratum, Table
 
 FORMAT = "stream-priors"
 VERSION = 1
+RAW = "surrogateescape"
 MOST_WEIGHT = 1e300  # the log-likelihood of any more could overflow
 
 
@@ -64,6 +66,9 @@ def with_unseen(group: Stratum, k: int) -> Stratum:
 def make_estimate(counted: Counted, options: Options) -> Estimate:
     """Every door comes through here, so all of them refuse the same counts."""
     check_enough(counted.table.overall, options.read.label, options.min_rows)
+    if sys.getfilesystemencoding() == "ascii":  # `merge` must know a file by one name, whatever the locale
+        inputs = [i._replace(path=i.path.encode(errors=RAW).decode(errors=RAW)) for i in counted.inputs]
+        counted = counted._replace(inputs=inputs)
     return Estimate(options.read.label, options.alpha, options.confidence, recorded_options(options), *counted)
 
 

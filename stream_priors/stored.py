@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.estimates import FORMAT, MOST_WEIGHT, VERSION, Estimate
-from stream_priors.keywords import check_alpha, fraction
+from stream_priors.keywords import check_alpha, fraction, text
 from stream_priors.table import Input, Label, ScanStats, Stratum, Table
 
 LABEL_TYPES: dict[str, tuple[type, ...]] = {
@@ -68,7 +68,7 @@ def parse_estimate(document: dict[str, Any]) -> Estimate:
     options = parse_options(member(document, "options", dict))
     inputs, scan = items(document, "inputs", dict), member(document, "scan", dict)
     return Estimate(
-        member(document, "label", str),
+        text("label", member(document, "label", str)),
         check_alpha(member(document, "alpha", int, float)),
         fraction("--confidence", member(document, "confidence", float)),
         options,
@@ -108,7 +108,7 @@ def parse_table(document: dict[str, Any], by: tuple[str, ...]) -> Table:
     table = Table(labels, label_type, multi_label, overall, by, (), names)
     groups = parse_groups(items(document, "groups", dict), table)
     keys = [value for group in groups for value in group.key]
-    "".join([text for text in (*labels, *by, *keys, *(names or ())) if type(text) is str]).encode()  # no surrogates
+    "".join([item for item in (*labels, *by, *keys, *(names or ())) if type(item) is str]).encode()  # no surrogates
     return table._replace(groups=groups)
 
 
