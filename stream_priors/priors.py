@@ -89,11 +89,9 @@ def wilson(count: int, total: int, z: float) -> tuple[float, float]:
     square = z * z
     centre = count + square / 2
     spread = z * sqrt(count * (total - count) / total + square / 4)
-    # The ends are exact where rounding would leave the share just outside its own interval.
-    return (
-        (centre - spread) / (total + square) if count else 0.0,
-        (centre + spread) / (total + square) if count < total else 1.0,
-    )
+    share, lower, upper = count / total, (centre - spread) / (total + square), (centre + spread) / (total + square)
+    # Rounding can leave the share just outside its own interval, or an end just outside 0 to 1.
+    return lower if 0 < lower < share else share, share if upper < share else upper if upper < 1 else 1.0
 
 
 def normal_quantile(confidence: float) -> float:
