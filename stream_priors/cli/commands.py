@@ -1,6 +1,7 @@
 """What each command does. Each imports only what it needs."""
 
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 
@@ -28,6 +29,10 @@ def estimate(arguments: Namespace) -> int:
 
         if would_read(output.path, arguments.sources, options):
             raise UsageError(f"-o {output.path} is, or would become, an input of this scan; write it somewhere else")
+    if options.dask is not None and not sys.flags.dev_mode:
+        import logging
+
+        logging.disable()  # Dask logs a traceback for each fault that it then mends or raises
     with progress_bar(output.quiet) as progress:
         counted = scan(arguments.sources, options, progress=progress)
     output.warn(counted.warnings)

@@ -31,7 +31,8 @@ def check_writable(path: str) -> None:
     folder = os.path.dirname(os.path.realpath(path))
     if not os.path.isdir(folder):
         raise DataError(f"cannot write {path}: there is no folder {folder}")
-    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+    needed = [path] * os.path.exists(path) + [folder] * is_replaced(path)
+    if not all(os.access(place, os.W_OK) for place in needed):
         raise DataError(f"cannot write {path}: permission denied")
 
 
@@ -39,15 +40,20 @@ def write_file(path: str, pieces: Iterable[bytes]) -> None:
     check_writable(path)
     try:
         descriptor = own_descriptor(path)
-        if descriptor is None and (os.path.isfile(path) or not os.path.exists(path)):
+        if descriptor is None and is_replaced(path):
             replace_file(os.path.realpath(path), pieces)
-        else:  # a device or a pipe can be written to, but must never be replaced
+        else:
             with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
                 stream.writelines(pieces)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise DataError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def is_replaced(path: str) -> bool:
+    """A device or a pipe can be written to, but must never be replaced."""
+    return os.path.isfile(path) or not os.path.exists(path)
 
 
 def own_descriptor(path: str) -> int | None:
