@@ -73,7 +73,7 @@ def sql(arguments: Namespace) -> int:
     output = make_output(arguments)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", StreamPriorsWarning)
-        table = run_query(text("QUERY", arguments.query))
+        table = run_query(text("QUERY", arguments.query), output.path)
     output.warn(dict.fromkeys(str(warning.message) for warning in caught))
     output.write(query_bytes(table, output.format, output.screen))
     return DONE

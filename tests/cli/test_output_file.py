@@ -96,3 +96,8 @@ def test_standard_output_by_name_is_appended_to():
     with open("log", "a") as log:
         estimate("pets.csv", "--format", "csv", "-o", "/dev/stdout", capture_output=False, stdout=log)
     assert Path("log").read_text().startswith("earlier\nlabel,count")
+
+
+def test_a_query_never_replaces_a_file_that_it_scans():
+    before = files()
+    assert (run_cli("sql", "FROM scan_priors('pets.csv', 'y')", "-o", "pets.csv").returncode, files()) == (2, before)
