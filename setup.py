@@ -12,7 +12,7 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 KERNELS = Path("stream_priors/kernels")
 X86 = platform.machine().lower() in ("x86_64", "amd64")
 LANES = "sse2" if X86 and not os.environ.get("STREAM_PRIORS_PORTABLE") else "portable"
-FLAGS = ["-O3", "-g0", *(["-mpopcnt"] if X86 else [])]
+FLAGS = ["-O3", "-g0", *(["-mpopcnt"] if X86 else []), *os.environ.get("STREAM_PRIORS_CFLAGS", "").split()]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,

@@ -4,7 +4,7 @@ There are two stages. The first opens files, several small ones to a task, and c
 The second reads the splits of the rest. Workers never wait for each other.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ class Fanout:
         if self.progress is not None:
             self.progress(int(self.done) + sum(list(self.watch.read.values())), self.total)
 
-    def read(self, files: Sequence[tuple[DataFile, Request]]) -> Iterator[FileCounts]:
+    def read(self, files: Sequence[tuple[DataFile, Request]]) -> Generator[FileCounts, None, None]:
         size = sum(max(file.size, 0) for file, _ in files)
         self.total += size if all(file.size >= 0 for file, _ in files) else 0
         opened = self.openers.in_order(self.batches(files, max(size, 1)), self.poll)

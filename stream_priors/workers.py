@@ -93,7 +93,7 @@ class Threads:
     def __enter__(self) -> "Threads":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *error: object) -> None:
         for _ in range(self._started):
             self._tasks.put(None)
 

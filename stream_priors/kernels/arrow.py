@@ -18,7 +18,7 @@ FORMS = "fixed", "bits", "offsets", "large_offsets", "views"
 @cython.cfunc
 @cython.exceptval(check=True)
 def address_of(buffer: Any) -> Bytes:
-    return cython.NULL if buffer is None else cython.cast(Bytes, cython.cast(uintptr_t, buffer.address))
+    return cython.cast(Bytes, cython.cast(uintptr_t, 0 if buffer is None else buffer.address))
 
 
 @cython.cfunc
@@ -48,7 +48,7 @@ def offset_at(array: Array, at: i64) -> i64:
 
 
 class ArrowColumn(Column):
-    def __cinit__(self) -> None:
+    def __init__(self) -> None:
         self.view_data, self.copies, self.span_memory, self.code_memory = Buffer(), Buffer(), Buffer(), Buffer()
 
     def load(self, values: Any, form: str, indices: Any = None) -> None:
@@ -138,7 +138,7 @@ class ArrowColumn(Column):
 
 
 class ArrowListColumn(Column):
-    def __cinit__(self, items: ArrowColumn) -> None:
+    def __init__(self, items: ArrowColumn) -> None:
         self.items, self.is_list = items, True
         self.code_memory, self.mark_memory = Buffer(), Buffer()
 

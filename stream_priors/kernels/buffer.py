@@ -9,7 +9,7 @@ from cython.cimports.stream_priors.kernels.bits import PADDING, Bytes, F64s, I64
 
 
 class Buffer:
-    def __cinit__(self, size: i64 = 0) -> None:
+    def __init__(self, size: i64 = 0) -> None:
         self.capacity = -1
         if size:
             self.reserve(size)

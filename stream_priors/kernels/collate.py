@@ -28,7 +28,7 @@ def sorted_by(ranks: U32View, order: U32View) -> Sequence[int]:
 
 
 def collate(
-    groups: list[Sequence[int]], labels: U32View, counts: I64View, weights: F64View
+    groups: Sequence[Sequence[int]], labels: U32View, counts: I64View, weights: F64View
 ) -> tuple[list[int], list[int], list[int], list[int], list[float]]:
     """Takes ranks and amounts side by side. Equal keys are added in the order given.
 

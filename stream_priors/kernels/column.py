@@ -30,7 +30,7 @@ class Column:
 class ConstantColumn(Column):
     """One value, or null, for as many rows as are asked for."""
 
-    def __cinit__(self, value: bytes | None) -> None:
+    def __init__(self, value: bytes | None) -> None:
         self.value, self.zeros = Buffer(1), Buffer()
         self.zeros.reserve_zeroed(4 * BLOCK)
         if value is not None:

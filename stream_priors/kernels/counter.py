@@ -21,7 +21,7 @@ MOST_ID_BYTES = cython.declare(i64, 96 << 20)
 
 
 class Counter:
-    def __cinit__(
+    def __init__(
         self,
         tally: Tally,
         label: Column,

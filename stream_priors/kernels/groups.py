@@ -12,7 +12,7 @@ from cython.cimports.stream_priors.kernels.tally import put_field
 class Groups:
     """A chain: each link pairs the ids of the columns before it with the ids of its own."""
 
-    def __cinit__(self, columns: list[Column]) -> None:
+    def __init__(self, columns: list[Column]) -> None:
         self.coder = Coder(columns[len(columns) - 1])
         self.earlier = Groups(columns[: len(columns) - 1]) if len(columns) > 1 else None
         self.pairs = Pairs()

@@ -70,7 +70,7 @@ def find(keys: Keys, key: Span) -> i64:
 
 
 class Keys:
-    def __cinit__(self, least_slots: i64 = 1024) -> None:
+    def __init__(self, least_slots: i64 = 1024) -> None:
         self.arena, self.ends, self.entry_memory, self.slot_memory = Buffer(64), Buffer(64), Buffer(), Buffer()
         self.least_slots = least_slots
         self.clear()

@@ -16,7 +16,7 @@ from stream_priors.errors import RowError
 class Splitter(Column):
     """Turns a column of text into one of lists. With an empty separator, each value is a list of one."""
 
-    def __cinit__(self, text: Column, separator: bytes) -> None:
+    def __init__(self, text: Column, separator: bytes) -> None:
         self.text, self.separator_bytes, self.is_list = text, separator, True
         self.separator = span_of(separator, len(separator))
         self.nothing = Buffer(1)
@@ -75,7 +75,7 @@ class Lists:
     twin: the same number for spellings such as 1 and 1.0, which are one label or two as the whole column turns out.
     """
 
-    def __cinit__(self, labels: Coder, rule: Any) -> None:
+    def __init__(self, labels: Coder, rule: Any) -> None:
         self.labels, self.rule = labels, rule
         self.identities, self.twins, self.last_rows, self.last_spellings = Buffer(), Buffer(), Buffer(), Buffer()
         self.row_labels, self.cell_rows = Buffer(), Buffer()

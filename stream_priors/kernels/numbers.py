@@ -75,7 +75,7 @@ def read_other(numbers: Numbers, entry: Span) -> cython.double:
 class Numbers:
     """An entry that is no number becomes NaN."""
 
-    def __cinit__(self, storage: str, divisor: cython.double = 1, marks: str = "plain") -> None:
+    def __init__(self, storage: str, divisor: cython.double = 1, marks: str = "plain") -> None:
         self.storage = STORAGES.index(storage)
         self.divisor = divisor
         self.notation = notation_of(marks)

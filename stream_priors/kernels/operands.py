@@ -20,7 +20,7 @@ from stream_priors.errors import RowError
 
 
 class Operand:
-    def __cinit__(self, column: Column, *_: object) -> None:
+    def __init__(self, column: Column) -> None:
         self.column, self.edition = column, -1
         self.table, self.block = Buffer(), Buffer()
 
@@ -38,6 +38,7 @@ class Coder(Operand):
     """Gives each distinct value an id that holds from one dictionary to the next. Null is 0."""
 
     def __init__(self, column: Column) -> None:
+        super().__init__(column)
         self.keys = Keys()
 
     def ids_of_entries(self) -> U32s:
@@ -77,6 +78,7 @@ class Amounts(Operand):
     """What each row adds: a weight, or a whole count as an int64 in the double's place. Unfit ones are negative."""
 
     def __init__(self, column: Column, numbers: Numbers, rule: Any) -> None:
+        super().__init__(column)
         self.numbers, self.rule, self.whole = numbers, rule, rule.whole
 
     def convert(self) -> cython.int:
@@ -119,8 +121,10 @@ class Sieve(Operand):
     """
 
     def __init__(self, column: Column, numbers: Numbers, rule: Any) -> None:
+        super().__init__(column)
         self.numbers, self.rule = numbers, rule
-        self.low, self.high = rule.near or (nan, nan)
+        near: tuple[Any, ...] = rule.near or (nan, nan)
+        self.low, self.high = near
         self.below, self.above = rule.verdict(-1), rule.verdict(1)
         self.needle_bytes = rule.needle
         if self.needle_bytes is not None:

@@ -11,7 +11,7 @@ LARGEST_GRID = cython.declare(i64, 1 << 22)
 class Pairs:
     """`members` holds the first and the second id of pair n at 2n and 2n + 1."""
 
-    def __cinit__(self) -> None:
+    def __init__(self) -> None:
         self.members, self.grid, self.block, self.keys = Buffer(), Buffer(), Buffer(), Keys()
         self.clear()
 

@@ -29,7 +29,7 @@ def add_counts(sums: Sums, ids: U32s, block: BlockRef) -> cython.int:
 class JointSums:
     """Without `labels`, it counts whole rows of a multi-label column: id 0 is a missing row and 1 any other."""
 
-    def __cinit__(self, groups: Groups | None, labels: Coder | None, whole: cython.bint) -> None:
+    def __init__(self, groups: Groups | None, labels: Coder | None, whole: cython.bint) -> None:
         self.groups, self.labels, self.whole = groups, labels, whole
         self.pairs = None if groups is None else Pairs()
         self.sums, self.key = Buffer(), Buffer()

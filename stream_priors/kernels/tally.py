@@ -56,7 +56,7 @@ def field_at(key: Span, position: i64) -> Span:
 
 
 class Tally:
-    def __cinit__(self, max_classes: i64) -> None:
+    def __init__(self, max_classes: i64) -> None:
         self.keys, self.sums, self.scratch = Keys(64), Buffer(), Buffer()
         self.max_classes = min(max_classes, 1 << 29)
         self.classes = 0

@@ -16,7 +16,7 @@ from cython.cimports.stream_priors.kernels.text_values import (
 )
 
 SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT = 1, 2, 4
-POWERS_OF_TEN = cython.declare(cython.double[23], [float(f"1e{power}") for power in range(23)])  # type: ignore[misc]
+POWERS_OF_TEN = cython.declare(cython.double[23], [float(f"1e{power}") for power in range(23)])  # type: ignore[valid-type, misc]
 MONTH_DAYS = cython.declare(u8[13], [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
 

@@ -13,7 +13,7 @@ from stream_priors import plan
 
 
 class Window:
-    def __cinit__(self, source: plan.Bytes) -> None:
+    def __init__(self, source: plan.Bytes) -> None:
         self.source, self.descriptor = source, source.descriptor
         self.memory = Buffer(1)
         self.start = self.end = 0

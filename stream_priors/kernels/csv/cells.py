@@ -51,7 +51,7 @@ def cleaned(cell: Span, dialect: Separators, scratch: U8s) -> Span:
 class CsvColumn(Column):
     """A `lazy` one, for a key, gives cells as they are in the file, and cleans only the distinct ones."""
 
-    def __cinit__(self, separators: Separators, position: i64, lazy: cython.bint) -> None:
+    def __init__(self, separators: Separators, position: i64, lazy: cython.bint) -> None:
         self.separators, self.position, self.lazy = separators, position, lazy
         self.span_memory, self.scratch = Buffer(cython.sizeof(Span) * BLOCK), Buffer()
         self.spans = self.span_memory.spans

@@ -10,7 +10,7 @@ from cython.cimports.stream_priors.kernels.csv.separators import Separators, cou
 class Outline:
     """Blank rows are left out, and so is a last row that has no line end."""
 
-    def __cinit__(self, sample: bytes, separators: Separators, most_rows: i64) -> None:
+    def __init__(self, sample: bytes, separators: Separators, most_rows: i64) -> None:
         self.sample, self.scratch, self.separators = Buffer(), Buffer(len(sample) + 1), separators
         self.sample.put(0, sample, len(sample) + 1)
         separators.find(self.sample.u8s, len(sample))

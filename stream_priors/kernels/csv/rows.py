@@ -16,8 +16,9 @@ from stream_priors.errors import RowError
 
 
 class Rows:
-    def __cinit__(self, stretches: Stretches, layout: Any, skip_bad: cython.bint) -> None:
+    def __init__(self, stretches: Stretches, layout: Any, skip_bad: cython.bint) -> None:
         self.stretches, self.separators, self.skip_bad = stretches, stretches.separators, skip_bad
+        self.bad_rows = self.repeated_headers = 0
         self.width, self.fewest, self.most, self.fillable = layout.widths
         self.first_cells, self.scratch, self.last_text = Buffer(), Buffer(), Buffer(1)
         self.header, self.header_width = Buffer(1), len(layout.header) if len(layout.header) > 1 else 0

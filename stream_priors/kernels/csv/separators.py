@@ -58,7 +58,7 @@ def list_bits(bits: u64, base: u32, into: U32s) -> i64:
 
 
 class Separators:
-    def __cinit__(self, delimiter: str, quote: str) -> None:
+    def __init__(self, delimiter: str, quote: str) -> None:
         self.delimiter, self.quoting, self.quote = ord(delimiter), bool(quote), ord(quote or '"')
         self.memory = Buffer()
 

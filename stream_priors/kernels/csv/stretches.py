@@ -15,7 +15,7 @@ TOO_LONG = "a row is over the limit of 64 MiB. Is a quote left open? If quotes a
 
 
 class Stretches:
-    def __cinit__(self, source: plan.Bytes, separators: Separators, offset: i64, read_size: i64) -> None:
+    def __init__(self, source: plan.Bytes, separators: Separators, offset: i64, read_size: i64) -> None:
         self.window, self.separators, self.offset, self.read_size = Window(source), separators, offset, read_size
 
     def advance(self, stop: i64, longest_row: i64) -> cython.bint:

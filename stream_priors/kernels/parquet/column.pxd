@@ -4,6 +4,7 @@ from stream_priors.kernels.buffer cimport Buffer
 from stream_priors.kernels.column cimport Column
 from stream_priors.kernels.parquet.pages cimport PageRef, Pages
 from stream_priors.kernels.parquet.runs cimport Histogram, Runs, RunsRef
+from stream_priors.kernels.parquet.values cimport Values
 
 cdef class ParquetColumn(Column):
     cdef Pages pages
@@ -12,9 +13,9 @@ cdef class ParquetColumn(Column):
     cdef i64 left  # cells, in the page
     cdef i64 chunk_rows, rows_left
     cdef Runs repetitions, definitions, indices
-    cdef Cursor plain
+    cdef Values values
     cdef i64 dictionary_size  # -1 until the chunk has one
-    cdef Buffer dictionary, dictionary_spans, plain_spans, levels, dense_codes, all_codes
+    cdef Buffer dictionary, dictionary_spans, levels, dense_codes, all_codes
     cdef Histogram histogram, level_histogram
     cdef int open_page(self, PageRef page) except -1 nogil
     cdef int read_dictionary(self, PageRef page) except -1 nogil
@@ -30,3 +31,5 @@ cdef class ParquetColumn(Column):
 cdef class ParquetListColumn(ParquetColumn):
     cdef Buffer starts, mark_memory
     cdef i64 starts_taken, starts_held
+    cdef bint ends_empty
+    cdef int mark_empty_lists(self, U32s repeats) except -1 nogil

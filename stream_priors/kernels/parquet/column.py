@@ -36,7 +36,7 @@ from cython.cimports.stream_priors.kernels.parquet.runs import (
     skip_repeats,
     unpack,
 )
-from cython.cimports.stream_priors.kernels.parquet.values import cut_fixed, cut_strings
+from cython.cimports.stream_priors.kernels.parquet.values import Values, cut_fixed, cut_strings
 
 from stream_priors.errors import NotForKernel, damaged
 
@@ -55,11 +55,11 @@ def open_prefixed(body: CursorRef, encoding: i64, width: cython.int, runs: RunsR
 
 
 class ParquetColumn(Column):
-    def __cinit__(self, pages: Pages, width: i64, defined: u32, listed: u32) -> None:
+    def __init__(self, pages: Pages, width: i64, defined: u32, listed: u32) -> None:
         """`width` is that of a value in bytes: 0 for byte arrays, and -1 for booleans."""
         self.pages, self.defined, self.listed = pages, defined, listed
         self.is_boolean, self.width = width < 0, abs(width)
-        self.dictionary, self.dictionary_spans, self.plain_spans = Buffer(), Buffer(), Buffer()
+        self.dictionary, self.dictionary_spans, self.values = Buffer(), Buffer(), Values(self.width)
         self.levels, self.dense_codes, self.all_codes = Buffer(4 * BLOCK), Buffer(4 * BLOCK), Buffer(4 * BLOCK)
         self.histogram, self.level_histogram = Histogram(), Histogram()
         if self.is_boolean:
@@ -118,20 +118,18 @@ class ParquetColumn(Column):
         return 0
 
     def open_values(self, page: PageRef, body: CursorRef) -> cython.int:
-        self.indexed = self.is_boolean or page.encoding != PLAIN
+        self.indexed = self.is_boolean or page.encoding in (PLAIN_DICTIONARY, RLE_DICTIONARY)
         if self.is_boolean and (page.encoding == PLAIN or body.at == body.end):
             self.indices = packed_bits(span_of(body.at, body.end - body.at))
         elif self.is_boolean:
             open_prefixed(body, page.encoding, 1, cython.address(self.indices))
-        elif page.encoding in (PLAIN_DICTIONARY, RLE_DICTIONARY):
+        elif self.indexed:
             width = next_byte(body)
             if width > 32:
                 raise damaged("a page has indices of more than 32 bits")
             self.indices = runs_over(span_of(body.at, body.end - body.at), width)
-        elif page.encoding == PLAIN:
-            self.plain = body[0]
         else:
-            raise NotForKernel
+            self.values.open(page.encoding, body[0])
         return 0
 
     def show_dictionary(self) -> cython.int:
@@ -193,11 +191,10 @@ class ParquetColumn(Column):
         self.codes, self.entries, self.dictionary_shown = cython.NULL, count, False
         self.edition += 1
         if self.width:
-            self.base = cut_fixed(cython.address(self.plain), count, self.width)
-            return 0
-        self.plain_spans.reserve(cython.sizeof(Span) * BLOCK)
-        self.spans = self.plain_spans.spans
-        return cut_strings(cython.address(self.plain), count, self.spans)
+            self.base = self.values.take_fixed(count)
+        else:
+            self.spans = self.values.take_strings(count)
+        return 0
 
     def take_histogram(self, most: i64) -> I64s:
         """Counts all the pages from here on that use this dictionary."""
@@ -229,7 +226,8 @@ class ParquetColumn(Column):
 
 
 class ParquetListColumn(ParquetColumn):
-    def __cinit__(self, *_: object) -> None:
+    def __init__(self, pages: Pages, width: i64, defined: u32, listed: u32) -> None:
+        super().__init__(pages, width, defined, listed)
         self.is_list = True
         self.starts, self.mark_memory = Buffer(4 * BLOCK), Buffer(BLOCK)
         self.marks = self.mark_memory.u8s
@@ -258,7 +256,19 @@ class ParquetListColumn(ParquetColumn):
         self.starts_taken, self.rows = self.starts_taken + cells, begun
         self.use_rows(begun)
         self.take_cells(cells)
-        levels, listed = self.levels.u32s, self.listed
-        for cell in range(cells if self.has_levels else 0):
-            marks[cell] |= NO_LIST * (levels[cell] < listed)
+        return self.mark_empty_lists(repeats)
+
+    def mark_empty_lists(self, repeats: U32s) -> cython.int:
+        """A null or empty list is a row of one cell."""
+        levels, listed, marks, cells = self.levels.u32s, self.listed, self.marks, self.cells
+        continued: u32 = repeats[0] & self.ends_empty
+        self.ends_empty = self.has_levels and levels[cells - 1] <= listed
+        if self.has_levels:
+            for cell in range(cells):
+                marks[cell] |= NO_LIST * (levels[cell] < listed)
+                continued |= repeats[cell] & (levels[cell] <= listed)
+            for cell in range(1, cells):
+                continued |= repeats[cell] & (levels[cell - 1] <= listed)
+        if continued:
+            raise damaged("a page has a list that is empty and also has items")
         return 0

@@ -58,7 +58,7 @@ def struct_count(cursor: CursorRef) -> i64:
 
 
 class Footer:
-    def __cinit__(self, source: plan.Bytes, file_size: i64) -> None:
+    def __init__(self, source: plan.Bytes, file_size: i64) -> None:
         self.window = Window(source)
         if file_size < 12 or self.window.load(file_size - 8, 8) < 8:
             raise DataError("it is too short to be a Parquet file; it may be truncated")

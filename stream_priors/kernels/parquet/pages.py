@@ -45,6 +45,7 @@ from stream_priors.errors import DataError, damaged
 WINDOW = cython.declare(i64, 256 << 10)  # with its batch, this stays in the second-level cache
 BATCH = cython.declare(i64, 256 << 10)
 LARGEST_HEADER = cython.declare(i64, 16 << 20)
+MOST_EXPANSION = cython.declare(i64, 1 << 15)  # zstd can do no better
 LARGEST_PAGE = cython.declare(i64, 1 << 30)
 
 
@@ -122,7 +123,7 @@ def open_snappy(page: PageRef) -> cython.int:
 
 
 class Pages:
-    def __cinit__(self, source: plan.Bytes, chunks: bytes, place: i64, stride: i64, codecs: Any) -> None:
+    def __init__(self, source: plan.Bytes, chunks: bytes, place: i64, stride: i64, codecs: Any) -> None:
         """Reads every `stride`th of `chunks`, from `place`."""
         self.window, self.codecs = Window(source), codecs
         self.chunk_memory, self.gathered, self.inflated = Buffer(1), Buffer(), Buffer()
@@ -197,6 +198,8 @@ class Pages:
         page.body = page.stream = span_of(cursor.at + levels, page.stored_size - levels)
         if page.compressed and (page.raw_size == 0 or page.body.size == 0):
             page.body.size, page.compressed = 0, False
+        if page.compressed and page.raw_size > max(LARGEST_HEADER, page.body.size * MOST_EXPANSION):
+            raise DataError("a page claims to expand over 32,768 times, which is past the limit; it may be damaged")
         if page.compressed and chunk.codec == SNAPPY:
             open_snappy(page)
         return True

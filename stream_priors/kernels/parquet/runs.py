@@ -193,7 +193,7 @@ def count_windows_of(packed: Bytes, count: i64, width: cython.int, windows: U32s
 class Histogram:
     """How often each entry of one dictionary is used. Narrow indices are checked only at the end, all at once."""
 
-    def __cinit__(self) -> None:
+    def __init__(self) -> None:
         self.counts, self.windows = Buffer(), Buffer()
 
     def reset(self, entries: i64) -> cython.int:

@@ -1,9 +1,31 @@
-"""PLAIN values, which dictionary pages and the pages after a dictionary overflows are made of."""
+"""Values that are not indices: those of a dictionary page, and of the pages of a column that has too many for one."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import Bytes, CursorRef, Spans, advance, i64, load32, span_of, unlikely
+from cython.cimports.libc.string import memcpy
+from cython.cimports.stream_priors.kernels.bits import (
+    BLOCK,
+    Bytes,
+    Cursor,
+    CursorRef,
+    Span,
+    Spans,
+    advance,
+    i64,
+    load32,
+    span_of,
+    u32,
+    unlikely,
+)
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.parquet.deltas import end_of_deltas, open_deltas, unpack_deltas
+from cython.cimports.stream_priors.kernels.parquet.pages import (
+    BYTE_STREAM_SPLIT,
+    DELTA_BINARY_PACKED,
+    DELTA_LENGTH_BYTE_ARRAY,
+    PLAIN,
+)
 
-from stream_priors.errors import damaged
+from stream_priors.errors import NotForKernel, damaged
 
 
 def cut_strings(data: CursorRef, count: i64, into: Spans) -> cython.int:
@@ -24,3 +46,64 @@ def cut_fixed(data: CursorRef, count: i64, width: i64) -> Bytes:
     if data.failed:
         raise damaged("a page has fewer values than it states")
     return start
+
+
+class Values:
+    """The values of one page, up to a block at a time."""
+
+    def __init__(self, width: i64) -> None:
+        self.width, self.decoded, self.span_memory = width, Buffer(), Buffer()
+
+    def open(self, encoding: i64, data: Cursor) -> cython.int:
+        self.encoding, self.data = encoding, data
+        if encoding == DELTA_BINARY_PACKED and self.width in (4, 8):
+            open_deltas(cython.address(self.deltas), data)
+        elif encoding == DELTA_LENGTH_BYTE_ARRAY and self.width == 0:
+            open_deltas(cython.address(self.deltas), data)
+            self.data.at = end_of_deltas(self.deltas)
+        elif encoding == BYTE_STREAM_SPLIT and 0 < self.width <= 32:
+            self.stride = (data.end - data.at) // self.width
+            self.data.end = data.at + self.stride  # of the stream of first bytes
+            if (data.end - data.at) % self.width:
+                raise damaged("a page's size is not a multiple of its values' width")
+        elif encoding != PLAIN:
+            raise NotForKernel
+        return 0
+
+    def take_fixed(self, count: i64) -> Bytes:
+        width, stride = self.width, self.stride
+        if self.encoding == PLAIN:
+            return cut_fixed(cython.address(self.data), count, width)
+        self.decoded.reserve(max(width, 8) * BLOCK)
+        into = self.decoded.u8s
+        if self.encoding == DELTA_BINARY_PACKED:
+            unpack_deltas(cython.address(self.deltas), count, self.decoded.i64s)
+            for i in range(1, count if width == 4 else 0):
+                memcpy(into + 4 * i, into + 8 * i, 4)
+            return into
+        streams = cut_fixed(cython.address(self.data), count, 1)
+        for lane in range(0, width & ~3, 4):
+            a, b = streams + lane * stride, streams + (lane + 1) * stride
+            c, d = streams + (lane + 2) * stride, streams + (lane + 3) * stride
+            for i in range(count):
+                word: u32 = a[i] | b[i] << 8 | c[i] << 16 | cython.cast(u32, d[i]) << 24
+                memcpy(into + i * width + lane, cython.address(word), 4)
+        for lane in range(width & ~3, width):
+            for i in range(count):
+                into[i * width + lane] = streams[lane * stride + i]
+        return into
+
+    def take_strings(self, count: i64) -> Spans:
+        self.span_memory.reserve(cython.sizeof(Span) * BLOCK)
+        spans = self.span_memory.spans
+        if self.encoding == PLAIN:
+            cut_strings(cython.address(self.data), count, spans)
+            return spans
+        self.decoded.reserve(8 * BLOCK)
+        sizes = self.decoded.i64s
+        unpack_deltas(cython.address(self.deltas), count, sizes)
+        for i in range(count):
+            size: i64 = cython.cast(u32, sizes[i])
+            spans[i] = span_of(advance(cython.address(self.data), size), size)
+        cut_fixed(cython.address(self.data), 0, 0)  # which raises if any of them ran over
+        return spans

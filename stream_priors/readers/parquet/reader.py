@@ -49,9 +49,9 @@ class Split(NamedTuple):
 
     def __call__(self) -> tuple[Layout, Tally]:
         with naming(self.errand.file.path), opened(self.errand.file) as source:
-            return self.count(source)
+            return self.read(source)
 
-    def count(self, source: Bytes) -> tuple[Layout, Tally]:
+    def read(self, source: Bytes) -> tuple[Layout, Tally]:
         chunks = Chunks(self.chunks, len(self.selection.wanted))
         try:
             try:
@@ -102,7 +102,7 @@ def open_file(errand: Errand, _: Watch) -> FileCounts | ParquetPlan:
         size = sum(chunks.each(END)) - sum(chunks.each(START))
         work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
         if errand.is_brief(work):
-            return FileCounts(dict([whole.count(source)]), bytes_read)
+            return FileCounts(dict([whole.read(source)]), bytes_read)
     return ParquetPlan(cut(whole, chunks, errand.splits_for(work)), bytes_read)
 
 

@@ -69,7 +69,9 @@ def tree(elements: Iterator[Element], depth: int) -> Node:
 
 
 def logical_type(element: Element) -> Element:
-    if element.get(CONVERTED) == 5 and not element.get(LOGICAL):
+    if len(element.get(LOGICAL, [None])) != 1:
+        raise damaged("its schema makes no sense")
+    if element.get(CONVERTED) == 5 and LOGICAL not in element:
         return {DECIMAL: {1: element.get(SCALE, 0)}}
     return element.get(LOGICAL) or LOGICAL_TYPES.get(element.get(CONVERTED, 0), {})
 

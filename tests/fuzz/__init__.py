@@ -1,0 +1,1 @@
+"""Feeds mutated files to kernels that are built with AddressSanitizer and UBSan."""

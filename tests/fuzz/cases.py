@@ -1,0 +1,110 @@
+"""Runs a range of cases in this process."""
+
+import csv
+import faulthandler
+import io
+import sys
+from collections import Counter
+from concurrent.futures import Future
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fuzz.seeds import csv_seed, mutated, parquet_seed
+from stream_priors import StreamPriorsError
+from stream_priors.frames import count_frame
+from stream_priors.keywords import make_options
+from stream_priors.readers import work
+from stream_priors.scan import scan
+
+CASES_PER_SEED = 250
+HANG = 30  # seconds
+
+
+class AtOnce:
+    """An executor with no threads to start."""
+
+    def submit(self, function, *arguments):
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
+
+
+@lru_cache(maxsize=1)
+def seed_file(seed, number):
+    random, is_csv = Random(f"{seed} file {number}"), number % 3 == 0
+    data, question = (csv_seed if is_csv else parquet_seed)(random)
+    options = make_options("y", input_format="csv" if is_csv else "parquet", threads=random.choice([1, 3]), **question)
+    return data, options, question, random.choice([64, 1 << 20, 1 << 20])
+
+
+def same_as_pyarrow(data, options, table):
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+        theirs = file.read(use_threads=False)
+        theirs.validate(full=True)
+        if theirs.num_rows != sum(file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)):
+            return None  # it has dropped rows without a word
+        theirs = count_frame(theirs, options).table
+    except (pa.ArrowException, OSError, UnicodeDecodeError, StreamPriorsError):
+        return None
+    assert essence(table) == essence(theirs), (table, theirs)
+    return True
+
+
+def essence(table):
+    return table.labels, [(one.key, one.total, one.missing, list(one.counts)) for one in (table.overall, *table.groups)]
+
+
+def same_as_csv_module(data, question, table):
+    """Only for files that both read by the same rules."""
+    if question or data[:5] not in (b"g,y,w", b'"g","') or b' "' in data or b'\t"' in data:
+        return None
+    try:
+        header, *rows = csv.reader(io.StringIO(data.decode(), newline=""), strict=True)
+    except (csv.Error, UnicodeDecodeError):
+        return None
+    rows = [row for row in rows if "".join(row).strip(" \t")]
+    if header != ["g", "y", "w", "n"] or any(len(row) != 4 or row[1] == "y" for row in rows):
+        return None
+    labels = Counter(row[1].strip(" \t") for row in rows)
+    assert table.overall.missing == labels.pop("", 0)
+    assert sorted(table.overall.counts) == sorted(labels.values())
+    return True
+
+
+def run_case(seed, number, path):
+    sound, options, question, work.SMALLEST_SPLIT = seed_file(seed, number // CASES_PER_SEED)
+    is_csv = options.input_format == "csv"
+    data = mutated(Random(f"{seed} case {number}"), sound, is_csv)
+    path.write_bytes(data)
+    try:
+        table = scan([str(path)], options, AtOnce()).table
+    except StreamPriorsError:
+        return "refused"
+    agreed = same_as_csv_module(data, question, table) if is_csv else same_as_pyarrow(data, options, table)
+    return "counted, and confirmed by another reader" if agreed else "counted"
+
+
+def main(seed, first, end, step):
+    outcomes, path = Counter(), Path(f"case-{first % step}")
+    with open(f"{path}.number", "w") as note:
+        for number in range(first, end, step):
+            note.seek(0)
+            print(f"--seed {seed} --first {number} --cases 1", file=note, flush=True)
+            if number // step % 100 == 0:
+                faulthandler.dump_traceback_later(HANG, exit=True)
+            try:
+                outcomes[run_case(seed, number, path)] += 1
+            except Exception as error:
+                outcomes["FAILED"] += 1
+                print(f"--seed {seed} --first {number}: {error!r:.2000}", flush=True)
+    print(dict(outcomes))
+    return int("FAILED" in outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))
