@@ -17,7 +17,7 @@ from stream_priors.workers import Crew, wait
 
 Progress = Callable[[int, int], None]  # takes the bytes done and the bytes in all, 0 if unknown
 
-TASKS_PER_WORKER = 4
+TASKS_PER_WORKER = 2
 WEIGHTED_WAYS = 32
 MOST_FILES = 128  # in a task
 MOST_BYTES = 32 << 20
@@ -67,13 +67,13 @@ class Fanout:
         self, files: Sequence[tuple[DataFile, Request]], total: int
     ) -> Iterator[tuple[list[Errand], Callable[[], Any]]]:
         tasks = TASKS_PER_WORKER * self.counters.size
-        most_bytes = min(total // (4 * TASKS_PER_WORKER * self.openers.size), MOST_BYTES)
+        most_bytes = min(total // (8 * TASKS_PER_WORKER * self.openers.size), MOST_BYTES)
         has_spare_core = self.counters.size > 1
         batch: list[Errand] = []
         size = 0
         for at, (file, request) in enumerate(files, 1):
             # Floats add up the same only if they are cut up the same, whatever the workers and the other files.
-            ways = WEIGHTED_WAYS if request.spec.weight else -(-tasks * file.size // total)
+            ways = WEIGHTED_WAYS if request.spec.weight else max(-(-tasks * file.size // total), 1)
             batch.append(Errand(file, request, self.max_classes, ways, has_spare_core))
             size += file.size
             if size >= most_bytes or len(batch) == MOST_FILES or file.remote or file.size < 0 or at == len(files):

@@ -17,7 +17,6 @@ cdef struct Array:
 cdef class ArrowColumn(Column):
     cdef object owners
     cdef Array values, indices
-    cdef bint indexed
     cdef Buffer view_data, copies, span_memory, code_memory
     cdef int show_values(self, i64 count) except -1 nogil
     cdef int show_views(self, i64 count) except -1 nogil

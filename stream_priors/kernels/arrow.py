@@ -53,25 +53,25 @@ class ArrowColumn(Column):
 
     def load(self, values: Any, form: str, indices: Any = None) -> None:
         """With int32 `indices`, `values` is their dictionary and has no nulls."""
-        self.owners, self.indexed = (values, indices), indices is not None
+        self.owners, self.is_coded = (values, indices), indices is not None
         buffers = values.buffers()
         self.values = array_of(values, buffers, form)
         if self.values.form == Form.VIEWS:
             self.view_data.reserve(8 * len(buffers))
             for i in range(2, len(buffers)):
                 self.view_data.i64s[i - 2] = cython.cast(uintptr_t, address_of(buffers[i]))
-        if self.indexed:
+        if self.is_coded:
             self.indices = array_of(indices, indices.buffers(), "fixed")
             self.show_values(len(values))
 
     def available(self) -> i64:
-        return self.indices.end - self.indices.start if self.indexed else self.values.end - self.values.start
+        return self.indices.end - self.indices.start if self.is_coded else self.values.end - self.values.start
 
     def take(self, rows: i64) -> cython.int:
-        array = self.indices if self.indexed else self.values
+        array = self.indices if self.is_coded else self.values
         self.code_memory.reserve(4 * rows)
         codes = self.code_memory.u32s
-        if self.indexed:
+        if self.is_coded:
             self.code_memory.put(0, array.first + 4 * array.start, 4 * rows)
             self.indices.start += rows
         else:
@@ -85,12 +85,12 @@ class ArrowColumn(Column):
                 valid = bit_at(array.validity, array.start + row)
                 stray |= valid & (codes[row] >= null)
                 codes[row] = null ^ ((null ^ codes[row]) & -valid)
-        elif self.indexed:
+        elif self.is_coded:
             for row in range(rows):
                 stray |= codes[row] >= null
         if stray:
             raise DataError("a value refers to an entry that its dictionary lacks")
-        self.cells, self.codes = rows, codes if self.indexed or array.validity else cython.NULL
+        self.cells, self.codes = rows, codes if self.is_coded or array.validity else cython.NULL
         return 0
 
     def show_values(self, count: i64) -> cython.int:

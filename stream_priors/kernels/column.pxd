@@ -15,6 +15,8 @@ cdef class Column:
     cdef i64 entries, width, edition
     cdef Spans spans
     cdef Bytes base
+    cdef bint is_coded  # whether the dictionary serves many blocks
+    cdef I64s totals  # after `take_histogram`, in place of codes
     # A list column also marks its cells, and says how many rows start among them.
     cdef readonly bint is_list
     cdef U8s marks
@@ -23,13 +25,13 @@ cdef class Column:
     cdef i64 available(self) except -1 nogil
     cdef int take(self, i64 rows) except -1 nogil
     cdef bint continues_row(self) except -1 nogil
-    cdef I64s take_histogram(self, i64 most) except? NULL nogil
+    cdef bint take_histogram(self, i64 most) except -1 nogil
     cdef int tidy(self, Spans raw) except -1 nogil
 
 @cython.final
 cdef class ConstantColumn(Column):
     cdef Buffer value, zeros
-    cdef i64[2] histogram
+    cdef i64[2] counts
 
 cdef inline Span entry_of(Column column, i64 entry) noexcept nogil:
     return column.spans[entry] if column.spans else span_of(column.base + entry * column.width, column.width)

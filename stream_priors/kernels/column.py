@@ -1,7 +1,7 @@
 """What every source of values looks like to the counter: blocks of codes into a dictionary (see column.pxd)."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import BLOCK, I64s, Spans, i64
+from cython.cimports.stream_priors.kernels.bits import BLOCK, Spans, i64
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 
 
@@ -18,9 +18,9 @@ class Column:
         """Whether cells are left of a row that has started."""
         return False
 
-    def take_histogram(self, most: i64) -> I64s:
+    def take_histogram(self, most: i64) -> cython.bint:
         """A shortcut past many rows at once, if there is one: how often each code comes in `cells` rows."""
-        return cython.NULL
+        return False
 
     def tidy(self, raw: Spans) -> cython.int:
         """Turns an entry into its value, for a column that leaves this until the entries are distinct."""
@@ -36,6 +36,7 @@ class ConstantColumn(Column):
         if value is not None:
             self.width, self.entries = self.value.put(0, value, len(value)), 1
         self.base, self.codes, self.edition = self.value.u8s, self.zeros.u32s, 1
+        self.is_coded, self.totals = True, self.counts
 
     def available(self) -> i64:
         return BLOCK
@@ -44,6 +45,6 @@ class ConstantColumn(Column):
         self.cells = rows
         return 0
 
-    def take_histogram(self, most: i64) -> I64s:
-        self.cells = self.histogram[0] = most
-        return self.histogram
+    def take_histogram(self, most: i64) -> cython.bint:
+        self.cells = self.counts[0] = most
+        return True

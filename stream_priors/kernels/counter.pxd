@@ -3,6 +3,7 @@ from cpython.ref cimport PyObject
 from stream_priors.kernels.bits cimport U8s, i64
 from stream_priors.kernels.buffer cimport Buffer
 from stream_priors.kernels.column cimport Column
+from stream_priors.kernels.grid cimport Grid
 from stream_priors.kernels.groups cimport Groups
 from stream_priors.kernels.lists cimport Lists
 from stream_priors.kernels.operands cimport Amounts, Coder
@@ -23,6 +24,7 @@ cdef class Counter:
     cdef Objects sieve_items, other_items  # the same, in reach without the GIL
     cdef i64 sieve_count, other_count
     cdef Lists lists
+    cdef Grid grid
     cdef JointSums label_sums, row_sums
     cdef Buffer verdicts, excused
     cdef readonly i64 rows
@@ -30,6 +32,7 @@ cdef class Counter:
     cdef bint count_histogram(self, i64 most) except -1 nogil
     cdef i64 rows_at_hand(self, i64 most) except -1 nogil
     cdef int count_block(self, i64 most) except -1 nogil
+    cdef int count_jointly(self, i64 size) except -1 nogil
     cdef U8s sift(self, i64 rows) except NULL nogil
     cdef int check_amounts(self, BlockRef rows) except -1 nogil
     cdef bint is_missing(self, i64 label) except -1 nogil

@@ -8,6 +8,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.bits import BLOCK, I64s, Span, U8s, copy_of, i64, u8
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.column import STARTS_ROW, Column
+from cython.cimports.stream_priors.kernels.grid import Grid
 from cython.cimports.stream_priors.kernels.groups import Groups
 from cython.cimports.stream_priors.kernels.lists import Lists
 from cython.cimports.stream_priors.kernels.operands import UNFIT, Amounts, Coder, Sieve
@@ -42,6 +43,9 @@ class Counter:
         self.label_sums = JointSums(self.groups, self.labels, whole)
         self.lists = Lists(self.labels, label_rule) if label.is_list else None
         self.row_sums = JointSums(self.groups, None, whole) if label.is_list else None
+        self.grid = None
+        if others and len(by) < 2 and amounts is None and not label.is_list:
+            self.grid = Grid(self.label_sums, self.labels, self.groups.coder if by else None)
         self.verdicts, self.excused = Buffer(), Buffer()
         self.rows = 0
 
@@ -68,13 +72,12 @@ class Counter:
         return 0
 
     def count_histogram(self, most: i64) -> cython.bint:
-        if self.other_count or self.lists is not None:
-            return False
-        counts = self.label.take_histogram(most)
-        if not counts:
+        if self.other_count or self.lists is not None or not self.label.take_histogram(most):
             return False
         self.flush_if_full()
-        self.label_sums.add_histogram(self.labels.ids_of_entries(), counts, self.label.entries + 1)
+        entries = cython.declare(Block)
+        entries.size, entries.labels = self.label.entries + 1, self.labels.ids_of_entries()
+        self.label_sums.add_histogram(cython.address(entries), self.label.totals)
         self.rows += self.label.cells
         return True
 
@@ -87,14 +90,23 @@ class Counter:
         return rows
 
     def count_block(self, most: i64) -> cython.int:
-        rows, cells = cython.declare(Block), cython.declare(Block)
-        memset(cython.address(rows), 0, cython.sizeof(Block))
         self.label.take(most)
         if self.lists is None or self.label.marks[0] & STARTS_ROW:
             self.flush_if_full()
-        rows.size = most if self.lists is None else self.label.rows
+        size = most if self.lists is None else self.label.rows
         for i in range(self.other_count):
-            cython.cast(Column, self.other_items[i]).take(rows.size)
+            cython.cast(Column, self.other_items[i]).take(size)
+        if self.grid is not None and self.grid.fits():
+            self.grid.add(size, self.sift(size) if self.sieve_count else cython.NULL)
+        elif self.other_count or self.lists is None or not self.lists.count_plainly(self.label_sums, self.row_sums):
+            self.count_jointly(size)
+        self.rows += size
+        return 0
+
+    def count_jointly(self, size: i64) -> cython.int:
+        rows, cells = cython.declare(Block), cython.declare(Block)
+        memset(cython.address(rows), 0, cython.sizeof(Block))
+        rows.size = size
         cells = rows
         cells.size, cells.labels = self.label.cells, self.labels.encode()
         rows.labels = cells.labels if self.lists is None else self.lists.label_rows(cells.labels)
@@ -111,7 +123,6 @@ class Counter:
             self.row_sums.add(cython.address(rows))
             self.lists.spread(cython.address(rows), cython.address(cells))
             self.label_sums.add(cython.address(cells))
-        self.rows += rows.size
         return 0
 
     def sift(self, rows: i64) -> U8s:
@@ -165,6 +176,8 @@ class Counter:
         return self.flush() if held > MOST_ID_BYTES else 0
 
     def flush(self) -> cython.int:
+        if self.grid is not None:
+            self.grid.fold()
         self.label_sums.flush(self.tally)
         if self.lists is not None:
             self.row_sums.flush(self.tally)

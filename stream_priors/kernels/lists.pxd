@@ -3,7 +3,7 @@ from stream_priors.kernels.bits cimport Span, U8s, U32s, i64, u8, u32
 from stream_priors.kernels.buffer cimport Buffer
 from stream_priors.kernels.column cimport Column
 from stream_priors.kernels.operands cimport Coder
-from stream_priors.kernels.sums cimport BlockRef
+from stream_priors.kernels.sums cimport BlockRef, JointSums
 
 @cython.final
 cdef class Splitter(Column):
@@ -25,6 +25,8 @@ cdef class Lists:
     cdef u32 open_group
     cdef u8 open_kept
     cdef i64 open_amount
+    cdef bytes raw(self, i64 id)
+    cdef bint count_plainly(self, JointSums label_sums, JointSums row_sums) except -1 nogil
     cdef int identify(self) except -1 nogil
     cdef U32s label_rows(self, U32s ids) except NULL nogil
     cdef int spread(self, BlockRef rows, BlockRef cells) except -1 nogil

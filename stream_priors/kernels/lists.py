@@ -4,11 +4,11 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.bits import I64s, Span, U32s, copy_of, i64, span_of, trimmed, u8
+from cython.cimports.stream_priors.kernels.bits import I64s, Span, U32s, copy_of, i64, span_of, trimmed, u8, u32
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.column import NO_LIST, STARTS_ROW, WHOLE_CELL, Column, code_of, entry_of
 from cython.cimports.stream_priors.kernels.operands import Coder
-from cython.cimports.stream_priors.kernels.sums import BlockRef
+from cython.cimports.stream_priors.kernels.sums import BlockRef, JointSums
 
 from stream_priors.errors import RowError
 
@@ -82,6 +82,9 @@ class Lists:
         self.groups, self.kept, self.amounts = Buffer(), Buffer(), Buffer()
         self.clear()
 
+    def raw(self, id: i64) -> bytes:
+        return copy_of(self.labels.keys.key(id))
+
     def identify(self) -> cython.int:
         known = self.labels.keys.size
         if self.identified == known:
@@ -92,12 +95,38 @@ class Lists:
         self.last_spellings.reserve_zeroed(16 * known)
         with cython.gil:
             for id in range(max(self.identified, 1), known):
-                self.identities.u32s[id], self.twins.u32s[id] = self.rule.identify(
-                    copy_of(self.labels.keys.key(id)), id
-                )
+                self.identities.u32s[id], self.twins.u32s[id] = self.rule.identify(self.raw(id), id)
                 self.has_twins |= self.identities.u32s[id] != self.twins.u32s[id]
         self.identified = known
         return 0
+
+    def count_plainly(self, label_sums: JointSums, row_sums: JointSums) -> cython.bint:
+        """All of the work on a block in one loop, for when there are no groups, amounts or filters."""
+        cells, marks, codes = self.labels.column.cells, self.labels.column.marks, self.labels.column.codes
+        table = self.labels.ids_of_entries()
+        self.identify()
+        any_marks: u8 = 0
+        missing: u32 = 0
+        for cell in range(cells):
+            any_marks, missing = any_marks | marks[cell], missing + (marks[cell] >> 1 & 1)  # NO_LIST
+        if any_marks & WHOLE_CELL or self.has_twins or not codes:
+            return False
+        rows = row_sums.by_label()
+        rows[0].count, rows[1].count = rows[0].count + missing, rows[1].count + self.labels.column.rows - missing
+        sums, identities, last_rows, row = (
+            label_sums.by_label(),
+            self.identities.u32s,
+            self.last_rows.i64s,
+            self.row_number,
+        )
+        for cell in range(cells):
+            id = table[codes[cell]]
+            last = last_rows + identities[id]
+            row += marks[cell] & STARTS_ROW
+            sums[id].count += last[0] != row
+            last[0] = row
+        self.row_number, sums[0].count = row, 0
+        return True
 
     def label_rows(self, ids: U32s) -> U32s:
         """For each row that starts in the block: 0 if it is missing, or else 1."""
@@ -153,8 +182,7 @@ class Lists:
                 last = self.last_spellings.i64s + 2 * self.twins.u32s[id]
                 if last[0] == row:
                     with cython.gil:
-                        first, second = copy_of(self.labels.keys.key(last[1])), copy_of(self.labels.keys.key(id))
-                        raise RowError(self.rule.twins_complaint(first, second), row - 1)
+                        raise RowError(self.rule.twins_complaint(self.raw(last[1]), self.raw(id)), row - 1)
                 last[0], last[1] = row, id
         return 0
 

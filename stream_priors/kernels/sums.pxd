@@ -1,5 +1,5 @@
 cimport cython
-from stream_priors.kernels.bits cimport F64s, I64s, U8s, U32s, i64
+from stream_priors.kernels.bits cimport F64s, I64s, Sums, U8s, U32s, i64
 from stream_priors.kernels.buffer cimport Buffer
 from stream_priors.kernels.groups cimport Groups
 from stream_priors.kernels.operands cimport Coder
@@ -22,6 +22,8 @@ cdef class JointSums:
     cdef Pairs pairs
     cdef Buffer sums, key
     cdef i64 label_count(self) noexcept nogil
+    cdef Sums by_label(self) except NULL nogil
+    cdef U32s places_of(self, BlockRef block) except NULL nogil
     cdef int add(self, BlockRef block) except -1 nogil
-    cdef int add_histogram(self, U32s labels, I64s counts, i64 size) except -1 nogil
+    cdef int add_histogram(self, BlockRef block, I64s counts) except -1 nogil
     cdef int flush(self, Tally tally) except -1 nogil

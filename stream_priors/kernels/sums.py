@@ -37,12 +37,23 @@ class JointSums:
     def label_count(self) -> i64:
         return 2 if self.labels is None else self.labels.keys.size
 
+    def by_label(self) -> Sums:
+        """For when there are no groups."""
+        self.sums.reserve_zeroed(cython.sizeof(Sum) * self.label_count())
+        return self.sums.sums
+
+    def places_of(self, block: BlockRef) -> U32s:
+        """Where each row's sum is."""
+        if self.groups is None:
+            self.by_label()
+            return block.labels
+        self.pairs.fit(self.groups.size(), self.label_count())
+        ids = self.pairs.encode(block.groups, block.labels, block.size)
+        self.sums.reserve_zeroed(cython.sizeof(Sum) * self.pairs.size)
+        return ids
+
     def add(self, block: BlockRef) -> cython.int:
-        size, ids, kept, weights = block.size, block.labels, block.kept, block.amounts
-        if self.groups is not None:
-            self.pairs.fit(self.groups.size(), self.label_count())
-            ids = self.pairs.encode(block.groups, block.labels, size)
-        self.sums.reserve_zeroed(cython.sizeof(Sum) * (self.label_count() if self.groups is None else self.pairs.size))
+        size, ids, kept, weights = block.size, self.places_of(block), block.kept, block.amounts
         sums = self.sums.sums
         if self.whole:
             add_counts(sums, ids, block)
@@ -62,11 +73,11 @@ class JointSums:
                 sums[ids[i]].count += 1
         return 0
 
-    def add_histogram(self, labels: U32s, counts: I64s, size: i64) -> cython.int:
-        self.sums.reserve_zeroed(cython.sizeof(Sum) * self.label_count())
+    def add_histogram(self, block: BlockRef, counts: I64s) -> cython.int:
+        ids = self.places_of(block)
         sums = self.sums.sums
-        for i in range(size):
-            sums[labels[i]].count += counts[i]
+        for i in range(block.size):
+            sums[ids[i]].count += counts[i]
         return 0
 
     def flush(self, tally: Tally) -> cython.int:
@@ -87,5 +98,6 @@ class JointSums:
                 self.labels.value(label, cython.address(field))
             size = put_field(self.key, size, field)
             tally.add(span_of(self.key.u8s, size), amount)
+        tally.settle()
         self.sums.release()
         return 0 if self.groups is None else self.pairs.clear()

@@ -27,10 +27,11 @@ from cython.cimports.stream_priors.kernels.bits import (
     i64,
     load32,
     span_of,
+    u32,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.keys import Keys
-from cython.cimports.stream_priors.kernels.tally import NULL_FIELD, ROW_FIELD
+from cython.cimports.stream_priors.kernels.tally import BATCH, NULL_FIELD, ROW_FIELD, Waiting, WaitingRef
 
 from stream_priors.errors import DataError, count_overflow, too_many_classes
 
@@ -58,6 +59,7 @@ def field_at(key: Span, position: i64) -> Span:
 class Tally:
     def __init__(self, max_classes: i64) -> None:
         self.keys, self.sums, self.scratch = Keys(64), Buffer(), Buffer()
+        self.waiting_memory, self.waiting_keys = Buffer(), Buffer()
         self.max_classes = min(max_classes, 1 << 29)
         self.classes = 0
 
@@ -65,21 +67,33 @@ class Tally:
         return self.keys.size - 1
 
     def add(self, key: Span, amount: Sum) -> cython.int:
+        """Keys are looked up a batch at a time, which is quicker in a large table. `settle` ends the batch."""
+        self.waiting_memory.reserve(cython.sizeof(Waiting) * (self.waiting + 1))
+        waiting = cython.cast(WaitingRef, self.waiting_memory.u8s) + self.waiting
+        waiting.amount, waiting.size = amount, key.size
+        self.waiting, self.waiting_bytes = self.waiting + 1, self.waiting_keys.put(self.waiting_bytes, key.at, key.size)
+        return self.settle() if self.waiting == BATCH else 0
+
+    def settle(self) -> cython.int:
+        keys, ids = cython.declare(Span[BATCH]), cython.declare(u32[BATCH])  # type: ignore[valid-type, misc]
+        waiting, count, at = cython.cast(WaitingRef, self.waiting_memory.u8s), self.waiting, self.waiting_keys.u8s
+        self.waiting = self.waiting_bytes = 0
+        for i in range(count):
+            keys[i], at = span_of(at, waiting[i].size), at + waiting[i].size
         known = self.keys.size
-        id = self.keys.intern(key)
-        if id == known:
-            self.sums.reserve(cython.sizeof(Sum) * (id + 1))
-            self.sums.sums[id] = amount
-            self.classes += cython.cast(i32, load32(field_at(key, -1).at)) >= 0
-            # The label rules may yet merge some keys, so the exact limit is checked after them.
-            allowed = self.max_classes + self.max_classes // 8 + 1024
-            if self.classes > allowed or id > 3 * allowed:
-                raise too_many_classes(self.max_classes)
-            return 0
-        held = self.sums.sums + id
-        held.weight += amount.weight
-        if add_overflows(held.count, amount.count, cython.address(held.count)):
-            raise count_overflow()
+        self.keys.intern_spans(keys, count, ids)
+        self.sums.reserve_zeroed(cython.sizeof(Sum) * self.keys.size)
+        for i in range(count):
+            held = self.sums.sums + ids[i]
+            held.weight += waiting[i].amount.weight
+            if add_overflows(held.count, waiting[i].amount.count, cython.address(held.count)):
+                raise count_overflow()
+        for id in range(known, self.keys.size):
+            self.classes += cython.cast(i32, load32(field_at(self.keys.key(id), -1).at)) >= 0
+        # The label rules may yet merge some keys, so the exact limit is checked after them.
+        allowed = self.max_classes + self.max_classes // 8 + 1024
+        if self.classes > allowed or self.keys.size > 3 * allowed:
+            raise too_many_classes(self.max_classes)
         return 0
 
     def add_all(self, other: Tally, prefix_size: i64) -> cython.int:
@@ -89,7 +103,7 @@ class Tally:
                 size = self.scratch.put(prefix_size, key.at, key.size)
                 key = span_of(self.scratch.u8s, size)
             self.add(key, other.sums.sums[id])
-        return 0
+        return self.settle()
 
     def merge(self, other: Tally, leading: Sequence[bytes | None] = ()) -> None:
         """Adds `other`, with the `leading` fields put in front of each of its keys."""
@@ -114,6 +128,8 @@ class Tally:
     def shrink(self) -> None:
         """Frees the index of a tally that waits its turn to be merged."""
         self.keys.drop_index()
+        self.waiting_memory.release()
+        self.waiting_keys.release()
 
     def field(self, position: i64) -> tuple[list[Any], Sequence[int]]:
         """The distinct values of one field (bytes, None or ROW), and for each key the position of its value."""
@@ -165,4 +181,5 @@ def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
         if cursor.failed or size < 4 or amount.count < 0:
             raise DataError("stored counts are damaged")
         tally.add(span_of(key, size), amount)
+    tally.settle()
     return tally

@@ -25,7 +25,8 @@ class Errand(NamedTuple):
 
     def splits_for(self, work: int) -> int:
         """`work` is about the bytes to go through."""
-        return max(min(self.ways, work // SMALLEST_SPLIT), work // LARGEST_SPLIT + 1)
+        rounds = work // (self.ways * LARGEST_SPLIT) + 1
+        return max(min(self.ways * rounds, work // SMALLEST_SPLIT), 1)
 
     def is_brief(self, work: int) -> bool:
         """Whether to count the file where it is opened. Many more threads open remote files than should count."""

@@ -12,6 +12,7 @@ bint: TypeAlias = builtins.int
 double: TypeAlias = builtins.float
 longdouble: TypeAlias = builtins.float
 float: TypeAlias = builtins.float
+ushort: TypeAlias = builtins.int
 longlong: TypeAlias = builtins.int
 p_char: TypeAlias = Any
 p_const_char: TypeAlias = Any

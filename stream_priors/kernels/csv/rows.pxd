@@ -15,6 +15,7 @@ cdef class Rows:
     cdef i64 header_width
     cdef u64[2] header_heads, header_masks
     cdef u8[256] suspect_starts
+    cdef i64 regular  # how many of `first_cells` are known to be `width` apart
     cdef i64 count, counted_before, last_position, last_size
     cdef readonly i64 bad_rows, repeated_headers
     cdef int count_stretches(self, Counter counter, Objects columns, i64 size, i64 stop, i64 longest_row) except -1 nogil

@@ -5,7 +5,7 @@ from typing import Any
 import cython
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.bits import Span, Spans, i64, load, trimmed, unlikely
+from cython.cimports.stream_priors.kernels.bits import Span, Spans, i64, load, trimmed, u8, unlikely
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.counter import Counter, Objects
 from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn, cell_at, cleaned, is_blank
@@ -13,6 +13,10 @@ from cython.cimports.stream_priors.kernels.csv.separators import count_lines
 from cython.cimports.stream_priors.kernels.csv.stretches import Stretches
 
 from stream_priors.errors import RowError
+
+# What a row that starts with some byte may be.
+BLANK = cython.declare(u8, 1)
+HEADER = cython.declare(u8, 2)
 
 
 class Rows:
@@ -33,9 +37,10 @@ class Rows:
                 int.from_bytes(head, "little"),
                 int.from_bytes(b"\xff" * len(head)),
             )
+            self.suspect_starts[self.header_heads[i] & 255] = HEADER
         for byte in b" \t\r\n\xef":  # a row that starts so may be blank, or a header after a byte order mark
-            self.suspect_starts[byte] = True
-        self.suspect_starts[self.separators.delimiter] = True
+            self.suspect_starts[byte] |= BLANK
+        self.suspect_starts[self.separators.delimiter] |= BLANK
 
     def count_into(self, counter: Counter, columns: tuple[CsvColumn, ...], stop: i64, longest_row: i64) -> None:
         """Counts the rows that start before `stop`."""
@@ -91,17 +96,27 @@ class Rows:
             self.header_masks[1],
         )
         ragged: cython.bint = False
-        for row in range(rows):
-            ragged |= data[bounds[(row + 1) * width] - 1] == delimiter
+        any_suspect: u8 = self.suspect_starts[data[0]]
+        suspect_starts = self.suspect_starts
+        for row in range(1, rows + 1):
+            start = data + bounds[row * width]
+            ragged |= (start - 1)[0] == delimiter
+            any_suspect |= suspect_starts[start[0]]
         if ragged:
             return False
+        if not any_suspect and self.fillable >= width:
+            for row in range(self.regular, rows):
+                first_cells[row] = row * width
+            self.count, self.regular = rows, max(self.regular, rows)
+            return True
+        self.regular = 0
         count: i64 = 0
         has_spare_cell: cython.bint = self.fillable < width
         for row in range(rows):
             first = row * width
             word = load(data + bounds[first])
             suspect: cython.bint = (
-                self.suspect_starts[word & 255] | (word & mask == head) | (word & quoted_mask == quoted_head)
+                (suspect_starts[word & 255] & BLANK) | (word & mask == head) | (word & quoted_mask == quoted_head)
             )
             if not unlikely(suspect | has_spare_cell) or self.is_data(first, width):
                 first_cells[count] = first
@@ -112,7 +127,7 @@ class Rows:
     def list_each(self) -> cython.int:
         data, bounds, delimiter = self.stretches.data, self.separators.bounds, self.separators.delimiter
         first: i64 = 0
-        self.count = 0
+        self.count = self.regular = 0
         for end in range(1, self.separators.cells + 1):
             if data[bounds[end] - 1] != delimiter:
                 if self.is_data(first, end - first):

@@ -1,5 +1,5 @@
 cimport cython
-from stream_priors.kernels.bits cimport Cursor, CursorRef, I64s, Span, U32s, i64, u32
+from stream_priors.kernels.bits cimport Cursor, CursorRef, Span, U8s, i64, u32
 from stream_priors.kernels.buffer cimport Buffer
 from stream_priors.kernels.column cimport Column
 from stream_priors.kernels.parquet.pages cimport PageRef, Pages
@@ -8,14 +8,14 @@ from stream_priors.kernels.parquet.values cimport Values
 
 cdef class ParquetColumn(Column):
     cdef Pages pages
-    cdef bint is_boolean, indexed, has_levels, dictionary_shown
+    cdef bint is_boolean, indexed, has_levels
     cdef u32 defined, listed  # the levels of a value, and of an empty list
     cdef i64 left  # cells, in the page
     cdef i64 chunk_rows, rows_left
     cdef Runs repetitions, definitions, indices
     cdef Values values
     cdef i64 dictionary_size  # -1 until the chunk has one
-    cdef Buffer dictionary, dictionary_spans, levels, dense_codes, all_codes
+    cdef Buffer dictionary, dictionary_spans, levels, presence, narrow_codes, dense_codes, all_codes
     cdef Histogram histogram, level_histogram
     cdef int open_page(self, PageRef page) except -1 nogil
     cdef int read_dictionary(self, PageRef page) except -1 nogil
@@ -23,6 +23,7 @@ cdef class ParquetColumn(Column):
     cdef int open_values(self, PageRef page, CursorRef body) except -1 nogil
     cdef int show_dictionary(self) noexcept nogil
     cdef int take_cells(self, i64 cells) except -1 nogil
+    cdef int take_indices(self, i64 count) except -1 nogil
     cdef int take_values(self, i64 count) except -1 nogil
     cdef i64 count_present(self) except -1 nogil
     cdef int use_rows(self, i64 rows) except -1 nogil
@@ -32,4 +33,4 @@ cdef class ParquetListColumn(ParquetColumn):
     cdef Buffer starts, mark_memory
     cdef i64 starts_taken, starts_held
     cdef bint ends_empty
-    cdef int mark_empty_lists(self, U32s repeats) except -1 nogil
+    cdef int mark_empty_lists(self, U8s repeats) except -1 nogil

@@ -4,15 +4,15 @@ import cython
 from cython.cimports.stream_priors.kernels.bits import (
     BLOCK,
     CursorRef,
-    I64s,
     Span,
-    U32s,
+    U8s,
     bit_length,
     cursor_over,
     i64,
     load32,
     next_byte,
     span_of,
+    u8,
     u32,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
@@ -35,6 +35,7 @@ from cython.cimports.stream_priors.kernels.parquet.runs import (
     runs_over,
     skip_repeats,
     unpack,
+    unpack_bytes,
 )
 from cython.cimports.stream_priors.kernels.parquet.values import Values, cut_fixed, cut_strings
 
@@ -60,14 +61,15 @@ class ParquetColumn(Column):
         self.pages, self.defined, self.listed = pages, defined, listed
         self.is_boolean, self.width = width < 0, abs(width)
         self.dictionary, self.dictionary_spans, self.values = Buffer(), Buffer(), Values(self.width)
-        self.levels, self.dense_codes, self.all_codes = Buffer(4 * BLOCK), Buffer(4 * BLOCK), Buffer(4 * BLOCK)
+        self.levels, self.presence, self.narrow_codes = Buffer(BLOCK), Buffer(BLOCK), Buffer(BLOCK)
+        self.dense_codes, self.all_codes = Buffer(4 * BLOCK), Buffer(4 * BLOCK)
         self.histogram, self.level_histogram = Histogram(), Histogram()
         if self.is_boolean:
             self.dictionary_size = self.dictionary.put(0, b"\0\1", 2)
 
     def available(self) -> i64:
         while self.left == 0:
-            page = self.pages.peek()
+            page: PageRef = self.pages.batch + self.pages.taken if self.pages.has_page() else cython.NULL
             if self.rows_left and (not page or page.opens_chunk):
                 raise damaged(WRONG_ROWS)
             if not page:
@@ -102,7 +104,7 @@ class ParquetColumn(Column):
             data.at = self.dictionary.u8s
             self.dictionary_spans.reserve(cython.sizeof(Span) * page.values)
             cut_strings(cython.address(data), page.values, self.dictionary_spans.spans)
-        self.dictionary_size, self.dictionary_shown = page.values, False
+        self.dictionary_size, self.is_coded = page.values, False
         return 0
 
     def open_levels(self, page: PageRef, body: CursorRef) -> cython.int:
@@ -133,9 +135,9 @@ class ParquetColumn(Column):
         return 0
 
     def show_dictionary(self) -> cython.int:
-        if not self.dictionary_shown or self.entries != max(self.dictionary_size, 0):
+        if not self.is_coded or self.entries != max(self.dictionary_size, 0):
             self.base, self.spans = self.dictionary.u8s, self.dictionary_spans.spans
-            self.entries, self.dictionary_shown = max(self.dictionary_size, 0), True
+            self.entries, self.is_coded = max(self.dictionary_size, 0), True
             self.edition += 1
         return 0
 
@@ -152,43 +154,57 @@ class ParquetColumn(Column):
     def take_cells(self, cells: i64) -> cython.int:
         """Leaves `has_levels` false if every cell has a value."""
         self.cells, self.left = cells, self.left - cells
-        levels, defined = self.levels.u32s, self.defined
+        levels, defined = self.levels.u8s, cython.cast(u8, self.defined)
         self.has_levels = defined != 0 and not skip_repeats(cython.address(self.definitions), cells, defined)
         if not self.has_levels:
             return self.take_values(cells)
-        unpack(cython.address(self.definitions), cells, levels)
-        present: u32 = 0
-        too_high: u32 = 0
+        unpack_bytes(cython.address(self.definitions), cells, levels)
+        has_value = self.presence.u8s
+        present: cython.ushort = 0
+        highest: u8 = 0
         for cell in range(cells):
-            present += levels[cell] == defined
-            too_high |= defined - levels[cell]
-        if too_high >> 31:
+            has_value[cell] = levels[cell] == defined
+            present, highest = present + has_value[cell], max(highest, levels[cell])
+        if highest > defined:
             raise damaged("a page has a definition level that its schema does not allow")
         self.take_values(present)
         dense, codes, null = self.dense_codes.u32s, self.all_codes.u32s, cython.cast(u32, self.entries)
         if not self.codes:
             for entry in range(present):
                 dense[entry] = entry
+        for cell in range(0, cells, 4):  # a branch here would be mispredicted
+            for lane in range(4):
+                codes[cell + lane] = dense[0]
+                dense += has_value[cell + lane] & 1
         for cell in range(cells):
-            has_value: u32 = levels[cell] == defined
-            codes[cell] = null ^ ((null ^ dense[0]) & -has_value)  # a branch here would be mispredicted
-            dense += has_value
+            codes[cell] = null ^ ((null ^ codes[cell]) & -cython.cast(u32, has_value[cell]))
         self.codes = codes
+        return 0
+
+    def take_indices(self, count: i64) -> cython.int:
+        self.show_dictionary()
+        self.codes = codes = self.dense_codes.u32s
+        too_high: u32 = 0
+        if self.indices.width <= 7:
+            narrow = self.narrow_codes.u8s
+            unpack_bytes(cython.address(self.indices), count, narrow)
+            highest: u8 = 0
+            for i in range(count):
+                codes[i], highest = narrow[i], max(highest, narrow[i])
+            too_high = self.entries - 1 - highest if count else 0
+        else:
+            unpack(cython.address(self.indices), count, codes)
+            last: u32 = self.entries - 1
+            for i in range(count):
+                too_high |= codes[i] | (last - codes[i])
+        if too_high >> 31:
+            raise damaged("a page refers to an entry that its dictionary lacks")
         return 0
 
     def take_values(self, count: i64) -> cython.int:
         if self.indexed:
-            self.show_dictionary()
-            self.codes = codes = self.dense_codes.u32s
-            unpack(cython.address(self.indices), count, codes)
-            last: u32 = self.entries - 1
-            too_high: u32 = 0
-            for i in range(count):
-                too_high |= codes[i] | (last - codes[i])
-            if too_high >> 31:
-                raise damaged("a page refers to an entry that its dictionary lacks")
-            return 0
-        self.codes, self.entries, self.dictionary_shown = cython.NULL, count, False
+            return self.take_indices(count)
+        self.codes, self.entries, self.is_coded = cython.NULL, count, False
         self.edition += 1
         if self.width:
             self.base = self.values.take_fixed(count)
@@ -196,10 +212,10 @@ class ParquetColumn(Column):
             self.spans = self.values.take_strings(count)
         return 0
 
-    def take_histogram(self, most: i64) -> I64s:
+    def take_histogram(self, most: i64) -> cython.bint:
         """Counts all the pages from here on that use this dictionary."""
         if not (self.available() and self.indexed):
-            return cython.NULL
+            return False
         self.show_dictionary()
         self.histogram.reset(self.entries)
         self.cells = 0
@@ -211,9 +227,9 @@ class ParquetColumn(Column):
             nulls, self.cells, self.left = nulls + self.left - present, self.cells + self.left, 0
             if self.rows_left:
                 self.available()
-        totals = self.histogram.totals()
-        totals[self.entries] = nulls
-        return totals
+        self.totals = self.histogram.totals()
+        self.totals[self.entries] = nulls
+        return True
 
     def count_present(self) -> i64:
         if self.defined == 0:
@@ -229,7 +245,7 @@ class ParquetListColumn(ParquetColumn):
     def __init__(self, pages: Pages, width: i64, defined: u32, listed: u32) -> None:
         super().__init__(pages, width, defined, listed)
         self.is_list = True
-        self.starts, self.mark_memory = Buffer(4 * BLOCK), Buffer(BLOCK)
+        self.starts, self.mark_memory = Buffer(BLOCK), Buffer(BLOCK)
         self.marks = self.mark_memory.u8s
 
     def available(self) -> i64:
@@ -241,10 +257,10 @@ class ParquetListColumn(ParquetColumn):
     def take(self, rows: i64) -> cython.int:
         if self.starts_taken == self.starts_held:
             self.starts_taken, self.starts_held = 0, min(self.left, BLOCK)
-            unpack(cython.address(self.repetitions), self.starts_held, self.starts.u32s)
-        repeats: U32s = self.starts.u32s + self.starts_taken
+            unpack_bytes(cython.address(self.repetitions), self.starts_held, self.starts.u8s)
+        repeats: U8s = self.starts.u8s + self.starts_taken
         cells, marks = self.starts_held - self.starts_taken, self.marks
-        begun: u32 = 0
+        begun: cython.ushort = 0
         for cell in range(cells):
             marks[cell] = repeats[cell] ^ 1  # STARTS_ROW
             begun += repeats[cell] ^ 1
@@ -258,10 +274,10 @@ class ParquetListColumn(ParquetColumn):
         self.take_cells(cells)
         return self.mark_empty_lists(repeats)
 
-    def mark_empty_lists(self, repeats: U32s) -> cython.int:
+    def mark_empty_lists(self, repeats: U8s) -> cython.int:
         """A null or empty list is a row of one cell."""
-        levels, listed, marks, cells = self.levels.u32s, self.listed, self.marks, self.cells
-        continued: u32 = repeats[0] & self.ends_empty
+        levels, listed, marks, cells = self.levels.u8s, cython.cast(u8, self.listed), self.marks, self.cells
+        continued: u8 = repeats[0] & self.ends_empty
         self.ends_empty = self.has_levels and levels[cells - 1] <= listed
         if self.has_levels:
             for cell in range(cells):

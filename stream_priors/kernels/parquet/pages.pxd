@@ -47,9 +47,9 @@ cdef class Pages:
     cdef bint opens_chunk
     cdef Page[MOST_PAGES] batch
     cdef i64 batch_size, taken
-    cdef PageRef peek(self) except? NULL nogil
+    cdef bint has_page(self) except -1 nogil
     cdef int refill(self) except -1 nogil
     cdef bint read_page(self, PageRef page) except -1 nogil
-    cdef int verify(self) except -1 nogil
+    cdef int verify(self) except -1
     cdef int inflate(self) except -1 nogil
     cdef i64 gather(self, i64 raw_size) except -1 nogil

@@ -138,15 +138,16 @@ class Pages:
             touches = i + 1 < self.chunk_count and self.chunks[i].end == self.chunks[i + 1].start
             self.reaches.i64s[i] = self.reaches.i64s[i + 1] if touches else self.chunks[i].end
 
-    def peek(self) -> PageRef:
-        """The next page, or NULL. Add one to `taken` to move on; the pages before it are then no longer valid."""
+    def has_page(self) -> cython.bint:
+        """It is `batch[taken]`. Add one to `taken` to move on; the pages before it are then no longer valid."""
         if self.taken == self.batch_size:
             self.refill()
-        return cython.address(self.batch[self.taken]) if self.taken < self.batch_size else cython.NULL
+        return self.taken < self.batch_size
 
     def refill(self) -> cython.int:
         self.taken = self.batch_size = 0
         to_inflate: i64 = 0
+        any_checksum: cython.bint = False
         while self.batch_size < MOST_PAGES and to_inflate < BATCH:
             if self.values_left == 0:
                 if self.chunk + 1 == self.chunk_count:
@@ -161,9 +162,12 @@ class Pages:
                 break
             if page.kind == DICTIONARY_PAGE or (page.kind in (DATA_PAGE, DATA_PAGE_V2) and page.values):
                 page.opens_chunk, self.opens_chunk = self.opens_chunk, False
+                any_checksum |= page.has_checksum
                 to_inflate += page.raw_size if page.compressed else 0
                 self.batch_size, self.codec = self.batch_size + 1, codec
-        self.verify()
+        if any_checksum:
+            with cython.gil:
+                self.verify()
         return self.inflate() if to_inflate else 0
 
     def read_page(self, page: PageRef) -> cython.bint:
@@ -205,16 +209,11 @@ class Pages:
         return True
 
     def verify(self) -> cython.int:
-        any_checksum: cython.bint = False
+        crc32 = self.codecs.crc32()
         for i in range(self.batch_size):
-            any_checksum |= self.batch[i].has_checksum
-        if any_checksum:
-            with cython.gil:
-                crc32 = self.codecs.crc32()
-                for i in range(self.batch_size):
-                    page = cython.address(self.batch[i])
-                    if page.has_checksum and crc32(view(page.stored, page.stored_size)) != page.checksum:
-                        raise damaged(f"a page of row group {page.chunk.row_group} fails its checksum")
+            page = cython.address(self.batch[i])
+            if page.has_checksum and crc32(view(page.stored, page.stored_size)) != page.checksum:
+                raise damaged(f"a page of row group {page.chunk.row_group} fails its checksum")
         return 0
 
     def inflate(self) -> cython.int:

@@ -1,5 +1,5 @@
 cimport cython
-from stream_priors.kernels.bits cimport Bytes, Cursor, I64s, Span, U32s, i64, u32
+from stream_priors.kernels.bits cimport Bytes, Cursor, I64s, Span, U8s, U32s, i64, u32
 from stream_priors.kernels.buffer cimport Buffer
 
 cdef struct Runs:
@@ -13,6 +13,7 @@ ctypedef Runs* RunsRef
 
 cdef Runs runs_over(Span data, int width) noexcept nogil
 cdef Runs packed_bits(Span data) noexcept nogil
+cdef int unpack_bytes(RunsRef stored, i64 count, U8s into) except -1 nogil
 cdef int unpack(RunsRef runs, i64 count, U32s into) except -1 nogil
 cdef bint skip_repeats(RunsRef runs, i64 count, u32 value) except -1 nogil
 cdef i64 count_ones(RunsRef stored, i64 count) except -1 nogil

@@ -5,11 +5,12 @@ This is where the speed comes from. A repeated run is one addition. A packed run
 """
 
 import cython
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.stream_priors.kernels.bits import (
     Bytes,
     I64s,
     Span,
+    U8s,
     U32s,
     cursor_over,
     i64,
@@ -84,6 +85,35 @@ def bits_at(packed: Bytes, bit: i64) -> u64:
     return load(packed + (bit >> 3)) >> (bit & 7)
 
 
+def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
+    """For widths up to 7, which all levels have. May write up to 16 values too many."""
+    runs = stored[0]  # a copy stays in registers
+    width = runs.width
+    fours: u64 = low_bits(4 * width)
+    twos: u64 = low_bits(2 * width) << 32 | low_bits(2 * width)
+    ones: u64 = low_bits(width) * cython.cast(u64, 0x1000100010001)
+    while count:
+        if runs.left == 0:
+            next_run(cython.address(runs))
+        size: i64 = min(count, runs.left)
+        if runs.packed:
+            packed, shift = runs.packed + (runs.bit >> 3), runs.bit & 7
+            for i in range(0, size, 8):  # halves, quarters and eighths move apart, until each value has a byte
+                word: u64 = load(packed) >> shift
+                word = word & fours | (word >> 4 * width & fours) << 32
+                word = word & twos | (word >> 2 * width & twos) << 16
+                word = word & ones | (word >> width & ones) << 8
+                memcpy(into + i, cython.address(word), 8)
+                packed += width
+        else:
+            for i in range(0, size, 16):
+                memset(into + i, runs.value, 16)
+        runs.bit, runs.left = runs.bit + size * width, runs.left - size
+        into, count = into + size, count - size
+    stored[0] = runs
+    return 0
+
+
 def unpack(runs: RunsRef, count: i64, into: U32s) -> cython.int:
     """May write up to 8 values too many."""
     width = runs.width
@@ -92,31 +122,19 @@ def unpack(runs: RunsRef, count: i64, into: U32s) -> cython.int:
         if runs.left == 0:
             next_run(runs)
         size, packed, bit, value = min(count, runs.left), runs.packed, runs.bit, runs.value
-        i: i64 = 0
         if not packed:
-            while i < size:
-                for lane in range(8):
-                    into[i + lane] = value
-                i += 8
-        elif width <= 7:
-            while i < size:
-                word = bits_at(packed, bit + i * width)
-                for lane in range(8):
-                    into[i + lane], word = word & mask, word >> width
-                i += 8
+            for i in range(size):
+                into[i] = value
         elif width <= 14:
-            while i < size:
+            for i in range(0, size, 4):
                 word = bits_at(packed, bit + i * width)
                 for lane in range(4):
                     into[i + lane], word = word & mask, word >> width
-                i += 4
         else:
             for i in range(size):
                 into[i] = bits_at(packed, bit + i * width) & mask
-        runs.bit += size * width
-        runs.left -= size
-        into += size
-        count -= size
+        runs.bit, runs.left = runs.bit + size * width, runs.left - size
+        into, count = into + size, count - size
     return 0
 
 
