@@ -2,6 +2,10 @@ cimport cython
 from stream_priors.kernels.bits cimport Bytes, Span, Spans, U32s, i64, span_of, u32, u64
 from stream_priors.kernels.buffer cimport Buffer
 
+cdef enum:
+    MOST_CACHED = 16384
+    AHEAD = 128
+
 cdef struct Entry:
     u64 head
     u64 tail
@@ -27,7 +31,3 @@ cdef class Keys:
     cdef int place(self, i64 id) noexcept nogil
     cdef int drop_index(self) noexcept nogil
     cdef int clear(self) except -1 nogil
-
-
-
-

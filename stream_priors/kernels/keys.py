@@ -17,13 +17,14 @@ from cython.cimports.stream_priors.kernels.bits import (
     i64,
     load,
     mix,
+    prefetch,
     span_of,
     u32,
     u64,
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
-from cython.cimports.stream_priors.kernels.keys import Entries, Entry
+from cython.cimports.stream_priors.kernels.keys import AHEAD, MOST_CACHED, Entries, Entry
 
 HEAD_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
 TAIL_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
@@ -65,17 +66,23 @@ def starts_alike(keys: Keys, id: i64, key: Span) -> cython.bint:
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
-def find(keys: Keys, key: Span) -> i64:
-    entry = describe(key, HEAD_SEED, TAIL_SEED)
+@cython.exceptval(check=False)
+def is_same(keys: Keys, held: Entries, id: i64, entry: Entry, key: Span) -> cython.bint:
+    differs: u64 = (held.head ^ entry.head) | (held.tail ^ entry.tail) | (held.size ^ entry.size)
+    return not unlikely(differs != 0) and (key.size <= 16 or starts_alike(keys, id, key))
+
+
+@cython.cfunc
+@cython.nogil
+def find(keys: Keys, key: Span, entry: Entry) -> i64:
     slot: u32 = entry.hash & keys.mask
     while True:
         id: i64 = keys.slots[slot]
-        if unlikely(id == 0):
+        if id == 0:
             return keys.insert(key, entry)
-        held = keys.entries + id
-        differs = (held.head ^ entry.head) | (held.tail ^ entry.tail) | (held.size ^ entry.size)
-        if not unlikely(differs != 0) and (key.size <= 16 or starts_alike(keys, id, key)):
+        if is_same(keys, keys.entries + id, id, entry, key):
             return id
         slot = (slot + 1) & keys.mask
 
@@ -84,47 +91,64 @@ def find(keys: Keys, key: Span) -> i64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def try_slots(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, step: u32, ids: U32s, left: U32s) -> i64:
-    """Looks in one slot for each key, and lists in `left` those that are not there. Later steps look only for those.
-
-    No branch depends on the table, so the processor can wait for many slots at once.
-    """
-    slots, entries, mask, head_seed, tail_seed = keys.slots, keys.entries, keys.mask, HEAD_SEED, TAIL_SEED
-    missed: i64 = 0
-    for turn in range(count):
-        i: i64 = left[turn] if step else turn
-        key = span_of(base + i * width, width) if width else spans[i]
-        entry = describe(key, head_seed, tail_seed)
-        id: u32 = slots[(entry.hash + step) & mask]
-        held = entries + id
-        differs: u64 = (held.head ^ entry.head) | (held.tail ^ entry.tail) | (held.size ^ entry.size)
-        if key.size > 16 and not differs:
-            differs = not starts_alike(keys, id, key)
-        ids[i], left[missed] = id, i
-        missed += differs != 0
-    return missed
+def key_at(spans: Spans, base: Bytes, width: i64, at: i64) -> Span:
+    return span_of(base + at * width, width) if width else spans[at]
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def intern_all(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
-    """`spans`, or else values of one `width` from `base`."""
-    left = cython.declare(u32[512])  # type: ignore[valid-type, misc]
-    if not keys.slots:
-        keys.build_index()
-    while count:
-        size: i64 = min(count, 512)
-        missed = try_slots(keys, spans, base, width, size, 0, ids, left)
-        for turn in range(try_slots(keys, spans, base, width, missed, 1, ids, left)):
-            i = left[turn]
-            ids[i] = find(keys, span_of(base + i * width, width) if width else spans[i])
-        count, ids = count - size, ids + size
-        if width:
-            base += size * width
-        else:
-            spans += size
+def intern_cached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
+    """For a table that is in the processor's cache, where nearly every key is in the first slot tried."""
+    head_seed, tail_seed = HEAD_SEED, TAIL_SEED
+    at: i64 = 0
+    while at < count:
+        slots, entries, mask = keys.slots, keys.entries, keys.mask
+        while at < count:
+            key = key_at(spans, base, width, at)
+            entry = describe(key, head_seed, tail_seed)
+            ids[at] = id = slots[entry.hash & mask]
+            at += 1
+            if not is_same(keys, entries + id, id, entry, key):
+                ids[at - 1] = find(keys, key, describe(key, head_seed, tail_seed))
+                break
     return 0
+
+
+@cython.cfunc
+@cython.nogil
+def intern_uncached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
+    """Each step of a look-up waits on memory, so it is asked for early, for many keys at once."""
+    described = cython.declare(Entry[AHEAD])  # type: ignore[valid-type, misc]
+    for turn in range((count + AHEAD - 1) // AHEAD):
+        start: i64 = turn * AHEAD
+        size: i64 = min(count - start, AHEAD)
+        slots, entries, mask, ends, found = keys.slots, keys.entries, keys.mask, keys.ends.i64s, ids + start
+        any_long: u32 = 0
+        for i in range(size):
+            described[i] = describe(key_at(spans, base, width, start + i), HEAD_SEED, TAIL_SEED)
+            prefetch(slots + (described[i].hash & mask))
+            any_long |= described[i].size > 16
+        for i in range(size):
+            found[i] = slots[described[i].hash & mask]
+            prefetch(entries + found[i])
+            prefetch(cython.address(entries[found[i]].hash))
+        for i in range(size if any_long else 0):
+            prefetch(keys.arena.u8s + ends[found[i] - (found[i] != 0)])
+        for i in range(size):
+            key = key_at(spans, base, width, start + i)
+            if not is_same(keys, keys.entries + found[i], found[i], described[i], key):
+                found[i] = find(keys, key, described[i])
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def slots_per_key(size: i64) -> i64:
+    """Small tables are kept sparse, because a collision costs a mispredicted branch on many rows."""
+    return 16 if size < 2048 else 4 if size < 1 << 18 else 2
 
 
 class Keys:
@@ -143,19 +167,27 @@ class Keys:
     def intern(self, key: Span) -> i64:
         if not self.slots:
             self.build_index()
-        return find(self, key)
+        return find(self, key, describe(key, HEAD_SEED, TAIL_SEED))
 
     def intern_spans(self, keys: Spans, count: i64, ids: U32s) -> cython.int:
-        return intern_all(self, keys, cython.NULL, 0, count, ids)
+        if not self.slots:
+            self.build_index()
+        if self.size > MOST_CACHED:
+            return intern_uncached(self, keys, cython.NULL, 0, count, ids)
+        return intern_cached(self, keys, cython.NULL, 0, count, ids)
 
     def intern_fixed(self, at: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
+        if not self.slots:
+            self.build_index()
+        if width == 0:
+            for i in range(count):
+                ids[i] = self.intern(span_of(at, 0))
+            return 0
+        if self.size > MOST_CACHED:
+            return intern_uncached(self, cython.NULL, at, width, count, ids)
         if width == 8:  # a known width spares the masks
-            return intern_all(self, cython.NULL, at, 8, count, ids)
-        if width:
-            return intern_all(self, cython.NULL, at, width, count, ids)
-        for i in range(count):
-            ids[i] = self.intern(span_of(at, 0))
-        return 0
+            return intern_cached(self, cython.NULL, at, 8, count, ids)
+        return intern_cached(self, cython.NULL, at, width, count, ids)
 
     def insert(self, key: Span, entry: Entry) -> i64:
         id = self.size
@@ -165,14 +197,13 @@ class Keys:
         self.entries = cython.cast(Entries, self.entry_memory.u8s)
         self.entries[id] = entry
         self.size += 1
-        if self.size * (8 if self.size < 4096 else 2) > self.mask:
+        if self.size * slots_per_key(self.size) > self.mask:
             self.build_index()
         else:
             self.place(id)
         return id
 
     def build_index(self) -> cython.int:
-        """Small tables are kept sparse, because a collision costs a mispredicted branch on many rows."""
         if not self.slots:
             self.entry_memory.reserve(cython.sizeof(Entry) * self.size)
             self.entries = cython.cast(Entries, self.entry_memory.u8s)
@@ -180,7 +211,7 @@ class Keys:
             for id in range(1, self.size):
                 self.entries[id] = describe(self.key(id), HEAD_SEED, TAIL_SEED)
         slots = self.least_slots
-        while slots <= self.size * (8 if self.size < 4096 else 2):
+        while slots <= self.size * slots_per_key(self.size):
             slots *= 2
         self.slot_memory.release()
         self.slot_memory.reserve_zeroed(4 * slots)
