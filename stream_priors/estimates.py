@@ -1,12 +1,13 @@
 """An estimate as plain values: the counts, and the settings that turn them into priors."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.options import Options
 from stream_priors.priors import Formulas, Summary
+from stream_priors.rules.strata import filled
 from stream_priors.table import Counted, Input, ScanStats, Stratum, Table
 
 FORMAT = "stream-priors"
@@ -37,30 +38,18 @@ class Estimate(NamedTuple):
         overall = self.table.overall
         return self.formulas().summary(masses(overall), overall.total_weight or overall.total)
 
-    def groups(self) -> Iterator[Stratum]:
-        """Each group with the classes that it lists: all of them when smoothed or fixed, or else those seen."""
-        k = len(self.table.labels)
-        if self.alpha or "classes" in self.options:
-            return (group if len(group.classes) == k else with_unseen(group, k) for group in self.table.groups)
-        return iter(self.table.groups)
+    @property
+    def lists_unseen(self) -> bool:
+        """A group lists all of the classes when they are smoothed or fixed, or else those that it has seen."""
+        return bool(self.alpha) or "classes" in self.options
+
+    def listed(self, groups: Iterable[Stratum]) -> Iterable[Stratum]:
+        return (filled(group, len(self.table.labels)) for group in groups) if self.lists_unseen else groups
 
 
 def masses(stratum: Stratum) -> Sequence[float]:
     """What stands for N_k in the formulas."""
     return stratum.counts if stratum.weights is None else stratum.weights
-
-
-def with_unseen(group: Stratum, k: int) -> Stratum:
-    def spread(values: Sequence[Any], zero: float) -> list[Any]:
-        column = [zero] * k
-        for at, value in zip(group.classes, values, strict=True):
-            column[at] = value
-        return column
-
-    weights = None if group.weights is None else spread(group.weights, 0.0)
-    return Stratum(
-        group.key, group.total, group.missing, group.total_weight, range(k), spread(group.counts, 0), weights
-    )
 
 
 def make_estimate(counted: Counted, options: Options) -> Estimate:

@@ -18,7 +18,7 @@ from stream_priors.workers import Crew, wait
 Progress = Callable[[int, int], None]  # takes the bytes done and the bytes in all, 0 if unknown
 
 TASKS_PER_WORKER = 2
-WEIGHTED_WAYS = 32
+WEIGHTED_WAYS = 16
 MOST_FILES = 128  # in a task
 MOST_BYTES = 32 << 20
 

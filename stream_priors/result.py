@@ -148,7 +148,7 @@ class Result(Priors, Report):
     @cached_property
     def groups(self) -> list[Group]:
         """Sorted by key, with missing keys last."""
-        return [Group(self._estimate, stratum) for stratum in self._estimate.groups()]
+        return [Group(self._estimate, stratum) for stratum in self._estimate.listed(self._estimate.table.groups)]
 
     def to_arrow(self) -> "pyarrow.Table":
         """A row for each class; with `by`, a row for each class of each group."""

@@ -37,6 +37,7 @@ ctypedef Cursor* CursorRef
 
 cdef enum:
     BLOCK = 2048  # the most rows counted at a time: their codes stay in the first-level cache
+    CACHE_BYTES = 1 << 19  # a larger table is worth asking for ahead
     PADDING = 128  # readable bytes after every Buffer, so that loops may load whole words
 
 cdef extern from * nogil:

@@ -1,7 +1,7 @@
 """Numbers the distinct pairs of two ids 1, 2, 3...: through a grid while that is small, and then by hashing."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import U32s, bit_length, i64, u32, unlikely
+from cython.cimports.stream_priors.kernels.bits import CACHE_BYTES, U32s, bit_length, i64, prefetch, u32, unlikely
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.keys import Keys
 
@@ -56,6 +56,8 @@ class Pairs:
                     self.append(firsts[i], seconds[i])
             return ids
         grid, shift = self.grid.u32s, self.shift
+        for i in range(count if self.grid.capacity > CACHE_BYTES else 0):
+            prefetch(grid + (firsts[i] << shift | seconds[i]))
         for i in range(count):
             place = grid + (firsts[i] << shift | seconds[i])
             if unlikely(place[0] == 0):

@@ -1,7 +1,17 @@
 """The counting loop itself: a sum for each pair of group id and label id."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import I64s, Sum, Sums, U32s, add_overflows, i64, span_of
+from cython.cimports.stream_priors.kernels.bits import (
+    CACHE_BYTES,
+    I64s,
+    Sum,
+    Sums,
+    U32s,
+    add_overflows,
+    i64,
+    prefetch,
+    span_of,
+)
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.groups import Groups
 from cython.cimports.stream_priors.kernels.operands import Coder
@@ -55,6 +65,8 @@ class JointSums:
     def add(self, block: BlockRef) -> cython.int:
         size, ids, kept, weights = block.size, self.places_of(block), block.kept, block.amounts
         sums = self.sums.sums
+        for i in range(size if self.sums.capacity > CACHE_BYTES else 0):
+            prefetch(sums + ids[i])
         if self.whole:
             add_counts(sums, ids, block)
         elif weights and kept:

@@ -23,10 +23,10 @@ class Errand(NamedTuple):
     ways: int  # how many splits would keep the workers busy
     has_spare_core: bool = False
 
-    def splits_for(self, work: int) -> int:
-        """`work` is about the bytes to go through."""
-        rounds = work // (self.ways * LARGEST_SPLIT) + 1
-        return max(min(self.ways * rounds, work // SMALLEST_SPLIT), 1)
+    def splits_for(self, work: int, has_many_keys: bool = False) -> int:
+        """`work` is about the bytes to go through. Each split learns every key anew, so many keys call for few."""
+        ways, largest = (-(-self.ways // 2), 4 * LARGEST_SPLIT) if has_many_keys else (self.ways, LARGEST_SPLIT)
+        return max(min(ways * (work // (ways * largest) + 1), work // SMALLEST_SPLIT), 1)
 
     def is_brief(self, work: int) -> bool:
         """Whether to count the file where it is opened. Many more threads open remote files than should count."""

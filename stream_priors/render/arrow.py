@@ -9,11 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_priors.estimates import Estimate
+from stream_priors.kernels.collate import Shares
 from stream_priors.priors import Fields, Formulas
 from stream_priors.render.arrays import from_floats, from_integers, from_numbers, from_texts
-from stream_priors.render.fields import FieldCache, batches, column_names
+from stream_priors.render.fields import batches, column_names, new_fields
 from stream_priors.rules.values import spelling
-from stream_priors.table import Stratum
+from stream_priors.table import Strata
 
 ROW_GROUP = 262_144
 TYPES = {"string": pa.string(), "integer": pa.int64(), "float": pa.float64(), "boolean": pa.bool_()}
@@ -47,35 +48,24 @@ def estimate_batches(estimate: Estimate, as_text: bool = False) -> Iterator[pa.R
     """At least one batch, so that there is always a schema. With `as_text`, labels and keys are plain spellings."""
     table, formulas, names = estimate.table, estimate.formulas(), column_names(estimate)
     convert = text_column if as_text else column
-    keys = [convert([group.key[at] for group in table.groups]) for at in range(len(table.by))]
     heads = [convert(table.labels, TYPES[table.label_type]), *([] if table.names is None else [column(table.names)])]
-    count_type = column([table.overall.total]).type
-    if not table.by:
-        yield pa.record_batch([*heads, *field_columns(formulas, [table.overall], count_type)], names)
+    if not table.groups:
+        rows = pa.record_batch([*heads, *field_columns(formulas, Strata.of([table.overall]))], names[len(table.by) :])
+        yield pa.record_batch([*[convert([])] * len(table.by), *rows[:0].columns], names) if table.by else rows
         return
+    keys = list(map(convert, Strata.of(table.groups).keys))
     done = 0
-    for strata in batches(estimate.groups(), ROW_GROUP):
-        groups = from_numbers(np.arange(done, done + len(strata)).repeat([len(stratum.counts) for stratum in strata]))
-        classes = from_numbers(np.fromiter(chain.from_iterable([stratum.classes for stratum in strata]), np.int64))
-        values = field_columns(formulas, strata, count_type)
+    for strata in batches(estimate, ROW_GROUP):
+        groups = from_numbers(np.arange(done, done + len(strata)).repeat(np.diff(strata.starts)))
+        classes, values = from_numbers(np.asarray(strata.classes)), field_columns(formulas, strata)
         yield pa.record_batch([*(key.take(groups) for key in keys), *(h.take(classes) for h in heads), *values], names)
         done += len(strata)
 
 
-def field_columns(formulas: Formulas, strata: Sequence[Stratum], count_type: pa.DataType) -> list[pa.Array]:
-    distinct: list[Fields] = []
-
-    def positions(rows: list[Fields]) -> range:
-        distinct.extend(rows)
-        return range(len(rows))
-
-    order = np.fromiter(FieldCache(formulas, positions)(strata), np.int64)
-    every_count = chain.from_iterable([stratum.counts for stratum in strata])
-    if count_type == pa.int64():
-        counts = from_numbers(np.fromiter(every_count, np.int64))
-    else:  # merged results can pass 64 bits
-        counts = pa.array(list(every_count), count_type)
-    return [counts, *float_columns(distinct, len(formulas.names), order)]
+def field_columns(formulas: Formulas, strata: Strata) -> list[pa.Array]:
+    rows, positions = new_fields(formulas, strata, Shares())
+    floats = float_columns(rows, len(formulas.names), np.asarray(positions, np.int64))
+    return [from_numbers(np.asarray(strata.counts)), *floats]
 
 
 def float_columns(rows: Sequence[Fields], width: int, order: NDArray[np.int64]) -> list[pa.Array]:

@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from operator import add
 from typing import Any
 
 from stream_priors.estimates import Estimate
 from stream_priors.priors import Fields
-from stream_priors.render.fields import FieldCache, batches, blocks, column_names, number_writer
+from stream_priors.render.fields import (
+    FieldCache,
+    batches,
+    blocks,
+    column_names,
+    for_each_class,
+    interleaved,
+    number_writer,
+)
 from stream_priors.render.json import plain
 from stream_priors.table import Table
 
@@ -45,21 +54,23 @@ def estimate_csv(estimate: Estimate) -> Iterator[str]:
     yield from rows_csv(column_names(estimate), ())
     if not table.by:
         for block in blocks(table.overall):
-            yield "".join(map(add, heads(table, block.classes), tails([block])))
+            yield "".join(map(add, heads(table, block.classes), tails(block)))
         return
     head = heads(table, table.overall.classes).__getitem__
-    for batch in batches(group for group in estimate.groups() if group.classes):
-        texts = tails(batch)  # each group takes its own from these, in turn
-        keys = [",".join(map(cell, group.key)) + "," for group in batch]
-        lines = (map(add, map(head, group.classes), texts) for group in batch)
-        yield "".join(map(add, keys, map(str.join, keys, lines)))
+    for batch in batches(estimate):
+        keys = map(",".join, zip(*map(cells, batch.keys), repeat("")))
+        columns = for_each_class(keys, batch), map(head, batch.classes), tails(batch)
+        yield "".join(interleaved(*columns, rows=len(batch.classes)))
 
 
-def heads(table: Table, classes: Sequence[int]) -> list[str]:
+def cells(values: Sequence[Any]) -> Sequence[str]:
+    is_ordinary = set(map(type, values)) == {str} and "" not in values and ORDINARY.fullmatch("".join(values))
+    return values if is_ordinary else list(map(cell, values))
+
+
+def heads(table: Table, classes: Sequence[int]) -> Sequence[str]:
     """Each class's row up to its count."""
-    labels: list[Any] = list(map(table.labels.__getitem__, classes))
-    if table.label_type != "string" or "" in labels or not ORDINARY.fullmatch("".join(labels)):
-        labels = list(map(text_cell if table.label_type == "string" else cell, labels))
+    labels = cells(list(map(table.labels.__getitem__, classes)))
     if table.names is None:
         return labels
     return [f"{label},{cell(table.names[at])}" for label, at in zip(labels, classes, strict=True)]

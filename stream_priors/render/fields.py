@@ -7,13 +7,14 @@ from typing import Generic, TypeVar
 
 from stream_priors.errors import UsageError
 from stream_priors.estimates import Estimate
+from stream_priors.kernels.collate import Shares
 from stream_priors.priors import Fields, Formulas
-from stream_priors.table import Stratum
+from stream_priors.table import Strata, Stratum
 
 T = TypeVar("T")
 BATCH = 4096  # classes in one piece of output
 MOST_REMEMBERED = 250_000
-WORTH_AN_IMPORT = 20_000
+WORTH_AN_IMPORT = 10_000
 
 
 class FieldCache(Generic[T]):
@@ -21,64 +22,64 @@ class FieldCache(Generic[T]):
 
     def __init__(self, formulas: Formulas, convert: Callable[[list[Fields]], Iterable[T]]) -> None:
         self.formulas, self.convert = formulas, convert
-        self.by_total: dict[int, dict[int, T]] = {}
-        self.remembered = 0
+        self.shares = Shares()
+        self.known: list[T] = []
 
-    def __call__(self, strata: Sequence[Stratum]) -> Iterator[T]:
-        if self.formulas.weighted:  # sums of weights hardly ever repeat
-            fields = self.formulas.weighted_fields
-            rows = [map(fields, s.counts, s.weights or (), repeat(s.total_weight or 0.0)) for s in strata]
-            return self.converted(list(chain.from_iterable(rows)))
-        if self.remembered > MOST_REMEMBERED:
-            self.by_total, self.remembered = {}, 0
-        self.learn(strata)
-        return chain.from_iterable([map(self.by_total[s.total].__getitem__, s.counts) for s in strata])
+    def __call__(self, strata: Strata) -> list[T]:
+        if len(self.known) > MOST_REMEMBERED or self.formulas.weighted:
+            self.shares, self.known = Shares(), []
+        rows, positions = new_fields(self.formulas, strata, self.shares)
+        self.known += self.convert(rows) if rows else ()
+        return list(map(self.known.__getitem__, positions))
 
-    def converted(self, rows: list[Fields]) -> Iterator[T]:
-        return iter(self.convert(rows) if rows else ())
 
-    def learn(self, strata: Sequence[Stratum]) -> None:
-        wanted: dict[int, set[int]] = {stratum.total: set() for stratum in strata}
-        for stratum in strata:
-            wanted[stratum.total].update(stratum.counts)
-        new = {total: counts.difference(self.by_total.setdefault(total, {})) for total, counts in wanted.items()}
-        rows = [self.formulas.fields(count, total) for total, counts in new.items() for count in counts]
-        converted = self.converted(rows)
-        for total, counts in new.items():
-            self.by_total[total].update(zip(counts, converted, strict=False))
-        self.remembered += len(rows)
+def new_fields(formulas: Formulas, strata: Strata, shares: Shares) -> tuple[list[Fields], Sequence[int]]:
+    """The rows of fields that `shares` has not yet met, and each class's position among all that it has."""
+    if strata.weights is not None:  # sums of weights hardly ever repeat
+        totals = for_each_class(strata.total_weights or (), strata)
+        return list(map(formulas.weighted_fields, strata.counts, strata.weights, totals)), range(len(strata.counts))
+    positions, counts, totals = shares.number(strata.starts, strata.counts, strata.totals)
+    return list(map(formulas.fields, counts, totals)), positions
+
+
+def for_each_class(values: Iterable[T], strata: Strata) -> Iterable[T]:
+    """Each group's value, as often as the group has classes."""
+    return chain.from_iterable(map(repeat, values, strata.sizes()))
+
+
+def interleaved(*columns: Iterable[str], rows: int) -> list[str]:
+    pieces = [""] * (rows * len(columns))
+    for at, column in enumerate(columns):
+        pieces[at :: len(columns)] = column
+    return pieces
 
 
 def number_writer(estimate: Estimate) -> Callable[[list[Fields]], str]:
     """Writes rows of fields in full, as a JSON array of arrays without spaces."""
     table = estimate.table
-    distinct = len(table.labels) * (len(table.groups) + estimate.weighted)  # at most, and roughly
-    if distinct < WORTH_AN_IMPORT or table.overall.total >= 2**63:
+    if len(table.labels) * (len(table.groups) + estimate.weighted) < WORTH_AN_IMPORT:
         return json.JSONEncoder(separators=(",", ":")).encode
-    import orjson  # seven times as fast on floats, but slow to load, and limited to 64-bit counts
+    import orjson  # seven times as fast on floats, but slow to load
 
     return lambda rows: orjson.dumps(rows).decode()
 
 
-def blocks(stratum: Stratum) -> Iterator[Stratum]:
+def blocks(stratum: Stratum) -> Iterator[Strata]:
     """A stratum in slices, so that its text is never all in memory."""
     for start in range(0, len(stratum.counts), BATCH):
         part = slice(start, start + BATCH)
         weights = None if stratum.weights is None else stratum.weights[part]
-        yield stratum._replace(classes=stratum.classes[part], counts=stratum.counts[part], weights=weights)
+        yield Strata.of([stratum._replace(classes=stratum.classes[part], counts=stratum.counts[part], weights=weights)])
 
 
-def batches(strata: Iterable[Stratum], classes: int = BATCH) -> Iterator[list[Stratum]]:
-    """At least one batch, even of nothing."""
-    batch: list[Stratum] = []
-    size = 0
-    for stratum in strata:
-        if size >= classes:
-            yield batch
-            batch, size = [], 0
-        batch.append(stratum)
-        size += len(stratum.counts)
-    yield batch
+def batches(estimate: Estimate, classes: int = BATCH) -> Iterator[Strata]:
+    """The groups, with the classes that they list."""
+    groups, k = Strata.of(estimate.table.groups), len(estimate.table.labels)
+    first = 0
+    while first < len(groups):
+        end = first + classes // (k + 1) + 1 if estimate.lists_unseen else groups.end_of_batch(first, classes)
+        yield Strata.of(estimate.listed(groups.part(first, end)))
+        first = end
 
 
 def column_names(estimate: Estimate) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from stream_priors.estimates import FORMAT, VERSION, Estimate
 from stream_priors.priors import Fields
-from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, number_writer
+from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, interleaved, number_writer
 from stream_priors.table import Table
 
 
@@ -61,7 +61,7 @@ def array(items: Iterable[str], indent: str = "  ", together: int = BATCH) -> It
 def estimate_json(estimate: Estimate) -> Iterator[str]:
     table, overall = estimate.table, estimate.table.overall
     tails = FieldCache(estimate.formulas(), members_writer(estimate))
-    classes = (",\n    ".join(map(add, heads(table, block.classes), tails([block]))) for block in blocks(overall))
+    classes = (",\n    ".join(map(add, heads(table, block.classes), tails(block))) for block in blocks(overall))
     return document(
         {
             "format": FORMAT,
@@ -78,7 +78,7 @@ def estimate_json(estimate: Estimate) -> Iterator[str]:
             "total_weight": overall.total_weight,
             **estimate.summary()._asdict(),
             "classes": array(classes, together=1),
-            "groups": array(group_texts(estimate, tails), together=max(BATCH // (len(table.labels) + 1), 1)),
+            "groups": array(group_texts(estimate, tails), together=1),
             "inputs": array(
                 f'{{"path": {string(path)}, "version": {string(version)}, "filters": {value(filters)}}}'
                 for path, version, filters in estimate.inputs
@@ -110,18 +110,29 @@ def heads(table: Table, classes: Sequence[int]) -> list[str]:
     return [f'{{"label": {label}, "name": {value(table.names[at])}' for label, at in zip(labels, classes, strict=True)]
 
 
+def encoded(values: Sequence[Any]) -> Iterable[str]:
+    kinds = set(map(type, values))
+    return map(string if kinds == {str} else str if kinds == {int} else value, values)
+
+
 def group_texts(estimate: Estimate, tails: FieldCache[str]) -> Iterator[str]:
+    """A batch of groups at a time."""
     table = estimate.table
     if not table.groups:
         return
     head = ["\n      " + text for text in heads(table, table.overall.classes)].__getitem__
-    names = [string(name) + ": " for name in table.by]
-    for batch in batches(estimate.groups()):
-        texts = tails(batch)  # each group takes its own from these, in turn
-        for key, total, missing, total_weight, classes, _, _ in batch:
-            weight = "" if total_weight is None else f', "total_weight": {total_weight!r}'
-            yield (
-                f'{{"key": {{{", ".join(map(add, names, map(value, key)))}}}, "rows": {total + missing}, '
-                f'"missing": {missing}, "total": {total}{weight}, '
-                f'"classes": [{",".join(map(add, map(head, classes), texts))}]}}'
-            )
+    key = ", ".join(string(name).replace("%", "%%") + ": %s" for name in table.by)
+    weight = ', "total_weight": %r' * estimate.weighted
+    closing = "]},\n    "
+    opening = closing + '{"key": {' + key + '}, "rows": %d, "missing": %d, "total": %d' + weight + ', "classes": ['
+    for batch in batches(estimate):
+        numbers = [map(add, batch.totals, batch.missing), batch.missing, batch.totals, batch.total_weights]
+        facts = zip(*map(encoded, batch.keys), *numbers[: 3 + estimate.weighted], strict=True)
+        before = [","] * (len(batch.classes) + 1)  # each class, and the end
+        last = -1
+        for start, text in zip(batch.starts, [*map(opening.__mod__, facts), "]}"], strict=True):
+            before[start], last = before[start] + text if start == last else text, start  # a group may have none
+        end = before.pop()
+        pieces = [*interleaved(before, map(head, batch.classes), tails(batch), rows=len(before)), end]
+        pieces[0] = pieces[0].removeprefix(closing)
+        yield "".join(pieces)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
+from operator import add
 from typing import NamedTuple
 
 from stream_priors.estimates import Estimate, masses
 from stream_priors.priors import Formulas
 from stream_priors.rules.values import spelling
-from stream_priors.table import Label, Stratum
+from stream_priors.table import Label, Strata, Stratum
 
 
 class Section(NamedTuple):
@@ -33,8 +34,9 @@ def estimate_view(estimate: Estimate, top: int) -> View:
     middle = ["weight", "prior"] if estimate.weighted else ["prior", f"{estimate.confidence * 100:.12g}% interval"]
     header = [*texts, "count", *middle, formulas.names[-1].replace("_", " ")]
     sections = [class_section(estimate, formulas, table.overall, "", top)]
-    largest = [table.groups[at] for at in sorted(ranked([group.rows for group in table.groups], top))]
-    for group in estimate._replace(table=table._replace(groups=largest)).groups():
+    groups = Strata.of(table.groups)
+    largest = [groups[at] for at in sorted(ranked(list(map(add, groups.totals, groups.missing)), top))]
+    for group in estimate.listed(largest):
         title = f"{key_text(zip(table.by, group.key, strict=True))}: {totals_text(group)}"
         sections.append(class_section(estimate, formulas, group, title, top))
     facts = [totals_text(table.overall), plural(len(table.labels), "class", "classes")]

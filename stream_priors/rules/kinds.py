@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from itertools import count
+from operator import lt
 from typing import NamedTuple
 
 from stream_priors.plan import Kind
@@ -83,6 +85,11 @@ def typed(text: str, label_type: LabelType) -> Label:
 
 def rank(columns: Sequence[Spelled]) -> Ranked:
     columns = settle_cells(columns)
+    if len(columns) == 1 and columns[0].kind == "string":
+        texts = present(columns[0].texts)
+        if all(map(lt, texts, texts[1:])):  # as a tally gives them, unless a rule has changed some
+            ranks = count()
+            return Ranked(list(texts), "string", [[len(texts) if t is None else next(ranks) for t in columns[0].texts]])
     positions: dict[str | None, int] = {}
     for column in columns:
         positions.update(dict.fromkeys(column.texts, 0))

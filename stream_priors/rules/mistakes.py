@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from math import fsum, isclose
 from unicodedata import normalize
 
@@ -123,7 +124,7 @@ def likely_mistakes(
     if not labels:
         return []
     folds = folded(labels)
-    named = [at for at, fold in enumerate(folds) if fold in NOT_AVAILABLE or fold in TOTALS]
+    named = list(compress(range(len(folds)), map((NOT_AVAILABLE | TOTALS).__contains__, folds)))
     totals = [at for at in named if folds[at] in TOTALS]
     if summed is not None:
         refuse_total_rows(labels, totals, summed)

@@ -2,13 +2,14 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from math import fsum, inf
 from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError, count_overflow
-from stream_priors.kernels.collate import collate
+from stream_priors.kernels.collate import add_by_rank, collate, sort_groups, sum_each, take
 from stream_priors.rules.kinds import Ranked, Spelled, rank
-from stream_priors.table import Label, Stratum, Table
+from stream_priors.table import Strata, Stratum, Table
 
 
 class Field(NamedTuple):
@@ -28,16 +29,16 @@ class Entries(NamedTuple):
     labelled_rows: int | None
 
 
-def joined(code: str, parts: Iterable[Iterable[float]]) -> "array[int]":
+def joined(code: str, parts: Iterable[Sequence[Any]]) -> "array[Any]":
     whole = array(code)
     for part in parts:
-        whole.extend(part)  # type: ignore[arg-type]
+        whole.extend(part)
     return whole
 
 
 def entry_ranks(ranked: Ranked, fields: Iterable[Field]) -> "array[int]":
     pairs = zip(ranked.ranks, fields, strict=True)
-    return joined("I", (map(ranks.__getitem__, field.positions) for ranks, field in pairs))
+    return joined("I", (take(array("I", ranks), array("I", field.positions)) for ranks, field in pairs))
 
 
 def build_table(
@@ -54,59 +55,43 @@ def build_table(
         if part.labelled_rows is not None:
             ranks[part.labelled_rows] = size + 1
     label_ranks = entry_ranks(labels, (part.label for part in parts))
-    counts, weights = joined("q", (part.counts for part in parts)), joined("d", (part.weights for part in parts))
-    _, _, *columns = collate([], label_ranks, counts, weights)
-    overall = filled(stratum((), columns, 0, len(columns[0]), size, multi_label, True), size)
-    if overall.rows >= 2**63:
+    amounts = joined("q", (part.counts for part in parts)), joined("d", (part.weights for part in parts))
+    counts, weights = (sums.tolist() for sums in add_by_rank(size + 3, label_ranks, *amounts))
+    (missing, total, _), (_, total_weight, _) = counts[size:], weights[size:]
+    del counts[size:], weights[size:]
+    if not multi_label:
+        total, total_weight = sum(counts), exact_sum(weights) if weighted else 0
+    if total + missing >= 2**63:
         raise count_overflow()
-    if weighted and not (overall.total_weight or 0) < inf:
+    if weighted and not total_weight < inf:
         raise DataError("the weights add up to more than a float64 can hold; scale them down")
-    groups = []
-    if by:
-        keys = [rank([part.groups[at].values for part in parts]) for at in range(len(by))]
-        key_ranks = [entry_ranks(key, (part.groups[at] for part in parts)) for at, key in enumerate(keys)]
-        members, starts, *columns = collate(key_ranks, label_ranks, counts, weights)
-        key_columns = (
-            map([*key.values, None].__getitem__, map(ranks.__getitem__, members))
-            for key, ranks in zip(keys, key_ranks, strict=True)
-        )
-        groups = [
-            stratum(key, columns, start, end, size, multi_label, weighted)
-            for key, start, end in zip(
-                zip(*key_columns, strict=True), starts, [*starts[1:], len(columns[0])], strict=False
-            )
-        ]
-    class_weights = list(overall.weights or ())
-    if not weighted:
-        overall = overall._replace(total_weight=None, weights=None)
-    return Table(labels.values, labels.type, multi_label, overall, by, groups), class_weights
+    overall = Stratum((), total, missing, None, range(size), counts, None)
+    overall = overall._replace(total_weight=total_weight, weights=weights) if weighted else overall
+    table = Table(labels.values, labels.type, multi_label, overall, by)
+    return table._replace(groups=build_groups(table, parts, label_ranks, amounts)) if by else table, weights
 
 
-def stratum(
-    key: tuple[Label | None, ...],
-    columns: Sequence[Any],
-    start: int,
-    end: int,
-    size: int,
-    multi_label: bool,
-    weighted: bool,
-) -> Stratum:
-    """`columns` are collated ranks, counts and weights. After the `size` classes come the ranks for whole rows."""
-    ranks, counts, weights = columns
-    missing, total, total_weight = 0, 0, 0.0
-    while end > start and ranks[end - 1] >= size:
-        end -= 1
-        if ranks[end] == size:
-            missing = counts[end]
-        elif ranks[end] == size + 1:
-            total, total_weight = counts[end], weights[end]
-    class_counts = counts[start:end]
-    total = total if multi_label else sum(class_counts)
-    if not weighted:
-        return Stratum(key, total, missing, None, ranks[start:end], class_counts, None)
-    class_weights = weights[start:end]
-    total_weight = total_weight if multi_label else exact_sum(class_weights)
-    return Stratum(key, total, missing, total_weight, ranks[start:end], class_counts, class_weights)
+def build_groups(
+    table: Table, parts: Sequence[Entries], label_ranks: Sequence[int], amounts: tuple[Any, Any]
+) -> Strata:
+    """No sum can overflow here, as none did over all of the groups."""
+    keys = [rank([part.groups[at].values for part in parts]) for at in range(len(table.by))]
+    key_ranks = [entry_ranks(key, (part.groups[at] for part in parts)) for at, key in enumerate(keys)]
+    order, firsts = sort_groups(key_ranks, label_ranks)
+    columns, whole_rows = collate(order, firsts, label_ranks, *amounts, len(table.labels))
+    (starts, classes, counts, weights), (missing, totals, total_weights) = columns, whole_rows
+    if not table.multi_label:
+        totals = sum_each(starts, counts)
+    if table.overall.weights is None:
+        weights = total_weights = None
+    elif not table.multi_label:
+        total_weights = array("d", (exact_sum(weights[start:end]) for start, end in pairwise(starts)))
+    members = take(order, firsts)
+    key_columns = [
+        list(map([*key.values, None].__getitem__, take(ranks, members)))
+        for key, ranks in zip(keys, key_ranks, strict=True)
+    ]
+    return Strata(key_columns, (totals, missing, total_weights), (starts, classes, counts, weights))
 
 
 def exact_sum(weights: Iterable[float]) -> float:

@@ -14,7 +14,7 @@ from stream_priors.rules.names import quoted
 from stream_priors.rules.strata import Entries, Field, build_table
 from stream_priors.rules.totals import Layout, Pile, Totals
 from stream_priors.rules.values import ColumnType, spell_all
-from stream_priors.table import Table
+from stream_priors.table import Strata, Table
 
 
 def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
@@ -34,7 +34,7 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     if names and multi_label and (spec.renames or spec.missing):
         refuse_unnamed(piles)
     table, weights = build_table(parts, spec.by, multi_label, spec.weight is not None)
-    pairs = sum(len(group.classes) for group in table.groups) if spec.by else len(table.labels)
+    pairs = len(Strata.of(table.groups).classes) if spec.by else len(table.labels)
     if pairs > options.max_classes:
         raise too_many_classes(options.max_classes)
     table = named(table, names)

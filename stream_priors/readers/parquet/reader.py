@@ -21,6 +21,7 @@ from stream_priors.rules.totals import Layout
 
 START, END, VALUES, ROWS, CODEC, ROW_GROUP = range(CHUNK_FIELDS)
 TRAILER = 8
+MANY_KEYS = 1.75  # bytes a value
 VALUES_PER_BYTE = 8  # counting this many values is about as much work as reading a byte
 
 
@@ -103,7 +104,17 @@ def open_file(errand: Errand, _: Watch) -> FileCounts | ParquetPlan:
         work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
         if errand.is_brief(work):
             return FileCounts(dict([whole.read(source)]), bytes_read)
-    return ParquetPlan(cut(whole, chunks, errand.splits_for(work)), bytes_read)
+    return ParquetPlan(cut(whole, chunks, errand.splits_for(work, has_many_keys(whole, chunks))), bytes_read)
+
+
+def has_many_keys(whole: Split, chunks: Chunks) -> bool:
+    """A column of few values takes a few bits a row."""
+    spec, columns = whole.errand.request.spec, whole.selection.columns
+    for place in (columns[name].place for name in (spec.label, *spec.by) if name in columns):
+        start, end, values = (sum(chunks.each(field)[place :: chunks.columns]) for field in (START, END, VALUES))
+        if end - start > MANY_KEYS * values:
+            return True
+    return False
 
 
 def cut(whole: Split, chunks: Chunks, ways: int) -> list[Split]:
