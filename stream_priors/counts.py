@@ -14,7 +14,7 @@ from stream_priors.frames.columns import wide_text
 from stream_priors.kernels.tally import Tally
 from stream_priors.keywords import make_options
 from stream_priors.options import Options
-from stream_priors.readers.arrow import BatchCounter
+from stream_priors.readers.arrow import BatchCounter, Traits
 from stream_priors.readers.request import Request
 from stream_priors.result import Result
 from stream_priors.rules.tabulate import tabulate
@@ -61,7 +61,8 @@ class Counts:
         columns = {options.read.label: labels if wide is None else wide}
         if options.read.weight is not None:
             columns[options.read.weight] = weights
-        batches, traits = side_by_side(columns), None if wide is None else {"meaning": "wide_text"}
+        batches = side_by_side(columns)
+        traits = None if wide is None else {options.read.label: {"meaning": "wide_text"}}
         if weights is None and len(batches) == 1 and batches[0].num_rows < SMALL_BATCH:
             with self._lock:
                 self._count_small(batches[0], traits)
@@ -71,11 +72,11 @@ class Counts:
                 self._add({(layout, weights is not None): tally for layout, tally in counted.items()})
         return self
 
-    def _count_small(self, batch: pa.RecordBatch, traits: Mapping[str, str] | None) -> None:
+    def _count_small(self, batch: pa.RecordBatch, traits: Traits | None) -> None:
         """Setting a counter up takes longer than counting a small batch, so one stays open."""
         counter = self._open.get(traits is not None)
         if counter is None:
-            counter = BatchCounter(Request(self._options.read), self._options.max_classes, label_traits=traits)
+            counter = BatchCounter(Request(self._options.read), self._options.max_classes, traits=traits)
             self._open[traits is not None] = counter
         counter.add(batch)
         if counter.rows > MOST_OPEN_ROWS:  # the limit on classes is checked as it closes

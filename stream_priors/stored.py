@@ -18,7 +18,7 @@ LABEL_TYPES: dict[str, tuple[type, ...]] = {
     "boolean": (bool,),
 }
 NULL = type(None)
-MOST_ROWS = 10**37  # fits Parquet's widest integers
+MOST_ROWS = 2**63 - 1
 HEAD = 4096
 
 

@@ -149,4 +149,7 @@ def dask_crew(address: str) -> Iterator[Crew]:
         try:
             yield Crew(client.get_executor(pure=False, retries=1), max(sum(client.nthreads().values()), 2))
         except (KilledWorker, CancelledError) as error:
-            raise DataError(f"the Dask cluster at {address} lost its workers or its scheduler ({error})") from None
+            cause = f" ({error})" if str(error) else ""
+            raise DataError(f"the Dask cluster at {address} lost its workers or its scheduler{cause}") from None
+        except ImportError as error:
+            raise DataError(f"{error}; install the same stream-priors and extras on every Dask worker") from None

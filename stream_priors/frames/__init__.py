@@ -11,7 +11,7 @@ from stream_priors.errors import RowError, UsageError
 from stream_priors.frames.batches import described, record_batches
 from stream_priors.kernels.tally import Tally
 from stream_priors.options import Options
-from stream_priors.readers.arrow import BatchCounter
+from stream_priors.readers.arrow import BatchCounter, Traits
 from stream_priors.readers.request import Request
 from stream_priors.readers.work import add_tally
 from stream_priors.rules.tabulate import tabulate
@@ -34,10 +34,10 @@ def count_frame(frame: object, options: Options) -> Counted:
 
 
 def count_batches(
-    batches: Iterable[pa.RecordBatch], options: Options, label_traits: Mapping[str, Any] | None = None
+    batches: Iterable[pa.RecordBatch], options: Options, traits: Traits | None = None
 ) -> dict[Layout, Tally]:
     def count(before: int, task: Sequence[pa.RecordBatch]) -> dict[Layout, Tally]:
-        counter = BatchCounter(Request(options.read), options.max_classes, label_traits=label_traits)
+        counter = BatchCounter(Request(options.read), options.max_classes, traits=traits)
         try:
             for batch in task:
                 counter.add(batch)

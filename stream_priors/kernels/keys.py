@@ -152,7 +152,7 @@ def slots_per_key(size: i64) -> i64:
 
 
 class Keys:
-    def __init__(self, least_slots: i64 = 1024) -> None:
+    def __init__(self, least_slots: i64 = 4096) -> None:
         self.arena, self.ends, self.entry_memory, self.slot_memory = Buffer(64), Buffer(64), Buffer(), Buffer()
         self.least_slots = least_slots
         self.clear()

@@ -76,7 +76,7 @@ class Numbers:
     """An entry that is no number becomes NaN."""
 
     def __init__(self, storage: str, divisor: cython.double = 1, marks: str = "plain") -> None:
-        self.storage = STORAGES.index(storage)
+        self.storage = STORAGES.index("float" if storage == "half" else storage)
         self.divisor = divisor
         self.notation = notation_of(marks)
         self.values = Buffer()

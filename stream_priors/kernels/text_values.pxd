@@ -7,6 +7,7 @@ cdef struct Notation:
     u8 decimal
     u8 other_decimal  # the same, unless either mark will do
     u8 thousands  # 0 for none
+    bint is_local  # whether spaces and apostrophes may mark thousands too
     int seen  # the marks met so far: SEEN_* flags
 ctypedef Notation* NotationRef
 

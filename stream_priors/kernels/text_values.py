@@ -26,7 +26,7 @@ def notation_of(marks: str) -> Notation:
     notation.decimal = ord(",") if marks == "," else ord(".")
     notation.other_decimal = ord(",") if marks == "either" else notation.decimal
     notation.thousands = ord(",") if marks == "." else ord(".") if marks == "," else 0
-    notation.seen = 0
+    notation.is_local, notation.seen = marks != "plain", 0
     return notation
 
 
@@ -81,6 +81,20 @@ def fixed_digits(cursor: CursorRef, count: i64, most: i64) -> i64:
     return value
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def accept_grouping(cursor: CursorRef, mark: u8) -> cython.bint:
+    room: i64 = cursor.end - cursor.at
+    if room > 3 and memcmp(cursor.at, b"\xe2\x80\xaf", 3) == 0:  # the narrow no-break space
+        cursor.at += 3
+    elif room > 2 and memcmp(cursor.at, b"\xc2\xa0", 2) == 0:  # and the plain one
+        cursor.at += 2
+    elif room > 1 and cursor.at[0] != 0 and cursor.at[0] in (mark, 32, 39):
+        cursor.at += 1
+    return cursor.end - cursor.at < room
+
+
 def parse_number(text: Span, notation: NotationRef, number: NumberRef) -> cython.bint:
     whole_text = cursor_over(text.at, text.size)
     cursor = cython.address(whole_text)
@@ -90,7 +104,7 @@ def parse_number(text: Span, notation: NotationRef, number: NumberRef) -> cython
         accept(cursor, ord("+"))
     whole = take_digits(cursor, number)
     leads_thousands: cython.bint = 0 < whole <= 3 and number.count == whole
-    while leads_thousands and notation.thousands and accept(cursor, notation.thousands):
+    while leads_thousands and notation.is_local and accept_grouping(cursor, notation.thousands):
         cursor.failed |= take_digits(cursor, number) != 3
     seen: cython.int = 0
     if accept(cursor, notation.decimal) or accept(cursor, notation.other_decimal):

@@ -2,21 +2,36 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from threading import Lock
+from time import perf_counter
 
 from stream_priors.errors import DataError
 from stream_priors.readers.work import Errand, FileCounts, Plan, Watch, naming
 
 MODULES = {"parquet": "parquet.reader", "csv": "csv.reader", "arrow": "arrow"}
+QUICK_FILE = 120e-6  # seconds
+GRACE = 16  # files
+
+# Quick files are nearly all Python, and threads would only pass the GIL to and fro. So they take turns, by the batch.
+_turn = Lock()
 
 
 def open_files(errands: Sequence[Errand], watch: Watch) -> list[FileCounts | Plan | DataError]:
     """Stops at a bad file. Its error is returned, so that the counts before it can still be cached."""
     outcomes: list[FileCounts | Plan | DataError] = []
     readers = {name: import_module(f"{__name__}.{MODULES[name]}") for name in {one.file.format for one in errands}}
+    has_turn = len(errands) > 2 * GRACE and _turn.acquire(timeout=1)
+    start = perf_counter()
     try:
         for errand in errands:
             with naming(errand.file.path):
                 outcomes.append(readers[errand.file.format].open_file(errand, watch))
+            if has_turn and perf_counter() - start > (len(outcomes) + GRACE) * QUICK_FILE:
+                has_turn = False
+                _turn.release()
     except DataError as error:
         outcomes.append(error)
+    finally:
+        if has_turn:
+            _turn.release()
     return outcomes

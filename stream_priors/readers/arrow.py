@@ -13,24 +13,26 @@ from stream_priors.plan import Constant
 from stream_priors.readers.arrow_types import Leaf, descend, for_kernel, leaves_of
 from stream_priors.readers.fields import Path, find_path, uncountable
 from stream_priors.readers.request import Request
-from stream_priors.readers.wiring import Count, Shape, Wiring
+from stream_priors.readers.wiring import Count, Wiring
 from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally
 from stream_priors.rules.class_names import with_names
 from stream_priors.rules.totals import Layout
 
+Traits = Mapping[str, Mapping[str, Any]]
+
 
 class BatchCounter:
-    """Columns are found by name, unless `paths` says where they are. `label_traits` amend the label's ColumnType."""
+    """Columns are found by name, unless `paths` says where they are. `traits` amend a column's ColumnType."""
 
     def __init__(
         self,
         request: Request,
         max_classes: int,
         paths: Mapping[str, Path] | None = None,
-        label_traits: Mapping[str, Any] | None = None,
+        traits: Traits | None = None,
         absent: Iterable[tuple[str, Constant]] = (),
     ) -> None:
-        self.request, self.max_classes, self.paths, self.label_traits = request, max_classes, paths, label_traits
+        self.request, self.max_classes, self.paths, self.traits = request, max_classes, paths, traits or {}
         self.absent = tuple(absent)
         self.rows = 0
         self.tallies: dict[Layout, Tally] = {}
@@ -63,12 +65,12 @@ class BatchCounter:
             return lists or items
 
         leaves = find_leaves(schema, self.request.columns if self.paths is None else self.paths)
-        shapes = {name: shape_of(name, leaf) for name, leaf in leaves.items()}
-        if (label := self.request.spec.label) in shapes:
-            named = with_names(shapes[label].type, (schema.metadata or {}).get(b"huggingface"), leaves[label].path)
-            shapes[label] = Shape(
-                named._replace(**self.label_traits) if self.label_traits else named, shapes[label].is_list
-            )
+        shapes, hugging_face = {}, (schema.metadata or {}).get(b"huggingface")
+        for name, (path, _, shape) in leaves.items():
+            if isinstance(shape, str):
+                raise uncountable(name, shape)
+            named = with_names(shape.type, hugging_face, path)
+            shapes[name] = shape._replace(type=named._replace(**self.traits.get(name, {})))
         self.feeds = []
         wiring = Wiring(self.request, shapes, self.absent)
         return wiring.layout, wiring.start(open_column, self.max_classes)
@@ -89,12 +91,6 @@ def find_leaves(schema: pa.Schema, wanted: Iterable[str] | Mapping[str, Path]) -
         else {}
     )
     return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in wanted}
-
-
-def shape_of(name: str, leaf: Leaf) -> Shape:
-    if isinstance(leaf.shape, str):
-        raise uncountable(name, leaf.shape)
-    return leaf.shape
 
 
 def open_file(errand: Errand, watch: Watch) -> FileCounts:

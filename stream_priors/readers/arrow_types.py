@@ -62,7 +62,7 @@ def column_type(kind: pa.DataType) -> ColumnType | None:
     if types.is_integer(kind) or types.is_duration(kind):
         return ColumnType("integer", "integer", "unsigned" if types.is_unsigned_integer(kind) else "signed")
     if types.is_floating(kind):
-        return ColumnType("float", "float", "float")
+        return ColumnType("float", "float", "half" if types.is_float16(kind) else "float")
     if types.is_decimal(kind) and kind.scale >= 0:
         return ColumnType("string", "decimal", "big_endian", kind.scale)
     if types.is_date(kind):

@@ -1,7 +1,7 @@
 """Strict JSON in ASCII, with a line for each class, written as a stream."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from json import dumps
 from json.encoder import encode_basestring_ascii as string
 from math import isfinite, isnan
@@ -79,14 +79,15 @@ def estimate_json(estimate: Estimate) -> Iterator[str]:
             **estimate.summary()._asdict(),
             "classes": array(classes, together=1),
             "groups": array(group_texts(estimate, tails), together=1),
-            "inputs": array(
-                f'{{"path": {string(path)}, "version": {string(version)}, "filters": {value(filters)}}}'
-                for path, version, filters in estimate.inputs
-            ),
+            "inputs": array(starmap(input_text, estimate.inputs)),
             "scan": estimate.scan._asdict(),
             "warnings": array(map(string, estimate.warnings)),
         }
     )
+
+
+def input_text(path: str, version: str, filters: Sequence[str]) -> str:
+    return f'{{"path": {string(path)}, "version": {string(version)}, "filters": [{", ".join(map(string, filters))}]}}'
 
 
 def members_writer(estimate: Estimate) -> Callable[[list[Fields]], list[str]]:

@@ -2,8 +2,8 @@
 
 import operator
 import re
-from array import array
 from functools import lru_cache
+from struct import pack, unpack
 from typing import cast
 from unicodedata import normalize
 
@@ -69,7 +69,8 @@ class Test:
             return "opaque", 1, None
         margin = abs(value) * 1e-14 + (1e-9 if self.moment else 1e-300)
         # A float32 stands for its shortest spelling: the one nearest to 0.1 is equal to 0.1.
-        near = value, array("f", [value])[0] if meaning == "float" and abs(value) < 1e38 else value
+        code, largest = ("e", 65_504) if self.type.storage == "half" else ("f", 1e38)
+        near = value, unpack(code, pack(code, value))[0] if meaning == "float" and abs(value) < largest else value
         return storage if meaning == "text" else self.type.storage, divisor, (min(near) - margin, max(near) + margin)
 
     def verdict(self, difference: int) -> int:

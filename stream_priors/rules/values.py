@@ -9,7 +9,7 @@ from stream_priors.plan import Kind
 from stream_priors.table import Label
 
 Meaning = Literal["text", "wide_text", "integer", "float", "boolean", "decimal", "date", "time", "timestamp", "uuid"]
-Storage = Literal["text", "signed", "unsigned", "float", "big_endian", "int96"]
+Storage = Literal["text", "signed", "unsigned", "float", "half", "big_endian", "int96"]
 
 KINDS: dict[type, Kind] = {bool: "boolean", int: "integer", float: "float", str: "string"}
 JULIAN_1970 = 2_440_588

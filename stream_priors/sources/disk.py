@@ -10,8 +10,8 @@ from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, Table
 
 
 def version_of(status: os.stat_result) -> str:
-    """A writer can put the size and mtime back as they were, but not the ctime."""
-    return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+    """A writer can put back the size and mtime, but not the ctime. Swapping two folders changes only the inode."""
+    return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
 
 
 def changed_at(version: str) -> int:

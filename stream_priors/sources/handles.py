@@ -2,7 +2,9 @@
 
 import io
 import os
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from stream_priors.errors import DataError
@@ -56,6 +58,11 @@ class StreamBytes:
 
     def __init__(self, pipe: int) -> None:
         self._pipe = pipe
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError):  # the usual 64 KiB make both ends wait for each other most of the time
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
     def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
         """A pipe's writer sets the pace."""

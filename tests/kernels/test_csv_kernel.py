@@ -101,3 +101,9 @@ def test_times_are_read_as_python_reads_them(moment):
 @pytest.mark.parametrize("text", ["", "-", ".", "1e", "1.2.3", "0x10", "nan", "inf", "1 2", "1,5", "１"])
 def test_text_that_is_no_number(text):
     assert exact_number(text) is None
+
+
+@pytest.mark.parametrize("mark", " \xa0\u202f'")
+def test_thousands_as_french_and_swiss_spreadsheets_mark_them(tmp_path, mark):
+    (tmp_path / "t.csv").write_text(f"y;w\na;1{mark}500,5\n", encoding="utf-8")
+    assert sp.estimate(tmp_path / "t.csv", label="y", weight="w").weights == [1500.5]

@@ -223,3 +223,19 @@ def test_an_error_names_the_row_in_the_file(tiny_splits, tmp_path):
     path = write_parquet(tmp_path / "t.parquet", {"y": [1] * 5000, "w": weights}, row_group_size=500)
     with pytest.raises(sp.DataError, match=r"t\.parquet: row 4322: --weight 'w' is '-1'"):
         counts_of(path, weight="w")
+
+
+def test_a_half_float_equals_its_spelling(tmp_path):
+    table = pa.table({"y": np.array([0.1, 0.2], np.float16)})
+    assert counts_of(write_parquet(tmp_path / "t.parquet", table), where="y = 0.1") == {0.1: 1}
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY"])
+def test_class_names_reach_groups_and_filters(tmp_path, encoding):
+    for shard, names in enumerate(['["n", "p"]', '["p", "n"]']):
+        metadata = {"huggingface": '{"info": {"features": {"g": {"_type": "ClassLabel", "names": ' + names + "}}}}"}
+        table = pa.table({"y": ["a", "b"], "g": [0, 1]}, metadata=metadata)
+        pq.write_table(table, tmp_path / f"{shard}.parquet", use_dictionary=False, column_encoding={"y": encoding})
+    assert counts_of(tmp_path / "0.parquet", where="g = p") == {"b": 1}
+    with pytest.raises(sp.DataError, match="number their class names differently"):
+        counts_of(tmp_path, by="g")

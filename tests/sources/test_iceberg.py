@@ -235,6 +235,13 @@ def test_a_copy_reads_its_own_files_on_disk_and_in_a_bucket(catalog, root, tmp_p
         counts("s3://lake/t/data")
 
 
+def test_a_job_that_creates_the_table_if_it_does_not_exist(catalog, root):
+    rows = pa.table({"y": ["a"]})
+    for _ in range(3):
+        catalog.create_table_if_not_exists("db.t", rows.schema).append(rows)
+    assert counts(root) == {"a": 3}
+
+
 def test_an_unclear_current_state_asks_for_the_metadata_file(catalog, root):
     table = create(catalog, y=["a"])
     newest = Path(table.metadata_location.removeprefix("file://"))

@@ -7,6 +7,7 @@ the marks after it. So stray quotes need no second parser.
 
 import cython
 from cython.cimports.byte_lanes import matches
+from cython.cimports.libc.string import memchr
 from cython.cimports.stream_priors.kernels.bits import (
     Bytes,
     U32s,
@@ -20,6 +21,22 @@ from cython.cimports.stream_priors.kernels.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
+
+PLACES = cython.declare(u32[8 * 256])  # of the bits in each byte
+
+
+@cython.cfunc
+def fill_places() -> cython.int:
+    byte: i64
+    bit: i64
+    for byte in range(256):
+        for bit in range(8):
+            if byte >> bit & 1:
+                PLACES[8 * byte + popcount(byte & low_bits(bit))] = bit
+    return 0
+
+
+fill_places()
 
 
 def count_lines(at: Bytes, end: Bytes) -> i64:
@@ -43,17 +60,30 @@ def running_xor(bits: u64) -> u64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def put_four(places: U32s, base: u32, into: U32s) -> cython.int:
+    """Written so that the C compiler makes it one vector addition."""
+    a, b, c, d = places[0], places[1], places[2], places[3]
+    into[0], into[1], into[2], into[3] = base + a, base + b, base + c, base + d
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def list_bits(bits: u64, base: u32, into: U32s) -> i64:
     """Writes more places than there are bits, to spare a branch for each."""
     count: i64 = popcount(bits)
-    top: u64 = cython.cast(u64, 1) << 63
-    for i in range(4):
-        into[i], bits = base + trailing_zeros(bits | top), bits & (bits - 1)
-    done: i64 = 4
-    while done < count:
-        for i in range(6):
-            into[done + i], bits = base + trailing_zeros(bits | top), bits & (bits - 1)
-        done += 6
+    if count <= 4:
+        for i in range(4):
+            into[i], bits = base + trailing_zeros(bits | cython.cast(u64, 1) << 63), bits & (bits - 1)
+        return count
+    for lane in range(8):
+        byte: u64 = bits >> 8 * lane & 255
+        put_four(PLACES + 8 * byte, base + 8 * lane, into)
+        if unlikely(popcount(byte) > 4):
+            put_four(PLACES + 8 * byte + 4, base + 8 * lane, into + 4)
+        into += popcount(byte)
     return count
 
 
@@ -68,7 +98,10 @@ class Separators:
         self.bounds = self.memory.u32s
         self.bounds[0] = 0
         into = self.bounds + 1
-        delimiter, quote, quoting = self.delimiter, self.quote, self.quoting
+        delimiter, quote = self.delimiter, self.quote
+        # The C library looks for one byte with the widest instructions that the processor has.
+        quoting: cython.bint = self.quoting and memchr(data, quote, size) != cython.NULL
+        has_returns: cython.bint = memchr(data, 13, size) != cython.NULL
         inside: u64 = 0  # all ones if the last block ended in quotes
         may_open: u64 = 1  # whether a quote may open at the block's first byte
         rows: i64 = 0
@@ -76,7 +109,9 @@ class Separators:
         base: i64 = 0
         while base < size:
             at = data + base
-            line_ends, returns, quotes = matches(at, 10), matches(at, 13), matches(at, quote)
+            line_ends = matches(at, 10)
+            returns: u64 = matches(at, 13) if has_returns else 0
+            quotes: u64 = matches(at, quote) if quoting else 0
             if returns:
                 line_ends |= returns & ~(line_ends >> 1 | cython.cast(u64, at[64] == 10) << 63)
             ends = line_ends | matches(at, delimiter)

@@ -41,7 +41,7 @@ class Stretches:
                 raise RowError(UNCLOSED, self.lines)
             if wanted > longest_row:
                 raise RowError(TOO_LONG, self.lines)
-            wanted = min(2 * wanted, longest_row + 2)
+            wanted = min(2 * wanted, longest_row + 2)  # with room for a CRLF
         return False
 
     def cut(self, scanned: i64, stop: i64) -> cython.int:

@@ -59,7 +59,8 @@ def candidate(sample: Sample, row: int, request: Request) -> Candidate | None:
         return None
     after = range(row + 1, min(row + 1 + WITNESSES, len(sample.outline.widths)))
     widths = widths_of(sample.outline, cells, after)
-    fitting = sum(widths.fewest <= width <= widths.most for width in sample.outline.widths[after.start : after.stop])
+    seen = sample.outline.widths[after.start : after.stop]
+    fitting = sum(map(seen.count, range(widths.fewest, widths.most + 1)))
     return Candidate(sample, row, cells, positions, widths, 2 * fitting > len(after) or not (row or after))
 
 
@@ -83,7 +84,10 @@ def positions_in(cells: tuple[bytes, ...], request: Request) -> tuple[tuple[str,
 
 
 def reach(cells: Sequence[bytes]) -> int:
-    return next((at for at in range(len(cells), 0, -1) if cells[at - 1]), 0)
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return end
 
 
 def widths_of(outline: Outline, header: list[bytes], after: range) -> Widths:

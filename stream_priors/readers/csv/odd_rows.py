@@ -22,9 +22,9 @@ def units_warnings(outline: Outline, row: int, label: int | None) -> list[str]:
     if row + 1 >= len(outline.widths):
         return []
     width = min(outline.widths[row], MOST_COLUMNS)
-    if any(is_number(outline.cell(row, at)) for at in range(width)):
-        return []
     cells = outline.cells(row)[:width]
+    if any(map(bytes.isdigit, cells)) or any(map(is_number, cells)):
+        return []
     below = [outline.cells(later) for later in range(row + 1, min(row + 1 + WITNESSES, len(outline.widths)))]
     for at, cell in enumerate(cells):
         column = [later[at] for later in below if at < len(later) and later[at]]
@@ -40,6 +40,6 @@ def units_warnings(outline: Outline, row: int, label: int | None) -> list[str]:
 def total_warnings(position: int, cell: bytes, label: int | None) -> list[str]:
     """For the first cell with text in the last row. The label rules see to a total in the label's own column."""
     text = cell.decode(errors="replace")
-    if position == label or not is_total(text):
+    if position == label or cell[:1].isdigit() or not is_total(text):
         return []
     return [f"the last row starts with {quoted(text)}, but is counted; if it is a total row, remove it"]

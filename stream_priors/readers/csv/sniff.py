@@ -10,7 +10,7 @@ from stream_priors.readers.csv.samples import HEADER_WITHIN, WITNESSES, Sample, 
 from stream_priors.readers.request import Request
 from stream_priors.rules.names import quoted
 
-SAMPLES = 8 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
+SAMPLES = 4 << 10, 32 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
 
 
 def find_layout(head: Callable[[int], bytes], request: Request, path: str) -> CsvLayout | None:

@@ -17,7 +17,7 @@ def count_with_pyarrow(
     source: Bytes, errand: Errand, selection: Selection, wiring: Wiring, row_groups: Sequence[int], rows: int
 ) -> tuple[Layout, Tally]:
     paths = {name: chosen.path for name, chosen in selection.columns.items()}
-    traits = {"names": wiring.layout.label.names}
+    traits = {name: {"names": wiring.types[name].names} for name in paths}
     counter = BatchCounter(errand.request, errand.max_classes, paths, traits, selection.absent)
     with as_data_errors():
         parquet = Parquet(source, errand.file.size)

@@ -130,7 +130,7 @@ def type_of(physical: int, width: int, logical: Element) -> ColumnType:
     if physical == INT96:
         return ColumnType("string", "timestamp", "int96", 9)
     if physical in (FLOAT, DOUBLE) or (FLOAT16 in logical and width == 2):
-        return ColumnType("float", "float", "float")
+        return ColumnType("float", "float", "half" if width == 2 else "float")
     storage: Storage = "signed" if physical in (INT32, INT64) else "big_endian"
     if DECIMAL in logical:
         return ColumnType("string", "decimal", storage, logical[DECIMAL].get(1, 0))

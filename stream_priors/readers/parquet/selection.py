@@ -52,9 +52,9 @@ def select(schema: bytes, request: Request) -> Selection:
 
 @lru_cache(maxsize=32)
 def wire(schema: bytes, request: Request, hugging_face: bytes | None) -> Wiring:
-    selection, label = select(schema, request), request.spec.label
-    shapes = dict(selection.shapes)
-    if label in shapes:
-        named = with_names(shapes[label].type, hugging_face, selection.columns[label].path)
-        shapes[label] = shapes[label]._replace(type=named)
+    selection = select(schema, request)
+    shapes = {
+        name: shape._replace(type=with_names(shape.type, hugging_face, selection.columns[name].path))
+        for name, shape in selection.shapes.items()
+    }
     return Wiring(request, shapes, selection.absent)

@@ -57,10 +57,14 @@ class Log(FileIO):
         if len(newest) > 1:
             raise DataError(f"{some_paths(newest)} are equally new; {NAME_THE_FILE}")
         current = self._parse(newest[0])
-        oldest = (name for number, name in numbered[:-1] if number == numbered[0][0])
-        has_uuid = "table_uuid" in current.model_fields_set  # it is optional in format version 1
-        if has_uuid and any(self._parse(name).table_uuid != current.table_uuid for name in oldest):
-            raise DataError(f"the folder holds the logs of more than one table; {NAME_THE_FILE}")
+        if "table_uuid" in current.model_fields_set:  # it is optional in format version 1
+            oldest = (self._parse(name) for number, name in numbered[:-1] if number == numbered[0][0])
+            others = [first for first in oldest if first.table_uuid != current.table_uuid]
+            # "Create if not exists" leaves a first file behind. It is dead if this table was written to afterwards.
+            later = [number for number, _ in numbered if number != numbered[0][0]]
+            is_newer = any(first.last_updated_ms >= current.last_updated_ms for first in others)
+            if is_newer or (others and len(set(later)) < len(later)):
+                raise DataError(f"the folder holds the logs of more than one table; {NAME_THE_FILE}")
         return current
 
     def new_input(self, location: str) -> InputFile:
