@@ -1,9 +1,8 @@
 """Counts data that is already in memory, or that another library streams, by the same rules as files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any
 
 import pyarrow as pa
 

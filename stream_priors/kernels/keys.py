@@ -119,7 +119,7 @@ def intern_cached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64,
 @cython.nogil
 def intern_uncached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
     """Each step of a look-up waits on memory, so it is asked for early, for many keys at once."""
-    described = cython.declare(Entry[AHEAD])  # type: ignore[valid-type, misc]
+    described = cython.declare(Entry[AHEAD])
     for turn in range((count + AHEAD - 1) // AHEAD):
         start: i64 = turn * AHEAD
         size: i64 = min(count - start, AHEAD)

@@ -119,7 +119,7 @@ class Tally:
         return self.settle() if self.waiting == BATCH else 0
 
     def settle(self) -> cython.int:
-        keys, ids = cython.declare(Span[BATCH]), cython.declare(u32[BATCH])  # type: ignore[valid-type, misc]
+        keys, ids = cython.declare(Span[BATCH]), cython.declare(u32[BATCH])
         waiting, count, at = cython.cast(WaitingRef, self.waiting_memory.u8s), self.waiting, self.waiting_keys.u8s
         self.waiting = self.waiting_bytes = 0
         for i in range(count):
@@ -180,7 +180,7 @@ class Tally:
         distinct: Keys = Keys()
         positions = array("I", [0]) * len(self)
         found: U32View = positions
-        fields = cython.declare(Span[BATCH])  # type: ignore[valid-type, misc]
+        fields = cython.declare(Span[BATCH])
         for turn in range((len(found) + BATCH - 1) // BATCH):
             count: i64 = min(len(found) - turn * BATCH, BATCH)
             for i in range(count):

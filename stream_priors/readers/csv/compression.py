@@ -10,7 +10,7 @@ MAGIC_BYTES = 10
 def open_gzip(file: Any) -> Any:
     from isal.igzip import IGzipFile
 
-    return IGzipFile(fileobj=file, mode="rb")  # type: ignore[no-untyped-call]
+    return IGzipFile(fileobj=file, mode="rb")
 
 
 def open_zstd(file: Any) -> Any:
