@@ -1,6 +1,8 @@
 """Damaged files and files past a limit: each gets a clear error, under a cap on memory."""
 
 import resource
+import subprocess
+from decimal import Decimal
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -62,6 +64,25 @@ def test_a_row_group_that_states_other_rows(tmp_path):
     assert "the file is damaged" in refusal(path)
 
 
+def test_a_footer_that_has_lost_its_row_groups(tmp_path):
+    path = with_footer(labels(tmp_path), lambda footer: footer.partition(b"\x19\x1c\x19\x1c")[0] + b"\x19\x0c\x00")
+    assert "its row groups hold fewer rows than its footer states" in refusal(path)
+
+
+def test_a_decimal_with_more_digits_than_its_bytes_hold(tmp_path):
+    path = write_parquet(tmp_path / "t.parquet", {"y": [Decimal("1.25")]})
+    with_footer(path, lambda footer: footer.replace(b"\x15\x04\x15\x06", b"\x15\x04\x15\x26"))
+    assert "its schema makes no sense" in refusal(path)
+
+
+def test_an_empty_list_that_goes_on(tmp_path):
+    path = write_parquet(tmp_path / "t.parquet", {"y": [[1, 2]]}, compression="none", data_page_version="2.0")
+    data, both_defined = path.read_bytes(), b"\x03\x02\x03\x0f\x00"  # the repetition and definition levels
+    assert data.count(both_defined) == 1
+    path.write_bytes(data.replace(both_defined, b"\x03\x02\x03\x0d\x00"))
+    assert "a list that is empty and also has items" in refusal(path)
+
+
 def test_an_index_beyond_the_dictionary(tmp_path):
     path = labels(tmp_path, compression="none")
     data = bytearray(path.read_bytes())
@@ -87,8 +108,6 @@ def test_deeply_nested_thrift(tmp_path):
 
 
 def test_an_endless_csv_row():
-    import subprocess
-
     with subprocess.Popen(["sh", "-c", "echo x,y; yes | tr -d '\\n'"], stdout=subprocess.PIPE) as endless:
         assert "line 2: a row is over the limit of 64 MiB" in refusal("-", stdin=endless.stdout)
 

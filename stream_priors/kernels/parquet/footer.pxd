@@ -25,7 +25,7 @@ cdef class Footer:
     cdef readonly i64 size
     cdef readonly bytes schema, hugging_face
     cdef Buffer chunks, places, physical_types
-    cdef i64 wanted, leaves, row_groups, row_groups_seen
+    cdef i64 wanted, leaves, rows, row_groups, row_groups_seen
     cdef int read_row_groups(self, CursorRef cursor) except -1 nogil
     cdef int read_row_group(self, CursorRef cursor) except -1 nogil
     cdef int read_chunk(self, CursorRef cursor, Chunks chunk, i64 physical_type) except -1 nogil

@@ -85,14 +85,18 @@ class Footer:
 
     def find_chunks(self, leaves: i64, wanted: Sequence[tuple[int, int]]) -> bytes:
         """For each row group with rows, a Chunk for each wanted (leaf, physical type); or one with only the rows."""
-        self.leaves, self.wanted, self.row_groups, self.row_groups_seen = leaves, len(wanted), 0, 0
+        self.leaves, self.wanted = leaves, len(wanted)
+        self.rows = self.row_groups = self.row_groups_seen = 0
         self.chunks, self.places, self.physical_types = Buffer(1), Buffer(), Buffer(8 * self.wanted)
         self.places.reserve_zeroed(8 * leaves)
         for place, (leaf, physical_type) in enumerate(wanted):
             self.places.i64s[leaf], self.physical_types.i64s[place] = place + 1, physical_type
         cursor, field = self.whole, first_field()
+        stated_rows: i64 = 0
         while next_field(cython.address(cursor), cython.address(field)):
-            if field.id == 4 and field.kind == LIST and self.size < 1 << 16:  # quicker than handing the GIL over
+            if field.id == 3:
+                stated_rows = integer(cython.address(cursor), field.kind)
+            elif field.id == 4 and field.kind == LIST and self.size < 1 << 16:  # quicker than handing the GIL over
                 self.read_row_groups(cython.address(cursor))
             elif field.id == 4 and field.kind == LIST:
                 with cython.nogil:
@@ -104,6 +108,8 @@ class Footer:
             self.has_row_groups |= field.id == 4 and field.kind == LIST
         if cursor.failed or not self.has_row_groups:
             raise damaged("its footer cannot be read")
+        if stated_rows > self.rows:  # some writers state too few, but none too many
+            raise damaged("its row groups hold fewer rows than its footer states")
         return self.chunks.u8s[: self.row_groups * max(self.wanted, 1) * cython.sizeof(Chunk)]
 
     def read_row_groups(self, cursor: CursorRef) -> cython.int:
@@ -142,6 +148,7 @@ class Footer:
             if self.wanted and not cursor.failed and (chunk.values < rows or (misplaced if rows else chunk.values > 0)):
                 raise damaged("its footer has a column chunk that does not fit its row group or the file")
             chunk.end = min(chunk.end, self.data_end)
+        cursor.failed |= add_overflows(self.rows, rows, cython.address(self.rows))
         self.row_groups += rows > 0
         self.row_groups_seen += 1
         return 0

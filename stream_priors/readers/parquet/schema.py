@@ -11,15 +11,16 @@ from stream_priors.rules.names import find_column
 from stream_priors.rules.values import ColumnType, Storage
 
 Element = dict[int, Any]
-TYPE, LENGTH, REPETITION, NAME, CHILDREN, CONVERTED, SCALE, FIELD_ID, LOGICAL = 1, 2, 3, 4, 5, 6, 7, 9, 10
+TYPE, LENGTH, REPETITION, NAME, CHILDREN, CONVERTED, SCALE, PRECISION, FIELD_ID, LOGICAL = range(1, 11)
 BOOLEAN, INT32, INT64, INT96, FLOAT, DOUBLE, BYTE_ARRAY, FIXED = range(8)
 REQUIRED, REPEATED = 0, 2
 WIDTHS = {BOOLEAN: -1, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8, BYTE_ARRAY: 0}
 DEEPEST = 100
 WIDEST_VALUE = 1 << 24
-MOST_PLACES = 76
+MOST_DIGITS = 300
 
 AS_MAP, AS_LIST, DECIMAL, DATE, TIME, TIMESTAMP, INTEGER, UUID, FLOAT16 = 2, 3, 5, 6, 7, 8, 10, 14, 15
+HOLDERS = {DATE: [INT32], TIME: [INT32, INT64], TIMESTAMP: [INT64, INT96], INTEGER: [INT32, INT64]}
 # Old writers give only a "converted type". Each stands for a logical one.
 LOGICAL_TYPES: dict[int, Element] = {
     1: {AS_MAP: {}},
@@ -72,7 +73,7 @@ def logical_type(element: Element) -> Element:
     if len(element.get(LOGICAL, [None])) != 1:
         raise damaged("its schema makes no sense")
     if element.get(CONVERTED) == 5 and LOGICAL not in element:
-        return {DECIMAL: {1: element.get(SCALE, 0)}}
+        return {DECIMAL: {1: element.get(SCALE, 0), 2: element.get(PRECISION, 0)}}
     return element.get(LOGICAL) or LOGICAL_TYPES.get(element.get(CONVERTED, 0), {})
 
 
@@ -116,12 +117,21 @@ def find_stored(stored: Stored, leaves: Sequence[Leaf]) -> int | None:
 
 def column_type(leaf: Leaf) -> ColumnType:
     try:
-        found = type_of(leaf.element[TYPE], leaf.width, logical_type(leaf.element))
-        if 0 <= found.scale <= MOST_PLACES and (leaf.element[TYPE] != FIXED or 0 < leaf.width <= WIDEST_VALUE):
-            return found
+        physical, logical = leaf.element[TYPE], logical_type(leaf.element)
+        if (physical != FIXED or 0 < leaf.width <= WIDEST_VALUE) and fits(physical, leaf.width, logical):
+            return type_of(physical, leaf.width, logical)
     except (TypeError, KeyError, AttributeError):
         pass
     raise damaged("its schema makes no sense")
+
+
+def fits(physical: int, width: int, logical: Element) -> bool:
+    """Whether values of a physical type can be of a logical one."""
+    if DECIMAL in logical:
+        scale, digits = logical[DECIMAL].get(1, 0), logical[DECIMAL][2]
+        is_sound = 0 <= scale <= digits and 0 < digits <= MOST_DIGITS and physical in (INT32, INT64, BYTE_ARRAY, FIXED)
+        return bool(is_sound and (width == 0 or (10**digits - 1).bit_length() < 8 * width))
+    return all(physical in HOLDERS[kind] for kind in logical if kind in HOLDERS)
 
 
 def type_of(physical: int, width: int, logical: Element) -> ColumnType:
