@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import floor, ours, peers, s3
+from benchmarks.gil import gil_share
 from benchmarks.inputs import Input, Store
 from benchmarks.job import Job, Side
 from benchmarks.measure import Outcome, compare, run_once
@@ -176,6 +177,8 @@ def threads(source: Input, speedup: float, **question: Any) -> Trial:
         ratio = (one.seconds - idle.seconds) / (two.seconds - idle.seconds) if two.seconds > idle.seconds else None
         row = {"1 thread": cost(one), "2 threads": cost(two), "start-up": duration(idle.seconds)}
         row["ratio without start-up"] = f"{ratio:.2f}x" if ratio else ""
+        share = gil_share(one.side)
+        row["GIL held"] = "not measured" if share is None else f"{share:.0%}"
         return [row | verdict([*both, idle], {f"≥ {speedup}x": ratio >= speedup if ratio else None})]
 
     return trial

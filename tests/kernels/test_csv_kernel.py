@@ -107,3 +107,14 @@ def test_text_that_is_no_number(text):
 def test_thousands_as_french_and_swiss_spreadsheets_mark_them(tmp_path, mark):
     (tmp_path / "t.csv").write_text(f"y;w\na;1{mark}500,5\n", encoding="utf-8")
     assert sp.estimate(tmp_path / "t.csv", label="y", weight="w").weights == [1500.5]
+
+
+@pytest.mark.parametrize("threads", [1, 5])
+@pytest.mark.parametrize("header", ["y,id", "ID,Y", '"y","id"'])
+def test_a_second_header_in_another_order_or_case(tiny_splits, tmp_path, threads, header):
+    rows = "id,y\n1,id\ny,y\n" + "2,a\n" * 9000
+    (tmp_path / "t.csv").write_text(rows)
+    assert counts_of(tmp_path / "t.csv", threads=threads) == {"a": 9000, "id": 1, "y": 1}
+    (tmp_path / "t.csv").write_text(f"{rows}{header}\nb,3\n")
+    with pytest.raises(sp.DataError, match="line 9004: the row looks like the header, in another order or case"):
+        counts_of(tmp_path / "t.csv", threads=threads)

@@ -77,9 +77,9 @@ def test_a_decimal_with_more_digits_than_its_bytes_hold(tmp_path):
 
 def test_an_empty_list_that_goes_on(tmp_path):
     path = write_parquet(tmp_path / "t.parquet", {"y": [[1, 2]]}, compression="none", data_page_version="2.0")
-    data, both_defined = path.read_bytes(), b"\x03\x02\x03\x0f\x00"  # the repetition and definition levels
+    data, both_defined = path.read_bytes(), b"\x03\x02\x04\x03"  # the levels: repetition 0 and 1, definition 3 twice
     assert data.count(both_defined) == 1
-    path.write_bytes(data.replace(both_defined, b"\x03\x02\x03\x0d\x00"))
+    path.write_bytes(data.replace(both_defined, b"\x03\x02\x04\x01"))
     assert "a list that is empty and also has items" in refusal(path)
 
 

@@ -2,8 +2,10 @@ cimport cython
 from stream_priors.kernels.bits cimport Span, i64, u8, u64
 from stream_priors.kernels.buffer cimport Buffer
 from stream_priors.kernels.counter cimport Counter, Objects
+from stream_priors.kernels.csv.names cimport Names
 from stream_priors.kernels.csv.separators cimport Separators
 from stream_priors.kernels.csv.stretches cimport Stretches
+from stream_priors.kernels.operands cimport Coder
 
 @cython.final
 cdef class Rows:
@@ -11,8 +13,10 @@ cdef class Rows:
     cdef Separators separators
     cdef i64 width, fewest, most, fillable
     cdef bint skip_bad
-    cdef Buffer header, header_ends, first_cells, scratch, last_text
-    cdef i64 header_width
+    cdef Buffer first_cells, scratch, last_text
+    cdef Names names
+    cdef i64 labels_seen
+    cdef bint is_wary  # whether a label has been one of the names
     cdef u64[2] header_heads, header_masks
     cdef u8[256] suspect_starts
     cdef i64 regular  # how many of `first_cells` are known to be `width` apart
@@ -24,5 +28,6 @@ cdef class Rows:
     cdef int list_each(self) except -1 nogil
     cdef bint is_data(self, i64 first, i64 width) except -1 nogil
     cdef bint is_header(self, i64 first, i64 width) except -1 nogil
+    cdef int refuse_other_headers(self, Coder labels) except -1 nogil
     cdef int text(self, i64 cell, Span* found, bint may_have_mark) except -1 nogil
     cdef int refuse_runaway_quotes(self) except -1 nogil

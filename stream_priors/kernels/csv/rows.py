@@ -9,14 +9,24 @@ from cython.cimports.stream_priors.kernels.bits import Span, Spans, i64, load, t
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.counter import Counter, Objects
 from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn, cell_at, cleaned, is_blank
+from cython.cimports.stream_priors.kernels.csv.names import Names
 from cython.cimports.stream_priors.kernels.csv.separators import count_lines
 from cython.cimports.stream_priors.kernels.csv.stretches import Stretches
+from cython.cimports.stream_priors.kernels.operands import Coder
 
 from stream_priors.errors import RowError
 
 # What a row that starts with some byte may be.
 BLANK = cython.declare(u8, 1)
 HEADER = cython.declare(u8, 2)
+
+RUNAWAY_QUOTE = (
+    "a cell starts with a quote that is not closed until a later row, in the middle of a cell."
+    " If quotes are ordinary characters in this file, pass --quote ''"
+)
+OTHER_HEADER = (
+    "the row looks like the header, in another order or case. If files were joined, give them as separate sources"
+)
 
 
 class Rows:
@@ -25,14 +35,9 @@ class Rows:
         self.bad_rows = self.repeated_headers = 0
         self.width, self.fewest, self.most, self.fillable = layout.widths
         self.first_cells, self.scratch, self.last_text = Buffer(), Buffer(), Buffer(1)
-        self.header, self.header_width = Buffer(1), len(layout.header) if len(layout.header) > 1 else 0
-        self.header_ends = Buffer(8 * (self.header_width + 1))
-        self.header_ends.i64s[0] = 0
-        for i in range(self.header_width):
-            name: bytes = layout.header[i]
-            self.header_ends.i64s[i + 1] = self.header.put(self.header_ends.i64s[i], name, len(name))
+        self.names = Names(layout.header if len(layout.header) > 1 else ())
         for i in range(2):
-            head = layout.header_starts[i][:8] if self.header_width else b"\n"
+            head = layout.header_starts[i][:8] if self.names.size else b"\n"
             self.header_heads[i], self.header_masks[i] = (
                 int.from_bytes(head, "little"),
                 int.from_bytes(b"\xff" * len(head)),
@@ -68,6 +73,8 @@ class Rows:
             self.counted_before = counter.rows
             counter.count_rows(self.count)
             self.counted_before = -1
+            if self.names.size:
+                self.refuse_other_headers(counter.labels)
         return 0
 
     def keep_last_row(self) -> cython.int:
@@ -140,7 +147,7 @@ class Rows:
         data, bounds = self.stretches.data, self.separators.bounds
         if is_blank(data + bounds[first], data + bounds[first + width], self.separators.delimiter):
             return False
-        if self.header_width and self.is_header(first, width):
+        if self.names.size and self.is_header(first, width):
             self.repeated_headers += 1
             return False
         fits: cython.bint = self.fewest <= width <= self.most
@@ -157,15 +164,34 @@ class Rows:
         return fits
 
     def is_header(self, first: i64, width: i64) -> cython.bint:
-        ends, text = self.header_ends.i64s, cython.declare(Span)
-        for i in range(max(width, self.header_width)):
+        text = cython.declare(Span)
+        for i in range(max(width, self.names.size)):
             text.size = 0
             if i < width:
                 self.text(first + i, cython.address(text), i == 0)
-            size = ends[i + 1] - ends[i] if i < self.header_width else 0
-            if text.size != size or (size and memcmp(text.at, self.header.u8s + ends[i], size)):
+            if not self.names.has_at(i, text):
                 return False
         return True
+
+    def refuse_other_headers(self, labels: Coder) -> cython.int:
+        """Below a header in another order, the wrong column would be counted. A name among the labels betrays it."""
+        text = cython.declare(Span)
+        for id in range(max(self.labels_seen, 1) if self.labels_seen <= labels.keys.size else 1, labels.keys.size):
+            labels.value(id, cython.address(text))
+            self.is_wary |= self.names.find(text) != 0
+        self.labels_seen = labels.keys.size
+        for row in range(self.count if self.is_wary else 0):
+            first = self.first_cells.u32s[row]
+            found: i64 = 0
+            positions: i64 = 0
+            while found < min(self.names.size, self.fewest):
+                self.text(first + found, cython.address(text), found == 0)
+                if not self.names.find(text):
+                    break
+                found, positions = found + 1, positions + self.names.find(text)
+            if found == self.names.size and 2 * positions == found * (found + 1):  # each name once, as good as surely
+                raise RowError(OTHER_HEADER, self.stretches.line_of(first))
+        return 0
 
     def text(self, cell: i64, found: Spans, may_have_mark: cython.bint) -> cython.int:
         raw = cell_at(self.stretches.data, self.separators.bounds, cell)
@@ -189,12 +215,6 @@ class Rows:
                     if delimiters >= self.width - 1:
                         raise RowError(RUNAWAY_QUOTE, self.stretches.line_of(cell))
         return 0
-
-
-RUNAWAY_QUOTE = (
-    "a cell starts with a quote that is not closed until a later row, in the middle of a cell."
-    " If quotes are ordinary characters in this file, pass --quote ''"
-)
 
 
 def wrong_width(found: int, expected: int) -> str:

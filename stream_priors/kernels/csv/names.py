@@ -1,0 +1,43 @@
+"""The names in a CSV's header, for knowing a header that comes again among the data."""
+
+import cython
+from cython.cimports.libc.string import memcmp
+from cython.cimports.stream_priors.kernels.bits import Span, i64, u8, u64
+from cython.cimports.stream_priors.kernels.buffer import Buffer
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def lower(byte: u8) -> u8:
+    return byte | 32 if 65 <= byte <= 90 else byte
+
+
+class Names:
+    def __init__(self, names: tuple[bytes, ...]) -> None:
+        self.size, self.text, self.ends = len(names), Buffer(1), Buffer(8 * (len(names) + 1))
+        self.ends.i64s[0] = 0
+        for i in range(self.size):
+            name: bytes = names[i]
+            self.ends.i64s[i + 1] = self.text.put(self.ends.i64s[i], name, len(name))
+            self.lengths |= cython.cast(u64, 1) << (len(name) & 63)
+
+    def has_at(self, position: i64, text: Span) -> cython.bint:
+        """After the last name come empty ones."""
+        if position >= self.size:
+            return text.size == 0
+        start, end = self.ends.i64s[position], self.ends.i64s[position + 1]
+        return text.size == end - start and (start == end or memcmp(text.at, self.text.u8s + start, text.size) == 0)
+
+    def find(self, text: Span) -> i64:
+        """One more than the position of a name, whatever its ASCII letters' case; 0 if there is none."""
+        ends, names = self.ends.i64s, self.text.u8s
+        for position in range(self.size if text.size > 0 and self.lengths >> (text.size & 63) & 1 else 0):
+            if ends[position + 1] - ends[position] == text.size:
+                same: i64 = 0
+                while same < text.size and lower(text.at[same]) == lower(names[ends[position] + same]):
+                    same += 1
+                if same == text.size:
+                    return position + 1
+        return 0
