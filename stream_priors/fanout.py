@@ -5,6 +5,7 @@ The second reads the splits of the rest. Workers never wait for each other.
 """
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -46,16 +47,19 @@ class Fanout:
         size = sum(max(file.size, 0) for file, _ in files)
         self.total += size if all(file.size >= 0 for file, _ in files) else 0
         opened = self.openers.in_order(self.batches(files, max(size, 1)), self.poll)
-        for step, piece in self.counters.in_order(self.steps(opened), self.poll):
-            outcome = step.outcome
-            if isinstance(outcome, DataError):
-                raise outcome
-            self.done += step.size
-            if isinstance(outcome, FileCounts):
-                self.watch.read.pop(step.file.path, None)
-                yield outcome
-            elif counts := self.fold(step, outcome, piece):
-                yield counts
+        with closing(opened), closing(self.counters.in_order(self.steps(opened), self.poll)) as pieces:
+            for step, piece in pieces:
+                if counts := self.take(step, piece):
+                    yield counts
+
+    def take(self, step: Step, piece: Any) -> FileCounts | None:
+        if isinstance(step.outcome, DataError):
+            raise step.outcome
+        self.done += step.size
+        if isinstance(step.outcome, FileCounts):
+            self.watch.read.pop(step.file.path, None)
+            return step.outcome
+        return self.fold(step, step.outcome, piece)
 
     def fold(self, step: Step, plan: Plan, piece: Any) -> FileCounts | None:
         with naming(step.file.path):
@@ -74,10 +78,10 @@ class Fanout:
         for at, (file, request) in enumerate(files, 1):
             # Floats add up the same only if they are cut up the same, whatever the workers and the other files.
             ways = WEIGHTED_WAYS if request.spec.weight else max(-(-tasks * file.size // total), 1)
-            batch.append(Errand(file, request, self.max_classes, ways, has_spare_core))
+            batch.append(Errand(file, request, self.max_classes, ways, has_spare_core, self.watch))
             size += file.size
             if size >= most_bytes or len(batch) == MOST_FILES or file.remote or file.size < 0 or at == len(files):
-                yield batch, partial(open_files, batch, self.watch)
+                yield batch, partial(open_files, batch)
                 batch, size = [], 0
 
     def steps(self, opened: Iterable[tuple[list[Errand], Any]]) -> Iterator[tuple[Step, Callable[[], Any] | None]]:

@@ -39,7 +39,7 @@ def scan(
         files, warnings = list_files(sources, options)
         wanted = list(pruned(files, options))
         fanout = Fanout(*crews(stack, wanted, options, executor), options.max_classes, progress)
-        stack.callback(setattr, fanout.watch, "halted", True)
+        stack.callback(fanout.watch.stop)
         ledger = Ledger(options.max_classes)
         for (file, division), (counts, is_reused) in zip(wanted, each_file(stack, wanted, fanout, state), strict=True):
             ledger.add(file, division, counts, is_reused)

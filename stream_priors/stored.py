@@ -67,7 +67,7 @@ def not_a_result(path: str) -> DataError:
 def parse_estimate(document: dict[str, Any]) -> Estimate:
     options = parse_options(member(document, "options", dict))
     inputs, scan = items(document, "inputs", dict), member(document, "scan", dict)
-    return Estimate(
+    estimate = Estimate(
         text("label", member(document, "label", str)),
         check_alpha(member(document, "alpha", int, float)),
         fraction("--confidence", member(document, "confidence", float)),
@@ -77,6 +77,9 @@ def parse_estimate(document: dict[str, Any]) -> Estimate:
         ScanStats(*(member(scan, name, int) for name in ScanStats._fields)),
         items(document, "warnings", str),
     )
+    if estimate.lists_unseen:  # a merge may be asked to list only the classes that each group has seen
+        return estimate._replace(table=estimate.table._replace(groups=list(map(seen_only, estimate.table.groups))))
+    return estimate
 
 
 def parse_options(stored: dict[str, Any]) -> dict[str, Any]:
@@ -125,7 +128,7 @@ def parse_groups(stored: list[dict[str, Any]], table: Table) -> list[Stratum]:
         group = parse_stratum(entry, values, classes, table.overall.weights is not None, table.multi_label)
         for at, count in zip(classes, group.counts, strict=True):
             sums[at] += count
-        groups.append(group if all(group.counts) else seen_only(group))
+        groups.append(group)
     check_distinct("key", [group.key for group in groups])
     for values in zip(*(group.key for group in groups), strict=True):
         kinds = set(map(type, values)) - {NULL}

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -104,7 +104,7 @@ class Crew(NamedTuple):
 
     def in_order(
         self, tasks: Iterable[tuple[T, Callable[[], Any] | None]], poll: Callable[[], object]
-    ) -> Iterator[tuple[T, Any]]:
+    ) -> Generator[tuple[T, Any], None, None]:
         """Each tag with its task's result. A tag with no task only keeps its place."""
         queue: deque[tuple[T, Pending | None]] = deque()
         try:

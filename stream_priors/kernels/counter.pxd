@@ -27,6 +27,9 @@ cdef class Counter:
     cdef Grid grid
     cdef JointSums label_sums, row_sums
     cdef Buffer verdicts, excused
+    cdef bytearray halt_owner
+    cdef U8s halt
+    cdef i64 most_held
     cdef readonly i64 rows
     cdef int count_rows(self, i64 rows) except -1 nogil
     cdef bint count_histogram(self, i64 most) except -1 nogil

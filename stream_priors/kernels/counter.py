@@ -30,7 +30,10 @@ class Counter:
         by: list[Column],
         amounts: Amounts | None,
         sieves: list[Sieve],
+        halt: bytearray,
     ) -> None:
+        """Any thread can stop a count by setting the first byte of `halt`."""
+        self.halt_owner, self.halt = halt, halt
         self.tally, self.label, self.label_rule, self.amounts = tally, label, label_rule, amounts
         self.labels = Coder(label)
         self.groups = Groups(by) if by else None
@@ -65,6 +68,8 @@ class Counter:
     def count_rows(self, rows: i64) -> cython.int:
         end = self.rows + rows
         while self.rows < end:
+            if self.halt[0]:
+                raise DataError("the scan was stopped")
             if not self.count_histogram(end - self.rows):
                 self.count_block(self.rows_at_hand(end - self.rows))
         while self.lists is not None and self.label.continues_row():
@@ -173,7 +178,9 @@ class Counter:
         held = self.labels.keys.footprint()
         if self.groups is not None:
             held += self.groups.footprint() + 32 * self.label_sums.pairs.size
-        return self.flush() if held > MOST_ID_BYTES else 0
+        if not self.most_held:  # one huge dictionary would otherwise be forgotten, and learnt again, for every block
+            self.most_held = max(MOST_ID_BYTES, 2 * held)
+        return self.flush() if held > self.most_held else 0
 
     def flush(self) -> cython.int:
         if self.grid is not None:
@@ -185,4 +192,5 @@ class Counter:
         if self.groups is not None:
             self.groups.clear()
         self.excused.release()
+        self.most_held = 0
         return self.labels.clear()

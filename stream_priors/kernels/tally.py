@@ -6,7 +6,6 @@ In a multi-label tally each labelled row is also counted once under ROW, in plac
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,6 +45,7 @@ from cython.cimports.stream_priors.kernels.tally import (
 )
 
 from stream_priors.errors import DataError, count_overflow, too_many_classes
+from stream_priors.kernels.collate import zeros
 
 ROW = ...
 
@@ -176,9 +176,9 @@ class Tally:
         self.waiting_keys.release()
 
     def field(self, position: i64) -> tuple[list[Any], Sequence[int]]:
-        """The distinct values of one field (bytes in order, then None and ROW), and each key's position among them."""
+        """The distinct values of one field (bytes in order, then ROW and None), and each key's position among them."""
         distinct: Keys = Keys()
-        positions = array("I", [0]) * len(self)
+        positions = zeros("I", len(self))
         found: U32View = positions
         fields = cython.declare(Span[BATCH])
         for turn in range((len(found) + BATCH - 1) // BATCH):
@@ -195,7 +195,7 @@ class Tally:
 
     def amounts(self) -> tuple[Sequence[int], Sequence[float]]:
         """The count and the weight of each key."""
-        counts, weights = array("q", [0]) * len(self), array("d", [0]) * len(self)
+        counts, weights = zeros("q", len(self)), zeros("d", len(self))
         count_view: I64View = counts
         weight_view: F64View = weights
         for id in range(1, self.keys.size):

@@ -3,12 +3,17 @@ from stream_priors.kernels.bits cimport Span, i64, u8, u64
 cdef enum:
     MOST_DIGITS = 60
 
+cdef enum:  # decimal marks
+    COMMA = 1
+    POINT = 2
+    SURE_POINT = 4  # one that cannot mark thousands
+
 cdef struct Notation:
     u8 decimal
     u8 other_decimal  # the same, unless either mark will do
     u8 thousands  # 0 for none
     bint is_local  # whether spaces and apostrophes may mark thousands too
-    int seen  # the marks met so far: SEEN_* flags
+    int seen  # the decimal marks met so far
 ctypedef Notation* NotationRef
 
 cdef struct Number:  # sign * digits * 10^exponent

@@ -6,7 +6,10 @@ from cython.cimports.libc.stdlib import strtod
 from cython.cimports.libc.string import memcmp
 from cython.cimports.stream_priors.kernels.bits import Bytes, CursorRef, Span, cursor_over, i64, span_of, u8
 from cython.cimports.stream_priors.kernels.text_values import (
+    COMMA,
     MOST_DIGITS,
+    POINT,
+    SURE_POINT,
     Moment,
     MomentRef,
     Notation,
@@ -15,7 +18,7 @@ from cython.cimports.stream_priors.kernels.text_values import (
     NumberRef,
 )
 
-SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT = 1, 2, 4
+SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT = COMMA, POINT, SURE_POINT
 POWERS_OF_TEN = cython.declare(cython.double[23], [float(f"1e{power}") for power in range(23)])  # type: ignore[valid-type, misc]
 MONTH_DAYS = cython.declare(u8[13], [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
@@ -108,10 +111,10 @@ def parse_number(text: Span, notation: NotationRef, number: NumberRef) -> cython
         cursor.failed |= take_digits(cursor, number) != 3
     seen: cython.int = 0
     if accept(cursor, notation.decimal) or accept(cursor, notation.other_decimal):
-        seen = 1 if (cursor.at - 1)[0] == ord(",") else 2
+        seen = COMMA if (cursor.at - 1)[0] == ord(",") else POINT
         number.exponent = -take_digits(cursor, number)
-        if seen == 2 and not (leads_thousands and number.exponent == -3 and cursor.at == cursor.end):
-            seen |= 4
+        if seen == POINT and not (leads_thousands and number.exponent == -3 and cursor.at == cursor.end):
+            seen |= SURE_POINT
     cursor.failed |= whole == 0 and number.exponent == 0
     if accept(cursor, ord("e")) or accept(cursor, ord("E")):
         sign: i64 = -1 if accept(cursor, ord("-")) else 1

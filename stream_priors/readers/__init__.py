@@ -6,7 +6,7 @@ from threading import Lock
 from time import perf_counter
 
 from stream_priors.errors import DataError
-from stream_priors.readers.work import Errand, FileCounts, Plan, Watch, naming
+from stream_priors.readers.work import Errand, FileCounts, Plan, naming
 
 MODULES = {"parquet": "parquet.reader", "csv": "csv.reader", "arrow": "arrow"}
 QUICK_FILE = 120e-6  # seconds
@@ -16,7 +16,7 @@ GRACE = 16  # files
 _turn = Lock()
 
 
-def open_files(errands: Sequence[Errand], watch: Watch) -> list[FileCounts | Plan | DataError]:
+def open_files(errands: Sequence[Errand]) -> list[FileCounts | Plan | DataError]:
     """Stops at a bad file. Its error is returned, so that the counts before it can still be cached."""
     outcomes: list[FileCounts | Plan | DataError] = []
     readers = {name: import_module(f"{__name__}.{MODULES[name]}") for name in {one.file.format for one in errands}}
@@ -25,7 +25,7 @@ def open_files(errands: Sequence[Errand], watch: Watch) -> list[FileCounts | Pla
     try:
         for errand in errands:
             with naming(errand.file.path):
-                outcomes.append(readers[errand.file.format].open_file(errand, watch))
+                outcomes.append(readers[errand.file.format].open_file(errand))
             if has_turn and perf_counter() - start > (len(outcomes) + GRACE) * QUICK_FILE:
                 has_turn = False
                 _turn.release()

@@ -14,7 +14,7 @@ from stream_priors.readers.arrow_types import Leaf, descend, for_kernel, leaves_
 from stream_priors.readers.fields import Path, find_path, uncountable
 from stream_priors.readers.request import Request
 from stream_priors.readers.wiring import Count, Wiring
-from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally
+from stream_priors.readers.work import Errand, FileCounts, add_tally
 from stream_priors.rules.class_names import with_names
 from stream_priors.rules.totals import Layout
 
@@ -31,9 +31,10 @@ class BatchCounter:
         paths: Mapping[str, Path] | None = None,
         traits: Traits | None = None,
         absent: Iterable[tuple[str, Constant]] = (),
+        halt: bytearray | None = None,
     ) -> None:
         self.request, self.max_classes, self.paths, self.traits = request, max_classes, paths, traits or {}
-        self.absent = tuple(absent)
+        self.absent, self.halt = tuple(absent), halt or bytearray(1)
         self.rows = 0
         self.tallies: dict[Layout, Tally] = {}
         self.schema: pa.Schema = None
@@ -73,7 +74,7 @@ class BatchCounter:
             shapes[name] = shape._replace(type=named._replace(**self.traits.get(name, {})))
         self.feeds = []
         wiring = Wiring(self.request, shapes, self.absent)
-        return wiring.layout, wiring.start(open_column, self.max_classes)
+        return wiring.layout, wiring.start(open_column, self.max_classes, self.halt)
 
     def finish(self) -> dict[Layout, Tally]:
         if self.current is not None:
@@ -93,13 +94,12 @@ def find_leaves(schema: pa.Schema, wanted: Iterable[str] | Mapping[str, Path]) -
     return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in wanted}
 
 
-def open_file(errand: Errand, watch: Watch) -> FileCounts:
+def open_file(errand: Errand) -> FileCounts:
     file = errand.file
     assert file.library is not None
-    counter = BatchCounter(errand.request, errand.max_classes)
+    counter = BatchCounter(errand.request, errand.max_classes, halt=errand.watch.halt)
     try:
         for batch in file.library.batches():
-            watch.advance(file.path, 0)
             counter.add(batch)
     except RowError as error:
         raise error.at("live row") from None

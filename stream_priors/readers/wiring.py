@@ -66,7 +66,7 @@ class Wiring:
         groups = tuple((name, self.types[name]) for name in spec.by)
         self.layout = Layout(groups, label.type, label.is_list or self.separator is not None, csv_marks is not None)
 
-    def start(self, open_column: OpenColumn, max_classes: int) -> Count:
+    def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         def column(name: str, is_key: bool) -> Column:
             constant = self.constants.get(name)
             return open_column(name, is_key) if constant is None else ConstantColumn(raw_value(constant))
@@ -85,7 +85,8 @@ class Wiring:
             numbers.append((name, Numbers(rule.storage, rule.divisor, rule.marks)))
             amounts = Amounts(column(name, False), numbers[-1][1], rule)
         by = [column(name, True) for name in spec.by]
-        return Count(tally, Counter(tally, label, LabelRule(spec, self.layout.label), by, amounts, sieves), numbers)
+        counter = Counter(tally, label, LabelRule(spec, self.layout.label), by, amounts, sieves, halt)
+        return Count(tally, counter, numbers)
 
 
 def refuse_shadowed(request: Request, names: Collection[str]) -> None:

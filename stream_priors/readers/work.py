@@ -14,6 +14,20 @@ SMALLEST_SPLIT = 4 << 20
 LARGEST_SPLIT = 128 << 20
 
 
+class Watch:
+    """The scan's hold on the tasks that run in its own process."""
+
+    def __init__(self) -> None:
+        self.halt = bytearray(1)  # a flag that the counter can read without the GIL
+        self.read: dict[str, int] = {}  # the bytes so far of each stream, which has no splits to show progress by
+
+    def stop(self) -> None:
+        self.halt[0] = 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Watch, ()
+
+
 class Errand(NamedTuple):
     """One file to count."""
 
@@ -21,7 +35,8 @@ class Errand(NamedTuple):
     request: Request
     max_classes: int
     ways: int  # how many splits would keep the workers busy
-    has_spare_core: bool = False
+    has_spare_core: bool
+    watch: Watch
 
     def splits_for(self, work: int, has_many_keys: bool = False) -> int:
         """`work` is about the bytes to go through. Each split learns every key anew, so many keys call for few."""
@@ -50,19 +65,6 @@ class Plan(Protocol):
         """Takes the next split's result, or else returns what to read in its place."""
 
     def finish(self) -> FileCounts: ...
-
-
-class Watch:
-    """The scan's hold on streams, which cannot be split and so may take long. It does not reach other processes."""
-
-    def __init__(self) -> None:
-        self.halted = False
-        self.read: dict[str, int] = {}
-
-    def advance(self, path: str, bytes_read: int) -> None:
-        if self.halted:
-            raise DataError("the scan was stopped")
-        self.read[path] = bytes_read
 
 
 def add_tally(tallies: dict[Layout, Tally], layout: Layout, tally: Tally) -> None:

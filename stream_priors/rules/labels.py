@@ -40,7 +40,7 @@ class Relabel:
         else:
             own_kind = kind_of([text]) if kind == "cell" else kind
             new = self.plain_rules.get((own_kind, plain(text, own_kind) or ""), text)
-        return None if new == "" and kind == "cell" else new
+        return (new or None) if kind == "cell" else new and (plain(new, kind) or new)
 
     def apply(self, column: Spelled) -> Spelled:
         if not self.rules:
@@ -81,7 +81,7 @@ class LabelRule:
         if text is None:
             return 0, 0
         identity = self.identities.setdefault(text, id)
-        if self.type.kind != "cell":
+        if self.type.kind == "string":
             return identity, identity
         return identity, self.twins.setdefault(plain(text, kind_of([text])), identity)
 

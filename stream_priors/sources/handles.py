@@ -57,7 +57,7 @@ class StreamBytes:
     descriptor = -1
 
     def __init__(self, pipe: int) -> None:
-        self._pipe = pipe
+        self._pipe = io.FileIO(pipe)  # unlike a bare descriptor, it cannot be read once it is closed
         if sys.platform == "linux":
             import fcntl
 
@@ -69,15 +69,22 @@ class StreamBytes:
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         filled = 0
-        while filled < len(buffer) and (got := os.readv(self._pipe, [buffer[filled:]])):
+        while filled < len(buffer) and (got := self._read(buffer[filled:])):
             filled += got
         return filled
+
+    def _read(self, buffer: memoryview) -> int:
+        while (got := self._pipe.readinto(buffer)) is None:  # whoever shares the pipe has made it non-blocking
+            from select import select
+
+            select([self._pipe], [], [])
+        return got
 
     def check_unchanged(self) -> None:
         """Bytes that are read only once cannot be of two versions."""
 
     def close(self) -> None:
-        os.close(self._pipe)
+        self._pipe.close()
 
 
 class FileObject(io.RawIOBase):

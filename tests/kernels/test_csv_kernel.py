@@ -118,3 +118,16 @@ def test_a_second_header_in_another_order_or_case(tiny_splits, tmp_path, threads
     (tmp_path / "t.csv").write_text(f"{rows}{header}\nb,3\n")
     with pytest.raises(sp.DataError, match="line 9004: the row looks like the header, in another order or case"):
         counts_of(tmp_path / "t.csv", threads=threads)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ('1, "hi,a\n2,ok,b\n3,bye",c\n', {"a": 1, "b": 1, "c": 1}),
+        ('1, "x, ""y""" , "a, b"\n', {"a, b": 1}),
+        ('1,x, "a\n2,x, "b" c\n3,x, "d" "e"\n', {'"a': 1, '"b" c': 1, '"d" "e"': 1}),
+    ],
+)
+def test_a_quote_after_a_space_counts_only_if_it_encloses_the_cell(tmp_path, rows, expected):
+    (tmp_path / "t.csv").write_text("id,text,y\n" + rows)
+    assert counts_of(tmp_path / "t.csv") == expected

@@ -148,14 +148,13 @@ def test_a_partition_value_is_the_same_label_as_in_a_file(catalog, root, value):
     assert counts(root, "k") == counts(root, "y")
 
 
-def test_a_float_key_is_exact_and_a_double_key_is_refused_as_pyiceberg_rounds_it(catalog, root):
+def test_float_and_double_keys_are_exact_though_pyiceberg_rounds_doubles(catalog, root):
     table = create(catalog, "k", k=pa.array([0.1], pa.float32()), y=[0.1])
     assert counts(root, "k") == {0.1: 1}
     table.update_spec().add_identity("y").commit()
     table.append(pa.table({"k": pa.array([0.1], pa.float32()), "y": [0.1]}))
     assert [task.file.partition[1] for task in table.scan().plan_files() if task.file.spec_id == 2] != [0.1]
-    with pytest.raises(DataError, match="'y' is a partition key of type double"):
-        counts(root, "y")
+    assert counts(root, "y") == {0.1: 2}
 
 
 def test_files_from_before_a_column_became_a_key_are_read(catalog, root):

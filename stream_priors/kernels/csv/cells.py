@@ -30,8 +30,11 @@ def is_blank(at: Bytes, end: Bytes, delimiter: u8) -> cython.bint:
 def cleaned(cell: Span, dialect: Separators, scratch: U8s) -> Span:
     """Without the CR of a CRLF, quotes and outer spaces. `scratch` has room for the cell."""
     cell.size -= cell.size > 0 and cell.at[cell.size - 1] == 13
-    cell, quote = trimmed(cell), dialect.quote
+    start, quote = cell.at, dialect.quote
+    cell = trimmed(cell)
     if not (dialect.quoting and cell.size and cell.at[0] == quote):
+        return cell
+    if cell.at != start and not dialect.closes_on_line(cell.at, cell.at + cell.size):
         return cell
     if memchr(cell.at + 1, quote, cell.size - 1) == cell.at + cell.size - 1:
         return trimmed(span_of(cell.at + 1, cell.size - 2))

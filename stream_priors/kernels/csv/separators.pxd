@@ -12,6 +12,7 @@ cdef class Separators:
     cdef i64 cells, rows, lines
     cdef bint in_quotes
     cdef int find(self, Bytes data, i64 size) except -1 nogil
-    cdef bint follows_separator(self, Bytes data, i64 at) noexcept nogil
+    cdef bint opens_padded_cell(self, Bytes data, i64 quote, i64 size) noexcept nogil
+    cdef bint closes_on_line(self, Bytes quote, Bytes end) noexcept nogil
 
 cdef i64 count_lines(Bytes at, Bytes end) noexcept nogil

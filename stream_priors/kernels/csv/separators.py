@@ -124,7 +124,7 @@ class Separators:
                 while unlikely(doubtful & quoted != 0):
                     stray = doubtful & quoted & -(doubtful & quoted)
                     doubtful ^= stray
-                    if not self.follows_separator(data, base + trailing_zeros(stray)):
+                    if not self.opens_padded_cell(data, base + trailing_zeros(stray), size):
                         quotes, quoted = quotes ^ stray, quoted ^ -stray
                         doubtful |= quotes & stray << 1
                 inside = cython.cast(i64, quoted) >> 63
@@ -138,8 +138,21 @@ class Separators:
         self.in_quotes = inside != 0
         return 0
 
-    def follows_separator(self, data: Bytes, at: i64) -> cython.bint:
-        """People type a space after the comma, and then the quote."""
+    def opens_padded_cell(self, data: Bytes, quote: i64, size: i64) -> cython.bint:
+        """People type a space after the comma, and then a quoted cell."""
+        at = quote
         while at and is_space(data[at - 1]) and data[at - 1] != self.delimiter:
             at -= 1
-        return at == 0 or data[at - 1] in (self.delimiter, 10, 13)
+        return (at == 0 or data[at - 1] in (self.delimiter, 10, 13)) and self.closes_on_line(data + quote, data + size)
+
+    def closes_on_line(self, quote: Bytes, end: Bytes) -> cython.bint:
+        """Whether a quote's partner ends a cell on the same line. If not, taking it for a quote could hide rows."""
+        at = quote + 1
+        while at < end and at[0] not in (10, 13) and (at[0] != self.quote or (at + 1 < end and at[1] == self.quote)):
+            at += 2 if at[0] == self.quote else 1
+        if at == end or at[0] != self.quote:
+            return False
+        at += 1
+        while at < end and is_space(at[0]) and at[0] != self.delimiter:
+            at += 1
+        return at == end or at[0] in (self.delimiter, 10, 13)

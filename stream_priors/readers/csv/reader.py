@@ -24,7 +24,7 @@ from stream_priors.readers.csv.sniff import SAMPLES, find_layout
 from stream_priors.readers.csv.streams import StreamText
 from stream_priors.readers.request import Request
 from stream_priors.readers.wiring import Shape, Wiring
-from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally, naming, opened
+from stream_priors.readers.work import Errand, FileCounts, add_tally, naming, opened
 from stream_priors.rules.amounts import check_marks
 from stream_priors.rules.totals import Layout
 from stream_priors.rules.values import ColumnType
@@ -79,7 +79,8 @@ class Split(NamedTuple):
             columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key))
             return columns[-1]
 
-        count = wire(self.errand.request, layout.delimiter).start(open_column, self.errand.max_classes)
+        wiring = wire(self.errand.request, layout.delimiter)
+        count = wiring.start(open_column, self.errand.max_classes, self.errand.watch.halt)
         rows = Rows(stretches, layout, options.skip_bad_rows)
         try:
             if self.is_guess:
@@ -145,8 +146,8 @@ def first_bytes(source: Bytes, file_size: int, size: int) -> bytes:
     return bytes(buffer[: source.read_into(memoryview(buffer), 0)])
 
 
-def open_file(errand: Errand, watch: Watch) -> FileCounts | CsvPlan:
-    file, encoding = errand.file, errand.request.spec.csv.encoding
+def open_file(errand: Errand) -> FileCounts | CsvPlan:
+    file, watch, encoding = errand.file, errand.watch, errand.request.spec.csv.encoding
     is_utf8 = encoding in ("utf-8", "utf-8-sig")
     with opened(file) as source:
         start = b""

@@ -34,7 +34,13 @@ def find_layout(head: Callable[[int], bytes], request: Request, path: str) -> Cs
             return layout_of(best, request)
         if has_seen_enough:
             break
+    if is_whole and rows == 1 and is_plain_text(text) and not any(sample.outline.in_quotes for sample in samples):
+        return None  # a header alone need not have the columns
     raise no_header(samples, request, is_whole)
+
+
+def is_plain_text(text: bytes) -> bool:
+    return b"\0" not in text and not text.lstrip().startswith((b"{", b"[", b"<"))
 
 
 def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:

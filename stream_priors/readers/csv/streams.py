@@ -28,7 +28,7 @@ def unpacked_blocks(source: Bytes, file: DataFile, watch: Watch) -> Iterator[byt
             if not unpacker or isinstance(error, DataError | MemoryError):
                 raise
             raise DataError(f"it cannot be decompressed, so it is truncated or damaged ({error})") from None
-        watch.advance(file.path, raw.tell())
+        watch.read[file.path] = raw.tell()
         if not block:
             return
         yield block
@@ -41,7 +41,7 @@ def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
         raise DataError(f"it is not {encoding} text ({getattr(error, 'reason', error)}); check --encoding") from None
 
 
-def read_ahead(blocks: Iterator[bytes]) -> Generator[bytes, None, None]:
+def read_ahead(blocks: Iterator[bytes], is_pipe: bool) -> Generator[bytes, None, None]:
     """Makes the blocks after the second on another thread, so that inflating and counting overlap."""
 
     def produce() -> None:
@@ -68,7 +68,8 @@ def read_ahead(blocks: Iterator[bytes]) -> Generator[bytes, None, None]:
             yield item
     finally:
         room.put(False)
-        while isinstance(item, bytes):  # the file must not be closed under the thread
+        # A file must not be closed under the thread. A pipe may be, and its writer could keep us waiting for ever.
+        while isinstance(item, bytes) and not is_pipe:
             item = ready.get()
     if item is not None:
         raise item
@@ -82,7 +83,7 @@ class StreamText:
     def __init__(self, source: Bytes, file: DataFile, encoding: str | None, watch: Watch, overlap: bool) -> None:
         blocks = unpacked_blocks(source, file, watch)
         blocks = blocks if encoding is None else as_utf8(blocks, encoding)
-        self._blocks = read_ahead(blocks) if overlap else (block for block in blocks)
+        self._blocks = read_ahead(blocks, file.size < 0) if overlap else (block for block in blocks)
         self._block, self._start = memoryview(b""), 0
 
     def head(self, size: int) -> bytes:

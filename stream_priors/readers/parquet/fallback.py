@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from stream_priors.errors import damaged
+from stream_priors.kernels.parquet.column import WRONG_ROWS
 from stream_priors.kernels.tally import Tally
 from stream_priors.plan import Bytes
 from stream_priors.readers.arrow import BatchCounter
@@ -18,12 +19,12 @@ def count_with_pyarrow(
 ) -> tuple[Layout, Tally]:
     paths = {name: chosen.path for name, chosen in selection.columns.items()}
     traits = {name: {"names": wiring.types[name].names} for name in paths}
-    counter = BatchCounter(errand.request, errand.max_classes, paths, traits, selection.absent)
+    counter = BatchCounter(errand.request, errand.max_classes, paths, traits, selection.absent, errand.watch.halt)
     with as_data_errors():
         parquet = Parquet(source, errand.file.size)
         for batch in parquet.batches_of([leaf for leaf, _ in selection.wanted], row_groups):
             counter.add(batch)
     if counter.rows != rows:
-        raise damaged("a column chunk does not hold the rows that its row group states")
+        raise damaged(WRONG_ROWS)
     [counted] = counter.finish().items()
     return counted

@@ -16,7 +16,7 @@ from stream_priors.readers.parquet import codecs
 from stream_priors.readers.parquet.schema import read_leaves
 from stream_priors.readers.parquet.selection import Selection, select, wire
 from stream_priors.readers.wiring import Wiring
-from stream_priors.readers.work import Errand, FileCounts, Watch, add_tally, naming, opened
+from stream_priors.readers.work import Errand, FileCounts, add_tally, naming, opened
 from stream_priors.rules.totals import Layout
 
 START, END, VALUES, ROWS, CODEC, ROW_GROUP = range(CHUNK_FIELDS)
@@ -73,7 +73,7 @@ class Split(NamedTuple):
 
         if source.descriptor < 0 and self.selection.wanted:
             source.expect(list(zip(chunks.each(START), chunks.each(END), strict=True)))
-        count = self.wiring.start(open_column, self.errand.max_classes)
+        count = self.wiring.start(open_column, self.errand.max_classes, self.errand.watch.halt)
         count.counter.count(sum(chunks.by_row_group(ROWS)))
         return count.finish()
 
@@ -89,7 +89,7 @@ class ParquetPlan:
         return self.counts
 
 
-def open_file(errand: Errand, _: Watch) -> FileCounts | ParquetPlan:
+def open_file(errand: Errand) -> FileCounts | ParquetPlan:
     with opened(errand.file) as source:
         footer = Footer(source, errand.file.size)
         try:

@@ -40,14 +40,15 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
     schema, mapping = scan.projection(), metadata.name_mapping()
     columns, outer = resolve(options.read.columns, _fields(schema.fields, mapping.root if mapping else None), outer)
     scan = scan.filter(hidden_partition_filter(metadata, columns, options.read.where))
-    layouts = {spec: _Layout(metadata, spec, columns) for spec in metadata.specs()}
     kinds = {name: str(schema.find_type(column[-1].id or 0)) for name, column in columns.items()}
+    doubles = {column[-1].id for name, column in columns.items() if kinds[name] == "double"}
+    layouts = {spec: _Layout(metadata, spec, columns, doubles) for spec in metadata.specs()}
     shared: dict[Constants, Constants] = {}
     files = []
     for task in _plan(scan):
         layout = layouts[task.file.spec_id]
         constants = outer + tuple(
-            (name, _key(name_of(columns[name]), kinds[name], task.file.partition[at])) for name, at in layout.keys
+            (name, _constant(name_of(columns[name]), kinds[name], task.file.partition[at])) for name, at in layout.keys
         )
         file = _parquet(log, task.file)._replace(
             constants=shared.setdefault(constants, constants), stored=layout.stored
@@ -62,9 +63,13 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
 class _Layout:
     """Where the requested columns are, for the files of one partition spec."""
 
-    def __init__(self, metadata: TableMetadata, spec: int, columns: Mapping[str, Column]) -> None:
+    def __init__(
+        self, metadata: TableMetadata, spec: int, columns: Mapping[str, Column], doubles: set[int | None]
+    ) -> None:
         fields = enumerate(metadata.specs()[spec].fields)
         positions = {field.source_id: at for at, field in fields if isinstance(field.transform, IdentityTransform)}
+        # pyiceberg rounds a manifest's doubles to float32, so those are read from the files, which hold them too.
+        positions = {id: at for id, at in positions.items() if id not in doubles}
         self.keys = [(name, positions[path[-1].id]) for name, path in columns.items() if path[-1].id in positions]
         self.in_files = {name: column for name, column in columns.items() if column[-1].id not in positions}
         self.stored = tuple((name, stored(column)) for name, column in self.in_files.items())
@@ -112,12 +117,6 @@ def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] 
         fill = None if default is None or inner else _constant(field.name, str(field.field_type), default)
         found.append(Field(field.name, field.field_id, names, children, fill))
     return tuple(found)
-
-
-def _key(name: str, type_name: str, value: Any) -> Constant:
-    if type_name == "double":  # pyiceberg rounds a manifest's doubles to float32, which could merge two classes
-        raise DataError(f"{name!r} is a partition key of type double, which cannot be read rightly here")
-    return _constant(name, type_name, value)
 
 
 def _constant(name: str, type_name: str, value: Any) -> Constant:
