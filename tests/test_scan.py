@@ -79,3 +79,14 @@ def test_a_class_with_a_count_of_zero_stays_in_its_group_when_saved(tmp_path):
     result = sp.estimate(pa.table({"y": ["a", "b"], "g": [1, 1], "n": [1, 0]}), label="y", by="g", count="n")
     result.save(tmp_path / "r.json")
     assert sp.load(tmp_path / "r.json").groups[0].counts == result.groups[0].counts == [1, 0]
+
+
+def test_groups_that_look_alike_are_pointed_out():
+    with pytest.warns(sp.StreamPriorsWarning, match="--by 'g': 'EU', 'eu' look alike, but are separate groups"):
+        assert len(sp.estimate(pa.table({"y": [1, 1, 1], "g": ["eu", "EU", None]}), label="y", by="g").groups) == 3
+
+
+@pytest.mark.parametrize("twin", ["a\0", "\x1b[32ma\x1b[0m"])
+def test_labels_that_differ_in_padding_or_colour_codes_are_pointed_out(twin):
+    with pytest.warns(sp.StreamPriorsWarning, match="look alike"):
+        assert sp.estimate(pa.table({"y": ["a", twin]}), label="y").counts == [1, 1]

@@ -10,7 +10,7 @@ from stream_priors.errors import DataError
 from stream_priors.kernels.text_values import exact_number
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import listed, quoted
-from stream_priors.table import Stratum
+from stream_priors.table import Strata, Stratum, Table
 
 MOST_WARNINGS = 10
 NOT_AVAILABLE = frozenset(
@@ -28,8 +28,10 @@ def folded(labels: Sequence[str]) -> list[str]:
     """
     joined = "\0".join(labels)
     if joined.count("\0") != len(labels) - 1:
-        joined = "\0".join(label.replace("\0", "\1") for label in labels)
+        joined = "\0".join(label.replace("\0", "") for label in labels)
     joined = "".join(normalize("NFKC", joined).casefold().split())
+    if "\x1b" in joined:
+        joined = re.sub(r"\x1b\[[0-9;]*m", "", joined)  # a terminal's colours
     for invisible in INVISIBLE:
         joined = joined.replace(invisible, "")
     folds = joined.split("\0")
@@ -65,17 +67,30 @@ def map_option(old: str, new: str) -> str:
     return option("--map", ('"' + old.replace('"', '""') + '"' if needs_quotes else old) + f"={new}")
 
 
-def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[str]:
+def families(folds: Sequence[str]) -> list[list[int]]:
+    """The positions of each set of values that look alike."""
     if len(set(folds)) == len(folds):
-        return
-    families: dict[str, list[int]] = {}
+        return []
+    found: dict[str, list[int]] = {}
     for at, fold in enumerate(folds):
-        families.setdefault(fold, []).append(at)
-    for fold, family in families.items():
-        if len(family) > 1 and fold not in NOT_AVAILABLE:
-            usual, *others = (labels[at] for at in sorted(family, key=lambda at: (-counts[at], len(labels[at]))))
-            mend = " ".join(map_option(other, usual) for other in others[:4])
-            yield f"labels {listed([usual, *others])} look alike, but are counted apart. To merge them, pass {mend}"
+        found.setdefault(fold, []).append(at)
+    return [family for fold, family in found.items() if len(family) > 1 and fold not in NOT_AVAILABLE]
+
+
+def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[str]:
+    for family in families(folds):
+        usual, *others = (labels[at] for at in sorted(family, key=lambda at: (-counts[at], len(labels[at]))))
+        mend = " ".join(map_option(other, usual) for other in others[:4])
+        yield f"labels {listed([usual, *others])} look alike, but are counted apart. To merge them, pass {mend}"
+
+
+def look_alike_groups(table: Table) -> Iterator[str]:
+    for name, column in zip(table.by, Strata.of(table.groups).keys, strict=False):
+        keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
+        if found := families(folded(keys)):
+            more = f", as do {len(found) - 1:,} more sets" if len(found) > 1 else ""
+            alike = listed([keys[at] for at in found[0]])
+            yield f"--by {quoted(name)}: {alike} look alike{more}, but are separate groups. If they are one, mend the data"
 
 
 def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:

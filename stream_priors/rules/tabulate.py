@@ -9,7 +9,7 @@ from stream_priors.rules.class_names import agreed_names, named, numbered
 from stream_priors.rules.class_order import with_classes
 from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
-from stream_priors.rules.mistakes import likely_mistakes
+from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups
 from stream_priors.rules.names import quoted
 from stream_priors.rules.strata import Entries, Field, build_table
 from stream_priors.rules.totals import Layout, Pile, Totals
@@ -46,8 +46,9 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
         summed = None if spec.amount is None else table.overall
         warnings = likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
     if options.classes is not None:
-        return with_classes(table, options.classes, lambda text: source_with(text, parts, list(piles.values()))), []
-    return table, warnings
+        table = with_classes(table, options.classes, lambda text: source_with(text, parts, list(piles.values())))
+        warnings = []
+    return table, [*warnings, *look_alike_groups(table)]
 
 
 def is_multi_label(piles: dict[Layout, Pile], label: str) -> bool:

@@ -219,4 +219,6 @@ class Rows:
 
 def wrong_width(found: int, expected: int) -> str:
     cells = "1 cell" if found == 1 else f"{found} cells"
+    if expected == 1:
+        return f"the row has {cells}, not 1. If its separator is part of the label, pass another, as --delimiter tab"
     return f"the row has {cells}, not {expected}. Mend it, or pass --skip-bad-rows to leave such rows out"
