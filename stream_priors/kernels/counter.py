@@ -42,10 +42,9 @@ class Counter:
         self.others = tuple(others if amounts is None else [*others, amounts.column])
         self.sieve_items, self.sieve_count = PySequence_Fast_ITEMS(self.sieves), len(self.sieves)
         self.other_items, self.other_count = PySequence_Fast_ITEMS(self.others), len(self.others)
-        whole = amounts is not None and amounts.whole
-        self.label_sums = JointSums(self.groups, self.labels, whole)
+        self.label_sums = JointSums(self.groups, self.labels, amounts)
         self.lists = Lists(self.labels, label_rule) if label.is_list else None
-        self.row_sums = JointSums(self.groups, None, whole) if label.is_list else None
+        self.row_sums = JointSums(self.groups, None, amounts) if label.is_list else None
         self.grid = None
         if others and len(by) < 2 and amounts is None and not label.is_list:
             self.grid = Grid(self.label_sums, self.labels, self.groups.coder if by else None)

@@ -4,6 +4,7 @@ from stream_priors.kernels.buffer cimport Buffer
 
 cdef enum:
     MOST_CACHED = 16384
+    MOST_DIRECT = 1 << 22
     AHEAD = 128
 
 cdef struct Entry:
@@ -16,11 +17,11 @@ ctypedef Entry* Entries
 @cython.final
 cdef class Keys:
     cdef i64 size  # ids in use, with the 0 that no key has
-    cdef Buffer arena, ends, entry_memory, slot_memory
+    cdef Buffer arena, ends, entry_memory, slot_memory, direct
     cdef Entries entries
     cdef U32s slots
     cdef u32 mask
-    cdef i64 least_slots
+    cdef i64 least_slots, direct_width
     cdef Span key(self, i64 id) noexcept nogil
     cdef i64 footprint(self) noexcept nogil
     cdef i64 intern(self, Span key) except -1 nogil

@@ -24,7 +24,7 @@ from cython.cimports.stream_priors.kernels.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
-from cython.cimports.stream_priors.kernels.keys import AHEAD, MOST_CACHED, Entries, Entry
+from cython.cimports.stream_priors.kernels.keys import AHEAD, MOST_CACHED, MOST_DIRECT, Entries, Entry
 
 HEAD_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
 TAIL_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
@@ -143,6 +143,27 @@ def intern_uncached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i6
 
 
 @cython.cfunc
+@cython.nogil
+def intern_small_integers(keys: Keys, base: Bytes, width: i64, count: i64, ids: U32s) -> i64:
+    """Class ids need no hash: a plain array remembers each. Returns how many keys came before one that is too large."""
+    if keys.direct_width != width:
+        keys.direct.release()
+        keys.direct_width = width
+    mask, direct, reach = HEAD_MASKS[width], keys.direct.u32s, cython.cast(u64, max(keys.direct.capacity, 0) // 4)
+    for at in range(count):
+        value: u64 = load(base + at * width) & mask
+        if unlikely(value >= reach):
+            if value >= cython.cast(u64, min(4 * (keys.size + count), MOST_DIRECT)):
+                return at
+            keys.direct.reserve_zeroed(4 * (value + 1))
+            direct, reach = keys.direct.u32s, keys.direct.capacity // 4
+        if unlikely(direct[value] == 0):
+            direct[value] = keys.intern(span_of(base + at * width, width))
+        ids[at] = direct[value]
+    return count
+
+
+@cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
@@ -154,7 +175,7 @@ def slots_per_key(size: i64) -> i64:
 class Keys:
     def __init__(self, least_slots: i64 = 4096) -> None:
         self.arena, self.ends, self.entry_memory, self.slot_memory = Buffer(64), Buffer(64), Buffer(), Buffer()
-        self.least_slots = least_slots
+        self.least_slots, self.direct = least_slots, Buffer()
         self.clear()
 
     def key(self, id: i64) -> Span:
@@ -183,6 +204,8 @@ class Keys:
             for i in range(count):
                 ids[i] = self.intern(span_of(at, 0))
             return 0
+        done = intern_small_integers(self, at, width, count, ids) if width <= 8 else 0
+        at, count, ids = at + done * width, count - done, ids + done
         if self.size > MOST_CACHED:
             return intern_uncached(self, cython.NULL, at, width, count, ids)
         if width == 8:  # a known width spares the masks
@@ -231,6 +254,7 @@ class Keys:
         """Frees all but the keys themselves, until the next look-up."""
         self.slot_memory.release()
         self.entry_memory.release()
+        self.direct.release()
         self.slots = cython.NULL
         return 0
 

@@ -11,11 +11,9 @@ from cython.cimports.stream_priors.kernels.column import Column, entry_of
 from cython.cimports.stream_priors.kernels.numbers import Storage
 from cython.cimports.stream_priors.kernels.text_values import (
     Moment,
-    Number,
-    nearest_double,
     notation_of,
     parse_moment,
-    parse_number,
+    read_double,
 )
 
 STORAGES = "signed", "unsigned", "float", "big_endian", "int96", "number_text", "date_text", "time_text", "opaque"
@@ -58,10 +56,9 @@ def read_big_endian(entry: Span) -> cython.double:
 @cython.nogil
 @cython.exceptval(check=False)
 def read_other(numbers: Numbers, entry: Span) -> cython.double:
-    number, moment = cython.declare(Number), cython.declare(Moment)
+    moment = cython.declare(Moment)
     if numbers.storage == Storage.NUMBER_TEXT:
-        parsed = parse_number(entry, cython.address(numbers.notation), cython.address(number))
-        return nearest_double(cython.address(number)) if parsed else NAN
+        return read_double(entry, cython.address(numbers.notation))
     if numbers.storage == Storage.DATE_TEXT or numbers.storage == Storage.TIME_TEXT:
         if parse_moment(entry, cython.address(moment)) and moment.dated == (numbers.storage == Storage.DATE_TEXT):
             return moment.seconds + moment.nanoseconds * 1e-9

@@ -1,5 +1,5 @@
 cimport cython
-from stream_priors.kernels.bits cimport Bytes, Span, Sum, i32, i64, u32, u64
+from stream_priors.kernels.bits cimport Span, Sum, i64
 from stream_priors.kernels.buffer cimport Buffer
 from stream_priors.kernels.keys cimport Keys
 
@@ -14,14 +14,6 @@ cdef struct Waiting:
     Sum amount
     i64 size
 ctypedef Waiting* WaitingRef
-
-cdef struct SortKey:
-    u64 head, tail  # the first 16 bytes, most significant first
-    Bytes at
-    i32 size
-    u32 id
-ctypedef SortKey* Sortable
-ctypedef const void* Opaque
 
 @cython.final
 cdef class Tally:

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import cython
-from cython.cimports.libc.stdlib import qsort
-from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.libc.string import memcpy
 from cython.cimports.stream_priors.kernels.bits import (
     Bytes,
     F64View,
@@ -29,17 +28,14 @@ from cython.cimports.stream_priors.kernels.bits import (
     load32,
     span_of,
     u32,
-    u64,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
 from cython.cimports.stream_priors.kernels.keys import Keys
+from cython.cimports.stream_priors.kernels.sorting import Sortable, SortKey, fill_head, sort_keys
 from cython.cimports.stream_priors.kernels.tally import (
     BATCH,
     NULL_FIELD,
     ROW_FIELD,
-    Opaque,
-    Sortable,
-    SortKey,
     Waiting,
     WaitingRef,
 )
@@ -69,35 +65,34 @@ def field_at(key: Span, position: i64) -> Span:
 
 
 @cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def compare(first: Opaque, second: Opaque) -> cython.int:
-    a, b = cython.cast(Sortable, first), cython.cast(Sortable, second)
-    if a.head != b.head or a.tail != b.tail:
-        return 1 if (a.head > b.head) | ((a.head == b.head) & (a.tail > b.tail)) else -1
-    sizes: i64 = cython.cast(i64, cython.cast(u32, a.size)) - cython.cast(u32, b.size)
-    return memcmp(a.at, b.at, max(min(a.size, b.size), 0)) or (sizes > 0) - (sizes < 0)
-
-
-@cython.cfunc
-def sorted_values(fields: Keys, places: U32s) -> list[Any]:
+def sorted_values(fields: Keys, places: U32s, are_integers: cython.bint) -> list[Any]:
     """Objects that are made in their final order lie side by side, which speeds up every later pass over them."""
     count: i64 = fields.size - 1
-    memory: Buffer = Buffer(cython.sizeof(SortKey) * count + 1)
+    memory: Buffer = Buffer(2 * cython.sizeof(SortKey) * count + 1)
     keys = cython.cast(Sortable, memory.u8s)
     for i in range(count):
         field = fields.key(i + 1)
         keys[i].at, keys[i].size, keys[i].id = field.at + 4, load32(field.at), i + 1
-        keys[i].head = keys[i].tail = 0
-        for at in range(16):
-            byte: u64 = 255 if keys[i].size < 0 else keys[i].at[at] if at < keys[i].size else 0
-            keys[i].head, keys[i].tail = keys[i].head << 8 | keys[i].tail >> 56, keys[i].tail << 8 | byte
-    qsort(keys, count, cython.sizeof(SortKey), compare)
+        fill_head(keys + i, are_integers)
+    sort_keys(keys, keys + count, count, 0)
     values: list[Any] = []
     for i in range(count):
         size, places[keys[i].id] = keys[i].size, i
         values.append(ROW if size == ROW_FIELD else None if size < 0 else copy_of(span_of(keys[i].at, size)))
     return values
+
+
+@cython.cfunc
+def distinct_fields(keys: Keys, position: i64, ids: U32s) -> Keys:
+    distinct: Keys = Keys()
+    fields = cython.declare(Span[BATCH])
+    for turn in range((keys.size - 1 + BATCH - 1) // BATCH):
+        count: i64 = min(keys.size - 1 - turn * BATCH, BATCH)
+        for i in range(count):
+            fields[i] = field_at(keys.key(turn * BATCH + i + 1), position)
+        distinct.intern_spans(fields, count, ids + turn * BATCH)
+    distinct.drop_index()
+    return distinct
 
 
 class Tally:
@@ -175,22 +170,18 @@ class Tally:
         self.waiting_memory.release()
         self.waiting_keys.release()
 
-    def field(self, position: i64) -> tuple[list[Any], Sequence[int]]:
+    def field(self, position: i64, are_integers: cython.bint = False) -> tuple[list[Any], Sequence[int]]:
         """The distinct values of one field (bytes in order, then ROW and None), and each key's position among them."""
-        distinct: Keys = Keys()
         positions = zeros("I", len(self))
         found: U32View = positions
-        fields = cython.declare(Span[BATCH])
-        for turn in range((len(found) + BATCH - 1) // BATCH):
-            count: i64 = min(len(found) - turn * BATCH, BATCH)
-            for i in range(count):
-                fields[i] = field_at(self.keys.key(turn * BATCH + i + 1), position)
-            distinct.intern_spans(fields, count, cython.address(found[turn * BATCH]))
-        distinct.drop_index()
+        distinct: Keys = self.keys
+        is_only_field: cython.bint = len(found) == 0 or field_at(self.keys.key(1), 0).size == self.keys.key(1).size
+        if not is_only_field:
+            distinct = distinct_fields(self.keys, position, cython.address(found[0]))
         places: Buffer = Buffer(4 * distinct.size)
-        values = sorted_values(distinct, places.u32s)
+        values = sorted_values(distinct, places.u32s, are_integers)
         for i in range(len(found)):
-            found[i] = places.u32s[found[i]]
+            found[i] = places.u32s[i + 1 if is_only_field else found[i]]
         return values, positions
 
     def amounts(self) -> tuple[Sequence[int], Sequence[float]]:

@@ -31,6 +31,7 @@ cdef struct Moment:
 ctypedef Moment* MomentRef
 
 cdef Notation notation_of(str marks) except *
+cdef double read_double(Span text, NotationRef notation) noexcept nogil
 cdef bint parse_number(Span text, NotationRef notation, NumberRef number) noexcept nogil
 cdef double nearest_double(NumberRef number) noexcept nogil
 cdef bint parse_moment(Span text, MomentRef moment) noexcept nogil

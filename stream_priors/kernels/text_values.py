@@ -1,10 +1,11 @@
 """The one grammar of numbers and ISO times in text, for weights and filters."""
 
 import cython
+from cython.cimports.libc.math import NAN
 from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.bits import Bytes, CursorRef, Span, cursor_over, i64, span_of, u8
+from cython.cimports.stream_priors.kernels.bits import Bytes, CursorRef, Span, cursor_over, i64, span_of, u8, u64
 from cython.cimports.stream_priors.kernels.text_values import (
     COMMA,
     MOST_DIGITS,
@@ -96,6 +97,34 @@ def accept_grouping(cursor: CursorRef, mark: u8) -> cython.bint:
     elif room > 1 and cursor.at[0] != 0 and cursor.at[0] in (mark, 32, 39):
         cursor.at += 1
     return cursor.end - cursor.at < room
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def parse_digits_and_point(text: Span, number: NumberRef) -> cython.bint:
+    """The usual weight, in one loop. It is short enough for `nearest_double` not to need its text."""
+    digits: u64 = 0
+    points: i64 = 0
+    places: i64 = 0
+    others: cython.bint = False
+    for at in range(text.size):
+        digit: u64 = cython.cast(u8, text.at[at] - ord("0"))
+        is_point: cython.bint = text.at[at] == ord(".")
+        digits = digits if is_point else digits * 10 + digit
+        others, places, points = others | ((digit > 9) & (not is_point)), places + points, points + is_point
+    number.negative, number.digits, number.count, number.exponent = False, digits, 0, -places
+    return not others and points <= 1 and points < text.size <= 19 and digits >> 53 == 0
+
+
+def read_double(text: Span, notation: NotationRef) -> cython.double:
+    """NaN if it is no number."""
+    number = cython.declare(Number)
+    is_usual: cython.bint = not notation.is_local and parse_digits_and_point(text, cython.address(number))
+    if is_usual or parse_number(text, notation, cython.address(number)):
+        return nearest_double(cython.address(number))
+    return NAN
 
 
 def parse_number(text: Span, notation: NotationRef, number: NumberRef) -> cython.bint:

@@ -104,8 +104,7 @@ def members_writer(estimate: Estimate) -> Callable[[list[Fields]], list[str]]:
 
 def heads(table: Table, classes: Sequence[int]) -> list[str]:
     """Each class's object up to its count."""
-    encode: Callable[[Any], str] = string if table.label_type == "string" else value
-    labels = map(encode, map(table.labels.__getitem__, classes))
+    labels = encoded(list(map(table.labels.__getitem__, classes)))
     if table.names is None:
         return ['{"label": ' + label for label in labels]
     return [f'{{"label": {label}, "name": {value(table.names[at])}' for label, at in zip(labels, classes, strict=True)]

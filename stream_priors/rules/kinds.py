@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 from operator import lt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stream_priors.plan import Kind
 from stream_priors.rules.values import spelling
@@ -85,11 +85,13 @@ def typed(text: str, label_type: LabelType) -> Label:
 
 def rank(columns: Sequence[Spelled]) -> Ranked:
     columns = settle_cells(columns)
-    if len(columns) == 1 and columns[0].kind == "string":
-        texts = present(columns[0].texts)
-        if all(map(lt, texts, texts[1:])):  # as a tally gives them, unless a rule has changed some
+    if len(columns) == 1 and columns[0].kind in ("string", "integer") and (texts := present(columns[0].texts)):
+        kind, own = columns[0]
+        ordered: list[Any] = texts if kind == "string" else list(map(int, texts))
+        if all(map(lt, ordered, ordered[1:])):  # as a tally gives them, unless a rule has changed some
             ranks = count()
-            return Ranked(list(texts), "string", [[len(texts) if t is None else next(ranks) for t in columns[0].texts]])
+            label_type: LabelType = "string" if kind == "string" else "integer"
+            return Ranked(ordered, label_type, [[len(texts) if text is None else next(ranks) for text in own]])
     positions: dict[str | None, int] = {}
     for column in columns:
         positions.update(dict.fromkeys(column.texts, 0))

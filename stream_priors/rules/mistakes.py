@@ -90,7 +90,7 @@ def look_alike_groups(table: Table) -> Iterator[str]:
         if found := families(folded(keys)):
             more = f", as do {len(found) - 1:,} more sets" if len(found) > 1 else ""
             alike = listed([keys[at] for at in found[0]])
-            yield f"--by {quoted(name)}: {alike} look alike{more}, but are separate groups. If they are one, mend the data"
+            yield f"--by {quoted(name)}: {alike} look alike{more}, but are separate groups; check the data"
 
 
 def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:

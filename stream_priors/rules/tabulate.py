@@ -71,7 +71,8 @@ def decimal_places(piles: dict[Layout, Pile], group: str | None) -> int:
 
 def read_entries(layout: Layout, pile: Pile, options: Options, places: dict[str | None, int]) -> Entries:
     def read_field(position: int, name: str, column_type: ColumnType, decimals: int) -> tuple[Field, list[int | None]]:
-        raws, positions = pile.tally.field(position)
+        are_integers = column_type.storage in ("signed", "unsigned")
+        raws, positions = pile.tally.field(position, are_integers)
         markers = [raws.index(marker) if marker in raws else None for marker in (None, ROW)]
         taken = sorted(at for at in markers if at is not None)
         for at in reversed(taken):
@@ -79,7 +80,7 @@ def read_entries(layout: Layout, pile: Pile, options: Options, places: dict[str 
         try:
             texts = spell_all(column_type, raws)
         except UnicodeDecodeError as error:
-            at = pile.tally.field(position)[0].index(error.object)
+            at = pile.tally.field(position, are_integers)[0].index(error.object)
             hint = "Pass --encoding, such as cp1252" if layout.from_csv else "A label must be text, a number or a date"
             source = pile.source_of(positions.index(at))
             raise DataError(

@@ -49,9 +49,12 @@ def plain_spelling(value: Any) -> str | None:
 
 
 def spell_all(column_type: ColumnType, raws: list[bytes]) -> list[str | None]:
-    """`spell` for many values; text that is all ASCII, as most is, takes one pass."""
+    """`spell` for many values. The common cases, integers and ASCII text, take one pass."""
     if column_type.meaning == "text" and all(map(bytes.isascii, raws)) and b"" not in raws:
         return list(map(bytes.decode, raws))
+    if column_type.meaning == "integer":
+        signed = column_type.storage == "signed"
+        return [str(int.from_bytes(raw, "little", signed=signed)) for raw in raws]
     return list(map(column_type.spell, raws))
 
 

@@ -239,3 +239,12 @@ def test_class_names_reach_groups_and_filters(tmp_path, encoding):
     assert counts_of(tmp_path / "0.parquet", where="g = p") == {"b": 1}
     with pytest.raises(sp.DataError, match="number their class names differently"):
         counts_of(tmp_path, by="g")
+
+
+@pytest.mark.parametrize("kind", ["text", "integers"])
+def test_many_classes_come_out_in_order(kernel_only, tiny_splits, tmp_path, kind):
+    """Enough for the large-table look-ups and the radix sort. The texts share starts of every length."""
+    numbers = np.random.default_rng(3).integers(-20_000, 30_000, 120_000)
+    y = numbers if kind == "integers" else np.array(["é" * (n % 12) + str(n) for n in numbers.tolist()])
+    result = sp.estimate(write_parquet(tmp_path / "t.parquet", {"y": y}, row_group_size=50_000), label="y")
+    assert [result.classes, result.counts] == [column.tolist() for column in np.unique(y, return_counts=True)]
