@@ -33,11 +33,9 @@ $(BIN)/cython:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade 'setuptools>=77' 'Cython>=3.1'
 
-# The plain kind of editable install adds nothing to the program's start-up time.
 .venv/with-%: pyproject.toml | $(BIN)/cython
 	@echo "Installing, and compiling the kernels. This takes a minute or two."
-	$(BIN)/pip install --quiet --disable-pip-version-check --no-build-isolation \
-		--config-settings editable_mode=compat --editable '.$(if $(filter core,$*),,[$*])'
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-build-isolation --editable '.$(if $(filter core,$*),,[$*])'
 	$(BIN)/python -m compileall -q stream_priors
 	touch $@ .venv/with-core .venv/kernels
 

@@ -25,6 +25,10 @@ DIRECTIVES = {
 
 
 class BuildKernels(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = os.cpu_count()
+
     def run(self) -> None:
         try:
             super().run()
@@ -49,5 +53,4 @@ setup(
         quiet=True,
     ),
     cmdclass={"build_ext": BuildKernels},
-    options={"build_ext": {"parallel": os.cpu_count()}},
 )

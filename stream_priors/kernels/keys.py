@@ -1,6 +1,7 @@
 """Numbers distinct byte strings 1, 2, 3... in the order they come. This is the kernels' only hash table.
 
 A key of up to 16 bytes is compared as two words, so 16 bytes must be readable at every key.
+A slot holds an id, and above it the high bits of the key's hash, which rule most other keys out without a look.
 The hash is seeded afresh in each process: labels cannot be built to collide, and no id depends on it.
 """
 
@@ -79,10 +80,10 @@ def is_same(keys: Keys, held: Entries, id: i64, entry: Entry, key: Span) -> cyth
 def find(keys: Keys, key: Span, entry: Entry) -> i64:
     slot: u32 = entry.hash & keys.mask
     while True:
-        id: i64 = keys.slots[slot]
-        if id == 0:
+        if keys.slots[slot] == 0:
             return keys.insert(key, entry)
-        if is_same(keys, keys.entries + id, id, entry, key):
+        id: u32 = keys.slots[slot] ^ (entry.hash & ~keys.mask)
+        if id <= keys.mask and is_same(keys, keys.entries + id, id, entry, key):
             return id
         slot = (slot + 1) & keys.mask
 
@@ -107,7 +108,7 @@ def intern_cached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64,
         while at < count:
             key = key_at(spans, base, width, at)
             entry = describe(key, head_seed, tail_seed)
-            ids[at] = id = slots[entry.hash & mask]
+            ids[at] = id = slots[entry.hash & mask] & mask
             at += 1
             if not is_same(keys, entries + id, id, entry, key):
                 ids[at - 1] = find(keys, key, describe(key, head_seed, tail_seed))
@@ -130,7 +131,9 @@ def intern_uncached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i6
             prefetch(slots + (described[i].hash & mask))
             any_long |= described[i].size > 16
         for i in range(size):
-            found[i] = slots[described[i].hash & mask]
+            hash: u32 = described[i].hash
+            first, second = slots[hash & mask], slots[(hash + 1) & mask]
+            found[i] = (first ^ ((first ^ second) & -cython.cast(u32, first ^ hash > mask))) & mask
             prefetch(entries + found[i])
             prefetch(cython.address(entries[found[i]].hash))
         for i in range(size if any_long else 0):
@@ -169,7 +172,7 @@ def intern_small_integers(keys: Keys, base: Bytes, width: i64, count: i64, ids: 
 @cython.exceptval(check=False)
 def slots_per_key(size: i64) -> i64:
     """Small tables are kept sparse, because a collision costs a mispredicted branch on many rows."""
-    return 16 if size < 2048 else 4 if size < 1 << 18 else 2
+    return 16 if size < 2048 else 4 if size < 1 << 17 else 2
 
 
 class Keys:
@@ -247,7 +250,7 @@ class Keys:
         slot: u32 = self.entries[id].hash & self.mask
         while self.slots[slot]:
             slot = (slot + 1) & self.mask
-        self.slots[slot] = id
+        self.slots[slot] = id | (self.entries[id].hash & ~self.mask)
         return 0
 
     def drop_index(self) -> cython.int:

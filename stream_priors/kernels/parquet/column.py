@@ -160,11 +160,14 @@ class ParquetColumn(Column):
             return self.take_values(cells)
         unpack_bytes(cython.address(self.definitions), cells, levels)
         has_value = self.presence.u8s
-        present: cython.ushort = 0
+        present: u32 = 0
         highest: u8 = 0
-        for cell in range(cells):
+        for cell in range(cells):  # the C compiler vectorises these loops only while they are apart
             has_value[cell] = levels[cell] == defined
-            present, highest = present + has_value[cell], max(highest, levels[cell])
+        for cell in range(cells):
+            highest = max(highest, levels[cell])
+        for cell in range(cells):
+            present += has_value[cell]
         if highest > defined:
             raise damaged("a page has a definition level that its schema does not allow")
         self.take_values(present)
