@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 from operator import add
 from typing import Any
 
 from stream_priors.estimates import Estimate
 from stream_priors.priors import Fields
 from stream_priors.render.fields import (
+    BATCH,
     FieldCache,
     batches,
     blocks,
@@ -41,8 +42,10 @@ def text_cell(text: str) -> str:
 
 def rows_csv(names: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
     yield ",".join(map(cell, names)) + "\n"
-    for row in rows:
-        yield (",".join(map(cell, row)) or '""') + "\n"  # readers skip a blank line
+    rows = iter(rows)
+    while batch := list(islice(rows, BATCH)):
+        lines = map(",".join, zip(*map(cells, zip(*batch, strict=True)), strict=True))
+        yield "\n".join([line or '""' for line in lines]) + "\n"  # readers skip a blank line
 
 
 def estimate_csv(estimate: Estimate) -> Iterator[str]:
@@ -64,8 +67,10 @@ def estimate_csv(estimate: Estimate) -> Iterator[str]:
 
 
 def cells(values: Sequence[Any]) -> Sequence[str]:
-    is_ordinary = set(map(type, values)) == {str} and "" not in values and ORDINARY.fullmatch("".join(values))
-    return values if is_ordinary else list(map(cell, values))
+    kinds = set(map(type, values))
+    if kinds == {str} and "" not in values and ORDINARY.fullmatch("".join(values)):
+        return values
+    return list(map(repr if kinds <= {int, float} else cell, values))
 
 
 def heads(table: Table, classes: Sequence[int]) -> Sequence[str]:
