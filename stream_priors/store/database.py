@@ -55,7 +55,7 @@ class Database:
         self.index: dict[Key, Known] = {}
         self._check_header()
         with self._told():
-            self._connection = sqlite3.connect(os.path.abspath(path), 0.05, isolation_level=None)
+            self._connection = sqlite3.connect(os.path.abspath(path), timeout=0.05, isolation_level=None)
         try:
             self._open()
         except BaseException:

@@ -35,7 +35,8 @@ def test_a_partition_key_plays_any_part(tmp_path, name, data):
     assert counts(tmp_path, "k", missing="01") == {1: 2, 3: 2, None: 4}
     assert counts(tmp_path, where="k = 1") == {"a": 2, "b": 2}
     assert counts(tmp_path, where="k > 0", count="k") == {"a": 5, "b": 5}
-    groups = sp.estimate(tmp_path, label="y", by="k").to_dict()["groups"]
+    with pytest.warns(sp.StreamPriorsWarning, match="'01', '1' look alike"):
+        groups = sp.estimate(tmp_path, label="y", by="k").to_dict()["groups"]
     assert [(group["key"]["k"], group["total"]) for group in groups] == [("01", 2), ("1", 2), ("3", 2), (None, 2)]
 
 
