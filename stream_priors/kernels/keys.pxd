@@ -28,7 +28,8 @@ cdef class Keys:
     cdef int intern_spans(self, Spans keys, i64 count, U32s ids) except -1 nogil
     cdef int intern_fixed(self, Bytes at, i64 width, i64 count, U32s ids) except -1 nogil
     cdef i64 insert(self, Span key, Entry entry) except -1 nogil
-    cdef int build_index(self) except -1 nogil
+    cdef int expect(self, i64 size) except -1 nogil
+    cdef int build_index(self, i64 size) except -1 nogil
     cdef int place(self, i64 id) noexcept nogil
     cdef int drop_index(self) noexcept nogil
     cdef int clear(self) except -1 nogil

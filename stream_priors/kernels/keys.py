@@ -190,19 +190,19 @@ class Keys:
 
     def intern(self, key: Span) -> i64:
         if not self.slots:
-            self.build_index()
+            self.build_index(self.size)
         return find(self, key, describe(key, HEAD_SEED, TAIL_SEED))
 
     def intern_spans(self, keys: Spans, count: i64, ids: U32s) -> cython.int:
         if not self.slots:
-            self.build_index()
+            self.build_index(self.size)
         if self.size > MOST_CACHED:
             return intern_uncached(self, keys, cython.NULL, 0, count, ids)
         return intern_cached(self, keys, cython.NULL, 0, count, ids)
 
     def intern_fixed(self, at: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
         if not self.slots:
-            self.build_index()
+            self.build_index(self.size)
         if width == 0:
             for i in range(count):
                 ids[i] = self.intern(span_of(at, 0))
@@ -224,12 +224,18 @@ class Keys:
         self.entries[id] = entry
         self.size += 1
         if self.size * slots_per_key(self.size) > self.mask:
-            self.build_index()
+            self.build_index(self.size)
         else:
             self.place(id)
         return id
 
-    def build_index(self) -> cython.int:
+    def expect(self, size: i64) -> cython.int:
+        """Sizes the index once, for this many keys in all."""
+        if not self.slots or size * slots_per_key(size) > self.mask:
+            self.build_index(max(size, self.size))
+        return 0
+
+    def build_index(self, size: i64) -> cython.int:
         if not self.slots:
             self.entry_memory.reserve(cython.sizeof(Entry) * self.size)
             self.entries = cython.cast(Entries, self.entry_memory.u8s)
@@ -237,12 +243,13 @@ class Keys:
             for id in range(1, self.size):
                 self.entries[id] = describe(self.key(id), HEAD_SEED, TAIL_SEED)
         slots = self.least_slots
-        while slots <= self.size * slots_per_key(self.size):
+        while slots <= size * slots_per_key(size):
             slots *= 2
         self.slot_memory.release()
         self.slot_memory.reserve_zeroed(4 * slots)
         self.slots, self.mask = self.slot_memory.u32s, slots - 1
         for id in range(1, self.size):  # the earliest keys tend to be the commonest, and so get their own slots
+            prefetch(self.slots + (self.entries[min(id + 16, self.size - 1)].hash & self.mask))
             self.place(id)
         return 0
 

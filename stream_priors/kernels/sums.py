@@ -125,7 +125,10 @@ class JointSums:
 
     def flush(self, tally: Tally) -> cython.int:
         """Moves the sums to `tally`, under their raw keys."""
-        for id in range(self.make_room()):
+        ids: i64 = self.make_room()
+        if self.groups is not None:
+            tally.keys.expect(ids)
+        for id in range(ids):
             amount: Sum = self.sum_of(id)
             if amount.count == 0 and amount.weight == 0:
                 continue

@@ -26,6 +26,7 @@ from cython.cimports.stream_priors.kernels.bits import (
     i32,
     i64,
     load32,
+    prefetch,
     span_of,
     u32,
 )
@@ -122,6 +123,8 @@ class Tally:
         known = self.keys.size
         self.keys.intern_spans(keys, count, ids)
         self.sums.reserve_zeroed(cython.sizeof(Sum) * self.keys.size)
+        for i in range(count):
+            prefetch(self.sums.sums + ids[i])
         for i in range(count):
             held = self.sums.sums + ids[i]
             held.weight += waiting[i].amount.weight

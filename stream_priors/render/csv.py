@@ -2,22 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, repeat
+from itertools import repeat
 from operator import add
 from typing import Any
 
 from stream_priors.estimates import Estimate
 from stream_priors.priors import Fields
-from stream_priors.render.fields import (
-    BATCH,
-    FieldCache,
-    batches,
-    blocks,
-    column_names,
-    for_each_class,
-    interleaved,
-    number_writer,
-)
+from stream_priors.render.fields import FieldCache, batches, blocks, column_names, number_writer
 from stream_priors.render.json import plain
 from stream_priors.table import Table
 
@@ -40,12 +31,13 @@ def text_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if not text or NEEDS_QUOTES.search(text) else text
 
 
-def rows_csv(names: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+def columns_csv(names: Sequence[str], batches_of_columns: Iterable[Iterable[Sequence[Any]]]) -> Iterator[str]:
     yield ",".join(map(cell, names)) + "\n"
-    rows = iter(rows)
-    while batch := list(islice(rows, BATCH)):
-        lines = map(",".join, zip(*map(cells, zip(*batch, strict=True)), strict=True))
-        yield "\n".join([line or '""' for line in lines]) + "\n"  # readers skip a blank line
+    for columns in batches_of_columns:
+        lines = list(map(",".join, zip(*map(cells, columns), strict=True)))
+        if len(names) == 1:  # readers skip a blank line
+            lines = [line or '""' for line in lines]
+        yield "\n".join([*lines, ""])
 
 
 def estimate_csv(estimate: Estimate) -> Iterator[str]:
@@ -54,16 +46,14 @@ def estimate_csv(estimate: Estimate) -> Iterator[str]:
 
     table, dump = estimate.table, number_writer(estimate)
     tails = FieldCache(estimate.formulas(), write)
-    yield from rows_csv(column_names(estimate), ())
+    yield from columns_csv(column_names(estimate), ())
     if not table.by:
         for block in blocks(table.overall):
             yield "".join(map(add, heads(table, block.classes), tails(block)))
         return
-    head = heads(table, table.overall.classes).__getitem__
+    labels = list(heads(table, table.overall.classes))
     for batch in batches(estimate):
-        keys = map(",".join, zip(*map(cells, batch.keys), repeat("")))
-        columns = for_each_class(keys, batch), map(head, batch.classes), tails(batch)
-        yield "".join(interleaved(*columns, rows=len(batch.classes)))
+        yield tails.of_groups(batch, labels, prefixes=map(",".join, zip(*map(cells, batch.keys), repeat(""))))
 
 
 def cells(values: Sequence[Any]) -> Sequence[str]:

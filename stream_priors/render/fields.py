@@ -1,57 +1,64 @@
 """The class fields of an estimate, a batch at a time. Most counts repeat, so each is worked out and formatted once."""
 
 import json
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat
-from typing import Generic, TypeVar
 
 from stream_priors.errors import UsageError
 from stream_priors.estimates import Estimate
 from stream_priors.kernels.collate import Shares
+from stream_priors.kernels.weave import weave
 from stream_priors.priors import Fields, Formulas
 from stream_priors.table import Strata, Stratum
 
-T = TypeVar("T")
 BATCH = 4096  # classes in one piece of output
 MOST_REMEMBERED = 250_000
 WORTH_AN_IMPORT = 10_000
 
 
-class FieldCache(Generic[T]):
-    """Gives what `convert` makes of the fields of each class, for a batch of strata end to end."""
+class FieldCache:
+    """Gives the text that `write` makes of the fields of each class, for a batch of strata end to end."""
 
-    def __init__(self, formulas: Formulas, convert: Callable[[list[Fields]], Iterable[T]]) -> None:
-        self.formulas, self.convert = formulas, convert
+    def __init__(self, formulas: Formulas, write: Callable[[list[Fields]], Iterable[str]]) -> None:
+        self.formulas, self.write = formulas, write
         self.shares = Shares()
-        self.known: list[T] = []
+        self.known: list[str] = []
 
-    def __call__(self, strata: Strata) -> list[T]:
+    def __call__(self, strata: Strata) -> list[str]:
+        positions = self.learn(strata)
+        return list(map(self.known.__getitem__, positions))
+
+    def learn(self, strata: Strata) -> Sequence[int]:
+        """The position of each class's text in `known`, until the next batch."""
         if len(self.known) > MOST_REMEMBERED or self.formulas.weighted:
             self.shares, self.known = Shares(), []
         rows, positions = new_fields(self.formulas, strata, self.shares)
-        self.known += self.convert(rows) if rows else ()
-        return list(map(self.known.__getitem__, positions))
+        self.known += self.write(rows) if rows else ()
+        return positions
+
+    def of_groups(
+        self,
+        groups: Strata,
+        heads: list[str],
+        openings: Iterable[str] = (),
+        prefixes: Iterable[str] = (),
+        separator: str = "",
+    ) -> str:
+        """`heads` has a text for each label; `openings` and `prefixes` have one for each group, or none."""
+        positions, blanks = self.learn(groups), [""] * len(groups)
+        texts = list(openings) or blanks, list(prefixes) or blanks
+        return weave(groups.starts, *texts, heads, groups.classes, self.known, positions, separator)
 
 
 def new_fields(formulas: Formulas, strata: Strata, shares: Shares) -> tuple[list[Fields], Sequence[int]]:
     """The rows of fields that `shares` has not yet met, and each class's position among all that it has."""
     if strata.weights is not None:  # sums of weights hardly ever repeat
-        totals = for_each_class(strata.total_weights or (), strata)
-        return list(map(formulas.weighted_fields, strata.counts, strata.weights, totals)), range(len(strata.counts))
+        wholes = chain.from_iterable(map(repeat, strata.total_weights or (), strata.sizes()))
+        rows = list(map(formulas.weighted_fields, strata.counts, strata.weights, wholes))
+        return rows, array("I", range(len(rows)))
     positions, counts, totals = shares.number(strata.starts, strata.counts, strata.totals)
     return list(map(formulas.fields, counts, totals)), positions
-
-
-def for_each_class(values: Iterable[T], strata: Strata) -> Iterable[T]:
-    """Each group's value, as often as the group has classes."""
-    return chain.from_iterable(map(repeat, values, strata.sizes()))
-
-
-def interleaved(*columns: Iterable[str], rows: int) -> list[str]:
-    pieces = [""] * (rows * len(columns))
-    for at, column in enumerate(columns):
-        pieces[at :: len(columns)] = column
-    return pieces
 
 
 def number_writer(estimate: Estimate) -> Callable[[list[Fields]], str]:

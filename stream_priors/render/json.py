@@ -11,7 +11,7 @@ from typing import Any
 
 from stream_priors.estimates import FORMAT, VERSION, Estimate
 from stream_priors.priors import Fields
-from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, interleaved, number_writer
+from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, number_writer
 from stream_priors.table import Table
 
 
@@ -115,12 +115,12 @@ def encoded(values: Sequence[Any]) -> Iterable[str]:
     return map(string if kinds == {str} else str if kinds == {int} else value, values)
 
 
-def group_texts(estimate: Estimate, tails: FieldCache[str]) -> Iterator[str]:
+def group_texts(estimate: Estimate, tails: FieldCache) -> Iterator[str]:
     """A batch of groups at a time."""
     table = estimate.table
     if not table.groups:
         return
-    head = ["\n      " + text for text in heads(table, table.overall.classes)].__getitem__
+    lines = ["\n      " + text for text in heads(table, table.overall.classes)]
     key = ", ".join(string(name).replace("%", "%%") + ": %s" for name in table.by)
     weight = ', "total_weight": %r' * estimate.weighted
     closing = "]},\n    "
@@ -128,11 +128,6 @@ def group_texts(estimate: Estimate, tails: FieldCache[str]) -> Iterator[str]:
     for batch in batches(estimate):
         numbers = [map(add, batch.totals, batch.missing), batch.missing, batch.totals, batch.total_weights]
         facts = zip(*map(encoded, batch.keys), *numbers[: 3 + estimate.weighted], strict=True)
-        before = [","] * (len(batch.classes) + 1)  # each class, and the end
-        last = -1
-        for start, text in zip(batch.starts, [*map(opening.__mod__, facts), "]}"], strict=True):
-            before[start], last = before[start] + text if start == last else text, start  # a group may have none
-        end = before.pop()
-        pieces = [*interleaved(before, map(head, batch.classes), tails(batch), rows=len(before)), end]
-        pieces[0] = pieces[0].removeprefix(closing)
-        yield "".join(pieces)
+        openings = list(map(opening.__mod__, facts))
+        openings[0] = openings[0].removeprefix(closing)
+        yield tails.of_groups(batch, lines, openings, separator=",") + "]}"

@@ -33,12 +33,13 @@ def estimate_bytes(estimate: Estimate, format: str, screen: Screen) -> Iterator[
 
 def drift_bytes(drift: "Drift", format: str, screen: Screen) -> Iterator[bytes]:
     from stream_priors.render.comparison import drift_json, drift_rows, drift_view
-    from stream_priors.render.csv import rows_csv
+    from stream_priors.render.csv import columns_csv
 
     if format == "json":
         return encoded(drift_json(drift))
     if format == "csv":
-        return encoded(rows_csv(*drift_rows(drift)))
+        names, rows = drift_rows(drift)
+        return encoded(columns_csv(names, [zip(*rows, strict=True)]))
     if format == "parquet":
         from stream_priors.render.arrow import parquet, rows_table
 
@@ -48,14 +49,14 @@ def drift_bytes(drift: "Drift", format: str, screen: Screen) -> Iterator[bytes]:
 
 def query_bytes(table: "pyarrow.Table", format: str, screen: Screen) -> Iterator[bytes]:
     from stream_priors.render.arrow import parquet
-    from stream_priors.render.csv import rows_csv
-    from stream_priors.render.query import query_json, query_rows, query_view, with_distinct_names
+    from stream_priors.render.csv import columns_csv
+    from stream_priors.render.query import query_batches, query_json, query_view, with_distinct_names
 
     table = with_distinct_names(table)
     if format == "json":
         return encoded(query_json(table))
     if format == "csv":
-        return encoded(rows_csv(table.column_names, query_rows(table)))
+        return encoded(columns_csv(table.column_names, query_batches(table)))
     return parquet([table]) if format == "parquet" else view_bytes(query_view(table, screen.top), screen)
 
 

@@ -21,9 +21,13 @@ def with_distinct_names(table: pa.Table) -> pa.Table:
     return table.rename_columns(list(names))
 
 
+def query_batches(table: pa.Table) -> Iterator[list[list[Any]]]:
+    return (list(map(python_values, batch.columns)) for batch in table.to_batches(BATCH))
+
+
 def query_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(BATCH):
-        yield from zip(*map(python_values, batch.columns), strict=True)
+    for columns in query_batches(table):
+        yield from zip(*columns, strict=True)
 
 
 def python_values(column: pa.Array) -> list[Any]:
