@@ -6,6 +6,8 @@ cdef enum:
     MOST_CACHED = 16384
     MOST_DIRECT = 1 << 22
     AHEAD = 128
+    MOST_SHORTLISTED = 64
+    SHORTLIST_BITS = 11
 
 cdef struct Entry:
     u64 head
@@ -17,7 +19,7 @@ ctypedef Entry* Entries
 @cython.final
 cdef class Keys:
     cdef i64 size  # ids in use, with the 0 that no key has
-    cdef Buffer arena, ends, entry_memory, slot_memory, direct
+    cdef Buffer arena, ends, entry_memory, slot_memory, direct, shortlist
     cdef Entries entries
     cdef U32s slots
     cdef u32 mask

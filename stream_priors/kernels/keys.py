@@ -25,7 +25,15 @@ from cython.cimports.stream_priors.kernels.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.buffer import Buffer
-from cython.cimports.stream_priors.kernels.keys import AHEAD, MOST_CACHED, MOST_DIRECT, Entries, Entry
+from cython.cimports.stream_priors.kernels.keys import (
+    AHEAD,
+    MOST_CACHED,
+    MOST_DIRECT,
+    MOST_SHORTLISTED,
+    SHORTLIST_BITS,
+    Entries,
+    Entry,
+)
 
 HEAD_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
 TAIL_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
@@ -118,6 +126,30 @@ def intern_cached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64,
 
 @cython.cfunc
 @cython.nogil
+def intern_few(keys: Keys, spans: Spans, count: i64, ids: U32s) -> i64:
+    """A few short keys are found in one step: by a cheaper hash, in entries that hold an id in place of the hash.
+
+    A key whose place is taken is only found the usual way. Returns how many keys came before a long one.
+    """
+    keys.shortlist.reserve_zeroed(cython.sizeof(Entry) << SHORTLIST_BITS)
+    shortlist, head_seed, tail_seed = cython.cast(Entries, keys.shortlist.u8s), HEAD_SEED | 1, TAIL_SEED | 1
+    for at in range(count):
+        key = spans[at]
+        if unlikely(key.size > 16):
+            return at
+        entry = describe(key, head_seed, tail_seed)
+        entry.size += 1  # so that an empty place matches no key
+        held = shortlist + ((entry.head * head_seed + entry.tail * tail_seed) >> 64 - SHORTLIST_BITS)
+        ids[at] = held.hash
+        if not is_same(keys, held, 0, entry, key):
+            ids[at] = entry.hash = keys.intern(key)
+            if held.size == 0:
+                held[0] = entry
+    return count
+
+
+@cython.cfunc
+@cython.nogil
 def intern_uncached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
     """Each step of a look-up waits on memory, so it is asked for early, for many keys at once."""
     described = cython.declare(Entry[AHEAD])
@@ -178,7 +210,7 @@ def slots_per_key(size: i64) -> i64:
 class Keys:
     def __init__(self, least_slots: i64 = 4096) -> None:
         self.arena, self.ends, self.entry_memory, self.slot_memory = Buffer(64), Buffer(64), Buffer(), Buffer()
-        self.least_slots, self.direct = least_slots, Buffer()
+        self.least_slots, self.direct, self.shortlist = least_slots, Buffer(), Buffer()
         self.clear()
 
     def key(self, id: i64) -> Span:
@@ -196,6 +228,9 @@ class Keys:
     def intern_spans(self, keys: Spans, count: i64, ids: U32s) -> cython.int:
         if not self.slots:
             self.build_index(self.size)
+        if self.size <= MOST_SHORTLISTED and count >= 4 * MOST_SHORTLISTED:
+            done = intern_few(self, keys, count, ids)
+            keys, count, ids = keys + done, count - done, ids + done
         if self.size > MOST_CACHED:
             return intern_uncached(self, keys, cython.NULL, 0, count, ids)
         return intern_cached(self, keys, cython.NULL, 0, count, ids)
@@ -265,6 +300,7 @@ class Keys:
         self.slot_memory.release()
         self.entry_memory.release()
         self.direct.release()
+        self.shortlist.release()
         self.slots = cython.NULL
         return 0
 

@@ -248,3 +248,13 @@ def test_many_classes_come_out_in_order(kernel_only, tiny_splits, tmp_path, kind
     y = numbers if kind == "integers" else np.array(["é" * (n % 12) + str(n) for n in numbers.tolist()])
     result = sp.estimate(write_parquet(tmp_path / "t.parquet", {"y": y}, row_group_size=50_000), label="y")
     assert [result.classes, result.counts] == [column.tolist() for column in np.unique(y, return_counts=True)]
+
+
+@pytest.mark.parametrize("long_one", [[], ["a" * 17]])
+def test_a_few_short_labels_stay_apart(kernel_only, tmp_path, long_one):
+    """Labels that differ only in trailing zero bytes share a place in the shortlist."""
+    labels = ["", "\0", "a", "a\0", "a" * 8, "a" * 8 + "b", "a" * 15, "a" * 15 + "\0", "a" * 16]
+    y = [labels[at] for at in np.random.default_rng(5).integers(0, len(labels), 9000)]
+    y[5000:5000] = long_one
+    path = write_parquet(tmp_path / "t.parquet", {"y": y}, use_dictionary=False)
+    assert counts_of(path) == {label: y.count(label) for label in {*labels, *long_one}}
