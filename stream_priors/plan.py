@@ -29,6 +29,7 @@ class Stored(NamedTuple):
     path: tuple[str, ...]  # struct fields from the root, down to the list or the value
     field_id: int | None = None  # of the last field in `path`; used in place of it if the file has ids
     default: Constant | None = None  # None for null
+    is_double: bool = False  # in the table; an older file may hold float32
 
 
 class Bytes(Protocol):

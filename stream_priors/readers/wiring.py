@@ -55,11 +55,14 @@ class Wiring:
         self.constants = dict((*request.constants, *absent))
         self.marks = csv_marks or spec.csv.decimal or "plain"
         shapes = {**shapes, **{name: Shape(ColumnType(constant.kind)) for name, constant in self.constants.items()}}
-        self.types = {name: shape.type for name, shape in shapes.items()}
+        doubles = {name for name, place in request.stored if place.is_double}
+        self.types = {
+            name: shape.type._replace(widened=True) if name in doubles else shape.type for name, shape in shapes.items()
+        }
         for name in (*spec.by, spec.amount, *(test.column for test in spec.where)):
             if name is not None and shapes[name].is_list:
                 raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
-        label = shapes[spec.label]
+        label = shapes[spec.label]._replace(type=self.types[spec.label])
         self.separator = None
         if spec.label_separator is not None and not label.is_list:
             self.separator = spec.label_separator.encode() if label.type.meaning == "text" else b""

@@ -23,6 +23,7 @@ class ColumnType(NamedTuple):
     scale: int = 0  # decimal places: of a decimal, or of a time's seconds
     zoned: bool = False
     names: tuple[str, ...] | None = None  # of a Hugging Face ClassLabel
+    widened: bool = False  # a float of any width stands for the double that equals it
 
     def spell(self, raw: bytes) -> str | None:
         """None for a missing value. Raises UnicodeDecodeError for text that is not UTF-8."""
@@ -70,12 +71,13 @@ def integer_of(column_type: ColumnType, raw: bytes) -> int:
     return int.from_bytes(raw, order, signed=column_type.storage != "unsigned")
 
 
-def spell_float(_: ColumnType, raw: bytes) -> str | None:
+def spell_float(column_type: ColumnType, raw: bytes) -> str | None:
     code = {2: "<e", 4: "<f", 8: "<d"}[len(raw)]
     (value,) = struct.unpack(code, raw)
     if value != value:
         return None
-    if len(raw) < 8 and not value.is_integer():  # the shortest text that reads back the same: 0.1, not 0.100000001
+    if len(raw) < 8 and not value.is_integer() and not column_type.widened:
+        # The shortest text that reads back the same: 0.1, not 0.100000001.
         shortened: Iterable[float] = (float(f"{value:.{digits}g}") for digits in range(1, 10))
         value = next(short for short in shortened if struct.pack(code, short) == raw)
     return spelling(value)

@@ -204,6 +204,18 @@ def test_column_mapping_finds_renamed_fields_and_not_dropped_ones(tmp_path, mode
         counts(tmp_path, "s")
 
 
+@pytest.mark.parametrize("deleted", [False, True])
+def test_floats_widened_to_doubles_are_one_class_with_their_rewritten_copies(tmp_path, deleted):
+    changes = {"delta.typeChanges": [{"fromType": "float", "toType": "double"}]}
+    create(tmp_path, [field("y", "double", **changes)], ["typeWidening", "deletionVectors"])
+    old = pa.table({"y": pa.array([0.1, 0.1], pa.float32())})
+    pq.write_table(old, tmp_path / "old.parquet")
+    pq.write_table(old.cast(pa.schema({"y": pa.float64()})), tmp_path / "new.parquet")
+    deletes = vector(tmp_path, "i", [0]) if deleted else None
+    commit(tmp_path, add(tmp_path, "old.parquet", deletionVector=deletes), add(tmp_path, "new.parquet"))
+    assert counts(tmp_path) == {0.10000000149011612: 4 - deleted}
+
+
 def test_what_cannot_be_read_rightly_is_refused_by_name(tmp_path):
     create(tmp_path / "future", [field("y")], ["timeMachine"])
     with pytest.raises(DataError, match=r"(?i)timeMachine"):

@@ -12,7 +12,7 @@ from pyiceberg import manifest as m
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.transforms import BucketTransform, DayTransform
 from pyiceberg.typedef import Record
-from pyiceberg.types import StringType
+from pyiceberg.types import DoubleType, StringType
 from sources.lakes import counts, deletion_vector, files_reused, listing, modules_used, tally
 
 from stream_priors.errors import DataError
@@ -155,6 +155,23 @@ def test_float_and_double_keys_are_exact_though_pyiceberg_rounds_doubles(catalog
     table.append(pa.table({"k": pa.array([0.1], pa.float32()), "y": [0.1]}))
     assert [task.file.partition[1] for task in table.scan().plan_files() if task.file.spec_id == 2] != [0.1]
     assert counts(root, "y") == {0.1: 2}
+
+
+@pytest.mark.parametrize("key", [None, "y"])
+def test_floats_promoted_to_doubles_count_as_the_table_reads_them(catalog, root, tmp_path, key):
+    table = create(
+        catalog, key, y=pa.array([0.1, 0.5], pa.float32()), tags=pa.array([[0.1], [0.5]], pa.list_(pa.float32()))
+    )
+    before = table.current_snapshot().snapshot_id
+    assert counts(root, state=tmp_path / "state.db") == {0.1: 1, 0.5: 1}
+    table.update_schema().update_column("y", DoubleType()).update_column("tags.element", DoubleType()).commit()
+    widened = 0.10000000149011612
+    table.append(pa.table({"y": [widened, 0.1], "tags": [[widened], [0.1]]}))
+    expected = {0.1: 1, widened: 2, 0.5: 1}
+    assert sorted(table.scan().to_arrow()["y"].to_pylist()) == [0.1, widened, widened, 0.5]
+    assert counts(root) == counts(root, "tags") == counts(root, state=tmp_path / "state.db") == expected
+    assert counts(root, where="y > 0.1") == {widened: 2, 0.5: 1}
+    assert counts(root, as_of=str(before)) == {0.1: 1, 0.5: 1}
 
 
 def test_files_from_before_a_column_became_a_key_are_read(catalog, root):

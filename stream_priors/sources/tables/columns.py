@@ -19,6 +19,7 @@ class Field(NamedTuple):
     children: tuple["Field", ...] = ()  # of a struct
     default: Constant | None = None
     refusal: str | None = None  # why it cannot be counted
+    is_double: bool = False  # or a list of doubles
 
 
 Column = tuple[Field, ...]  # from the root, through structs
@@ -55,7 +56,7 @@ def name_of(column: Column) -> str:
 def stored(column: Column) -> Stored:
     # A field that no name maps to is absent from every file without ids.
     path = tuple(field.stored_names[0] if field.stored_names else "" for field in column)
-    return Stored(path, column[-1].id, column[-1].default)
+    return Stored(path, column[-1].id, column[-1].default, column[-1].is_double)
 
 
 def constant(name: str, value: object, type_name: str) -> Constant:

@@ -85,9 +85,14 @@ def _fields(fields: Sequence[dict[str, Any]], mapping: str, partition_keys: Sequ
             (field["name"] if mapping == "none" else field["metadata"]["delta.columnMapping.physicalName"],),
             _fields(field["type"].get("fields", ()), mapping) if isinstance(field["type"], dict) else (),
             refusal=_refusal(field, field["name"] in partition_keys),
+            is_double=_value_type(field["type"]) == "double",
         )
         for field in fields
     )
+
+
+def _value_type(kind: str | dict[str, Any]) -> Any:
+    return kind.get("elementType") if isinstance(kind, dict) else kind
 
 
 def _refusal(field: dict[str, Any], is_partition_key: bool) -> str | None:
@@ -95,7 +100,7 @@ def _refusal(field: dict[str, Any], is_partition_key: bool) -> str | None:
         return "writers escape a binary partition key in different ways"
     for change in field["metadata"].get("delta.typeChanges", ()):
         old, new = change["fromType"], change["toType"]
-        if old == "date" or _scale(old) != _scale(new) or (old, new) == ("float", "double"):
+        if old == "date" or _scale(old) != _scale(new):
             return f"it was widened from {old} to {new}, so old and new files spell one value in two ways"
     return None
 

@@ -115,7 +115,8 @@ def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] 
         children = _fields(inner, None if mapping is None else entry.fields)
         default = field.initial_default
         fill = None if default is None or inner else _constant(field.name, str(field.field_type), default)
-        found.append(Field(field.name, field.field_id, names, children, fill))
+        is_double = str(field.field_type) in ("double", "list<double>")
+        found.append(Field(field.name, field.field_id, names, children, fill, is_double=is_double))
     return tuple(found)
 
 
