@@ -62,12 +62,12 @@ class Wiring:
         for name in (*spec.by, spec.amount, *(test.column for test in spec.where)):
             if name is not None and shapes[name].is_list:
                 raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
-        label = shapes[spec.label]._replace(type=self.types[spec.label])
+        label_type, is_list = self.types[spec.label], shapes[spec.label].is_list
         self.separator = None
-        if spec.label_separator is not None and not label.is_list:
-            self.separator = spec.label_separator.encode() if label.type.meaning == "text" else b""
+        if spec.label_separator is not None and not is_list:
+            self.separator = spec.label_separator.encode() if label_type.meaning == "text" else b""
         groups = tuple((name, self.types[name]) for name in spec.by)
-        self.layout = Layout(groups, label.type, label.is_list or self.separator is not None, csv_marks is not None)
+        self.layout = Layout(groups, label_type, is_list or self.separator is not None, csv_marks is not None)
 
     def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         def column(name: str, is_key: bool) -> Column:

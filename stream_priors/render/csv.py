@@ -8,7 +8,7 @@ from typing import Any
 
 from stream_priors.estimates import Estimate
 from stream_priors.priors import Fields
-from stream_priors.render.fields import FieldCache, batches, blocks, column_names, number_writer
+from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, column_names, number_writer
 from stream_priors.render.json import plain
 from stream_priors.table import Table
 
@@ -38,6 +38,10 @@ def columns_csv(names: Sequence[str], batches_of_columns: Iterable[Iterable[Sequ
         if len(names) == 1:  # readers skip a blank line
             lines = [line or '""' for line in lines]
         yield "\n".join([*lines, ""])
+
+
+def rows_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+    return columns_csv(names, (zip(*rows[at : at + BATCH], strict=True) for at in range(0, len(rows), BATCH)))
 
 
 def estimate_csv(estimate: Estimate) -> Iterator[str]:

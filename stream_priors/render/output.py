@@ -33,13 +33,12 @@ def estimate_bytes(estimate: Estimate, format: str, screen: Screen) -> Iterator[
 
 def drift_bytes(drift: "Drift", format: str, screen: Screen) -> Iterator[bytes]:
     from stream_priors.render.comparison import drift_json, drift_rows, drift_view
-    from stream_priors.render.csv import columns_csv
+    from stream_priors.render.csv import rows_csv
 
     if format == "json":
         return encoded(drift_json(drift))
     if format == "csv":
-        names, rows = drift_rows(drift)
-        return encoded(columns_csv(names, [zip(*rows, strict=True)]))
+        return encoded(rows_csv(*drift_rows(drift)))
     if format == "parquet":
         from stream_priors.render.arrow import parquet, rows_table
 

@@ -41,8 +41,7 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
     columns, outer = resolve(options.read.columns, _fields(schema.fields, mapping.root if mapping else None), outer)
     scan = scan.filter(hidden_partition_filter(metadata, columns, options.read.where))
     kinds = {name: str(schema.find_type(column[-1].id or 0)) for name, column in columns.items()}
-    doubles = {column[-1].id for name, column in columns.items() if kinds[name] == "double"}
-    layouts = {spec: _Layout(metadata, spec, columns, doubles) for spec in metadata.specs()}
+    layouts = {spec: _Layout(metadata, spec, columns) for spec in metadata.specs()}
     shared: dict[Constants, Constants] = {}
     files = []
     for task in _plan(scan):
@@ -63,12 +62,11 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
 class _Layout:
     """Where the requested columns are, for the files of one partition spec."""
 
-    def __init__(
-        self, metadata: TableMetadata, spec: int, columns: Mapping[str, Column], doubles: set[int | None]
-    ) -> None:
+    def __init__(self, metadata: TableMetadata, spec: int, columns: Mapping[str, Column]) -> None:
         fields = enumerate(metadata.specs()[spec].fields)
         positions = {field.source_id: at for at, field in fields if isinstance(field.transform, IdentityTransform)}
         # pyiceberg rounds a manifest's doubles to float32, so those are read from the files, which hold them too.
+        doubles = {column[-1].id for column in columns.values() if column[-1].is_double}
         positions = {id: at for id, at in positions.items() if id not in doubles}
         self.keys = [(name, positions[path[-1].id]) for name, path in columns.items() if path[-1].id in positions]
         self.in_files = {name: column for name, column in columns.items() if column[-1].id not in positions}
