@@ -7,8 +7,8 @@ from stream_priors.errors import DataError, StreamPriorsError, StreamPriorsWarni
 
 if TYPE_CHECKING:
     from stream_priors.api import compare, estimate, load, merge
-    from stream_priors.counts import Counts
-    from stream_priors.result import Comparison, Result
+    from stream_priors.api.counts import Counts
+    from stream_priors.api.result import Comparison, Result
     from stream_priors.sql import register
 
 __version__ = "0.1.0"
@@ -28,7 +28,7 @@ __all__ = [
 ]
 
 # Each name loads on first use, so that no door pays for another's imports.
-_MODULES = {"Comparison": "result", "Counts": "counts", "Result": "result", "register": "sql"}
+_MODULES = {"Comparison": "api.result", "Counts": "api.counts", "Result": "api.result", "register": "sql"}
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for an attribute
 

@@ -1,7 +1,7 @@
-"""The commands' options and help. Values stay text here: they are checked where the other doors' are."""
+"""The commands' options and help. Values stay text here: they are checked where those from Python are."""
 
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
@@ -9,8 +9,9 @@ from stream_priors import __version__
 from stream_priors.errors import UsageError
 from stream_priors.render.files import FORMATS
 from stream_priors.render.text import terminal_width
+from stream_priors.rules.options import SECTIONS, Formulas, Labelling, flag, options_of
 
-FREE_TEXT = ("--missing", "--map", "--classes", "--label-separator")  # their values may start with a dash
+FREE_TEXT = ("--missing", "--map", "--classes", "--label-separator", "--null")  # their values may start with a dash
 SHIELD = "\0"  # no real argument holds one
 
 
@@ -23,51 +24,44 @@ class Parser(ArgumentParser):
 
         super().__init__(prog, f"{prog} {usage}", description, epilog, formatter_class=formatter, allow_abbrev=False)
         self.register("type", None, lambda value: value.removeprefix(SHIELD))
+        self.register("action", None, Once)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see '{self.prog} --help'")
 
 
+class Once(Action):
+    """argparse would keep the last value without a word."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: object, _: str | None = None) -> None:
+        if getattr(namespace, self.dest) is not self.default:
+            parser.error(f"{self.option_strings[-1]} is given twice")
+        setattr(namespace, self.dest, value)
+
+
+def add_section(parser: Parser, keywords: type) -> None:
+    group = parser.add_argument_group(keywords.__doc__)
+    if keywords is Labelling:
+        group.add_argument("-l", "--label", metavar="COL", help="a column, a struct field (a.b) or a partition key")
+    for name, option in options_of(keywords).items():
+        if option.metavar is None:
+            group.add_argument(flag(name), action="store_true", default=None, help=option.help)
+        elif option.repeats:
+            group.add_argument(flag(name), action="append", metavar=option.metavar, help=f"{option.help} (repeats)")
+        else:
+            group.add_argument(flag(name), metavar=option.metavar, help=option.help)
+
+
 def estimate_options(parser: Parser) -> None:
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, folder, glob or URL; - for stdin")
-    add = parser.add_argument_group("what to count").add_argument
-    add("-l", "--label", required=True, metavar="COL", help="a column, a struct field (a.b) or a partition key")
-    add("--by", action="append", metavar="COL", help="also give the priors of each group (repeats)")
-    add("--weight", metavar="COL", help="a column of sample weights")
-    add("--count", metavar="COL", help="a column that says how many rows each row stands for")
-    add("--where", action="append", metavar="'COL OP VALUE'", help="keep rows that pass: = != < <= > >= (repeats)")
-    add("--missing", action="append", metavar="VALUE", help="treat this label as missing (repeats)")
-    add("--map", action="append", metavar="OLD=NEW", help="rename a label, or merge it into another (repeats)")
-    add("--classes", metavar="A,B,C", help="every class, in order; any other label is an error")
-    add("--label-separator", metavar="SEP", help="split each cell into several labels")
-    add("--min-rows", metavar="N", help="fail on fewer labelled rows (default: 1)")
-    add("--max-classes", metavar="N", help="fail on more (group, class) pairs (default: 5,000,000)")
-    formula_options(parser, "0", "0.95")
-    add = parser.add_argument_group("input").add_argument
-    add("--input-format", metavar="parquet|csv", help="read only this kind of file")
-    add("--delimiter", metavar="C", help="the CSV separator, or 'tab' (default: found from the header)")
-    add("--quote", metavar="C", help="the CSV quote; '' for none (default: \")")
-    add("--no-header", action="store_true", help="the CSV has no header, and each COL is a position from 1")
-    add("--encoding", metavar="NAME", help="the CSV's encoding (default: utf-8)")
-    add("--decimal", metavar="C", help="the CSV's decimal mark: . or ,")
-    add("--skip-bad-rows", action="store_true", help="skip CSV rows of the wrong width, and say how many")
-    add("--as-of", metavar="VERSION|TIME", help="read a past state of a Delta or Iceberg table")
-    add = parser.add_argument_group("running").add_argument
-    add("--state", metavar="FILE", help="cache each file's counts, and read only what changed")
-    add("--threads", metavar="N", help="default: the cores that this process may use")
-    add("--dask", metavar="ADDRESS", help="read on the Dask cluster with this scheduler")
-
-
-def formula_options(parser: Parser, alpha: str, confidence: str) -> None:
-    add = parser.add_argument_group("formulas").add_argument
-    add("--alpha", metavar="A", help=f"add A to every count; 1 is Laplace smoothing (default: {alpha})")
-    add("--confidence", metavar="C", help=f"the level of the intervals (default: {confidence})")
+    for section in SECTIONS:
+        add_section(parser, section)
 
 
 def merge_options(parser: Parser) -> None:
     parser.add_argument("results", nargs="+", metavar="RESULT.json", help="results of estimate or merge")
     parser.add_argument("--allow-overlap", action="store_true", help="add results that counted the same input")
-    formula_options(parser, "the results' own", "the results' own")
+    add_section(parser, Formulas)
 
 
 def compare_options(parser: Parser) -> None:

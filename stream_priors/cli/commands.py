@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from stream_priors.cli.progress import progress_bar
 from stream_priors.cli.streams import Output
 from stream_priors.errors import StreamPriorsWarning, UsageError
-from stream_priors.estimates import make_estimate
-from stream_priors.keywords import Keywords, make_options, text, whole
 from stream_priors.render.fields import check_keys
 from stream_priors.render.output import drift_bytes, estimate_bytes, query_bytes
+from stream_priors.rules.option_checks import text, whole
+from stream_priors.rules.options import OPTIONS, make_options
 
 DONE, DRIFTED = 0, 3
 
@@ -19,7 +19,7 @@ DONE, DRIFTED = 0, 3
 def estimate(arguments: Namespace) -> int:
     from stream_priors.scan import scan
 
-    options = make_options(arguments.label, **{name: getattr(arguments, name) for name in Keywords.__annotations__})
+    options = make_options(arguments.label, **{name: getattr(arguments, name) for name in OPTIONS})
     output = make_output(arguments)
     if output.format in ("csv", "parquet"):  # what is sure to clash need not wait for the scan
         check_keys(options.read.by, ("label", "count", "prior", "lower", "upper"))
@@ -34,14 +34,14 @@ def estimate(arguments: Namespace) -> int:
 
         logging.disable()  # Dask logs a traceback for each fault that it then mends or raises
     with progress_bar(output.quiet) as progress:
-        counted = scan(arguments.sources, options, progress=progress)
-    output.warn(counted.warnings)
-    output.write(estimate_bytes(make_estimate(counted, options), output.format, output.screen))
+        result = scan(arguments.sources, options, progress=progress)
+    output.warn(result.warnings)
+    output.write(estimate_bytes(result, output.format, output.screen))
     return DONE
 
 
 def merge(arguments: Namespace) -> int:
-    from stream_priors.combine import merge_estimates, read_part
+    from stream_priors.results.combine import merge_estimates, read_part
 
     output = make_output(arguments)
     if output.format != "json":  # as JSON, a running total may replace its own last state
@@ -54,7 +54,7 @@ def merge(arguments: Namespace) -> int:
 
 
 def compare(arguments: Namespace) -> int:
-    from stream_priors.combine import compare_estimates, make_thresholds, read_part
+    from stream_priors.results.combine import compare_estimates, make_thresholds, read_part
 
     thresholds = make_thresholds(arguments.ratio, arguments.difference, arguments.significance)
     output = make_output(arguments)

@@ -6,7 +6,7 @@ from threading import Lock
 from time import perf_counter
 
 from stream_priors.errors import DataError
-from stream_priors.readers.work import Errand, FileCounts, Plan, naming
+from stream_priors.readers.tasks import FileCounts, FileTask, SplitPlan, naming
 
 MODULES = {"parquet": "parquet.reader", "csv": "csv.reader", "arrow": "arrow"}
 QUICK_FILE = 120e-6  # seconds
@@ -16,16 +16,16 @@ GRACE = 16  # files
 _turn = Lock()
 
 
-def open_files(errands: Sequence[Errand]) -> list[FileCounts | Plan | DataError]:
+def open_files(tasks: Sequence[FileTask]) -> list[FileCounts | SplitPlan | DataError]:
     """Stops at a bad file. Its error is returned, so that the counts before it can still be cached."""
-    outcomes: list[FileCounts | Plan | DataError] = []
-    readers = {name: import_module(f"{__name__}.{MODULES[name]}") for name in {one.file.format for one in errands}}
-    has_turn = len(errands) > 2 * GRACE and _turn.acquire(timeout=1)
+    outcomes: list[FileCounts | SplitPlan | DataError] = []
+    readers = {name: import_module(f"{__name__}.{MODULES[name]}") for name in {one.file.format for one in tasks}}
+    has_turn = len(tasks) > 2 * GRACE and _turn.acquire(timeout=1)
     start = perf_counter()
     try:
-        for errand in errands:
-            with naming(errand.file.path):
-                outcomes.append(readers[errand.file.format].open_file(errand))
+        for task in tasks:
+            with naming(task.file.path):
+                outcomes.append(readers[task.file.format].open_file(task))
             if has_turn and perf_counter() - start > (len(outcomes) + GRACE) * QUICK_FILE:
                 has_turn = False
                 _turn.release()

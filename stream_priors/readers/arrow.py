@@ -6,17 +6,17 @@ from typing import Any
 import pyarrow as pa
 
 from stream_priors.errors import RowError
-from stream_priors.kernels.arrow import ArrowColumn, ArrowListColumn
-from stream_priors.kernels.column import Column
-from stream_priors.kernels.tally import Tally
-from stream_priors.plan import Constant
+from stream_priors.kernels.count.arrow import ArrowColumn, ArrowListColumn
+from stream_priors.kernels.count.column import Column
+from stream_priors.kernels.count.tally import Tally
+from stream_priors.model.files import Constant
 from stream_priors.readers.arrow_types import Leaf, descend, for_kernel, leaves_of
+from stream_priors.readers.count_plan import Count, CountPlan
 from stream_priors.readers.fields import Path, find_path, uncountable
 from stream_priors.readers.request import Request
-from stream_priors.readers.wiring import Count, Wiring
-from stream_priors.readers.work import Errand, FileCounts, add_tally
+from stream_priors.readers.tasks import FileCounts, FileTask, add_tally
 from stream_priors.rules.class_names import with_names
-from stream_priors.rules.totals import Layout
+from stream_priors.rules.totals import KeyTypes
 
 Traits = Mapping[str, Mapping[str, Any]]
 
@@ -36,9 +36,9 @@ class BatchCounter:
         self.request, self.max_classes, self.paths, self.traits = request, max_classes, paths, traits or {}
         self.absent, self.halt = tuple(absent), halt or bytearray(1)
         self.rows = 0
-        self.tallies: dict[Layout, Tally] = {}
+        self.tallies: dict[KeyTypes, Tally] = {}
         self.schema: pa.Schema = None
-        self.current: tuple[Layout, Count] | None = None
+        self.current: tuple[KeyTypes, Count] | None = None
         self.feeds: list[tuple[tuple[int, ...], ArrowColumn, ArrowListColumn | None]] = []
 
     def add(self, batch: pa.RecordBatch) -> None:
@@ -58,7 +58,7 @@ class BatchCounter:
             raise RowError(error.reason, earlier + error.offset) from None
         self.rows += batch.num_rows
 
-    def start(self, schema: pa.Schema) -> tuple[Layout, Count]:
+    def start(self, schema: pa.Schema) -> tuple[KeyTypes, Count]:
         def open_column(name: str, _: bool) -> Column:
             items = ArrowColumn()
             lists = ArrowListColumn(items) if shapes[name].is_list else None
@@ -73,10 +73,10 @@ class BatchCounter:
             named = with_names(shape.type, hugging_face, path)
             shapes[name] = shape._replace(type=named._replace(**self.traits.get(name, {})))
         self.feeds = []
-        wiring = Wiring(self.request, shapes, self.absent)
-        return wiring.layout, wiring.start(open_column, self.max_classes, self.halt)
+        count_plan = CountPlan(self.request, shapes, self.absent)
+        return count_plan.layout, count_plan.start(open_column, self.max_classes, self.halt)
 
-    def finish(self) -> dict[Layout, Tally]:
+    def finish(self) -> dict[KeyTypes, Tally]:
         if self.current is not None:
             (layout, count), self.current, self.feeds = self.current, None, []
             add_tally(self.tallies, layout, count.finish())
@@ -94,10 +94,10 @@ def find_leaves(schema: pa.Schema, wanted: Iterable[str] | Mapping[str, Path]) -
     return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in wanted}
 
 
-def open_file(errand: Errand) -> FileCounts:
-    file = errand.file
+def open_file(task: FileTask) -> FileCounts:
+    file = task.file
     assert file.library is not None
-    counter = BatchCounter(errand.request, errand.max_classes, halt=errand.watch.halt)
+    counter = BatchCounter(task.request, task.max_classes, halt=task.watch.halt)
     try:
         for batch in file.library.batches():
             counter.add(batch)

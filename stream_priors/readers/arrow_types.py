@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from pyarrow import types
 
+from stream_priors.readers.count_plan import Shape
 from stream_priors.readers.fields import MAP, NESTED_LISTS, Path
-from stream_priors.readers.wiring import Shape
 from stream_priors.rules.values import ColumnType
 
 PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}

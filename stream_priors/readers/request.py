@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from stream_priors.options import ReadSpec
-from stream_priors.plan import Constant, Stored
+from stream_priors.model.files import Constant, TableColumn
+from stream_priors.model.options import ReadSpec
 from stream_priors.rules.conditions import constants_pass
 from stream_priors.rules.values import ColumnType
 
@@ -14,7 +14,7 @@ class Request(NamedTuple):
 
     spec: ReadSpec  # without the groups and filters on partition keys
     constants: tuple[tuple[str, Constant], ...] = ()  # a label or an amount that is a partition key
-    stored: tuple[tuple[str, Stored], ...] = ()
+    stored: tuple[tuple[str, TableColumn], ...] = ()
     inexact: tuple[str, ...] = ()  # names that match a partition key only when case and spaces are ignored
 
     @property
@@ -23,7 +23,7 @@ class Request(NamedTuple):
         return [name for name in self.spec.columns if name not in dict(self.constants)]
 
 
-class Division(NamedTuple):
+class FileRequest(NamedTuple):
     request: Request
     groups: tuple[tuple[str, ColumnType], ...]  # the `--by` columns that are partition keys
     values: tuple[bytes | None, ...]  # and their values
@@ -36,8 +36,8 @@ def raw_value(constant: Constant) -> bytes | None:
 
 @lru_cache(maxsize=1024)
 def divide(
-    spec: ReadSpec, constants: tuple[tuple[str, Constant], ...], stored: tuple[tuple[str, Stored], ...]
-) -> Division | None:
+    spec: ReadSpec, constants: tuple[tuple[str, Constant], ...], stored: tuple[tuple[str, TableColumn], ...]
+) -> FileRequest | None:
     """None if a filter leaves the whole file out."""
     known = dict(constants)
     if not constants_pass(tuple((test, known[test.column]) for test in spec.where if test.column in known)):
@@ -55,7 +55,7 @@ def divide(
     by = [name for name in spec.by if name in known]
     groups = tuple((name, ColumnType(known[name].kind)) for name in by)
     values = tuple(raw_value(known[name]) for name in by)
-    return Division(shared(request), groups, values, tuple(map(str, rest.where)))
+    return FileRequest(shared(request), groups, values, tuple(map(str, rest.where)))
 
 
 @lru_cache(maxsize=1024)

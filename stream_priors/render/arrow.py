@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_priors.estimates import Estimate
-from stream_priors.kernels.collate import Shares
-from stream_priors.priors import Fields, Formulas
+from stream_priors.kernels.result.collate import Shares
+from stream_priors.model.counts import Strata
 from stream_priors.render.arrays import from_floats, from_integers, from_numbers, from_texts
 from stream_priors.render.fields import batches, column_names, new_fields
+from stream_priors.results.estimate import Estimate
+from stream_priors.results.formulas import Fields, Formulas
 from stream_priors.rules.values import spelling
-from stream_priors.table import Strata
 
 ROW_GROUP = 262_144
 TYPES = {"string": pa.string(), "integer": pa.int64(), "float": pa.float64(), "boolean": pa.bool_()}

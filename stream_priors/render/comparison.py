@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from typing import Any
 
-from stream_priors.drift import Change, Drift, GroupDrift, Key
 from stream_priors.render.fields import check_keys
 from stream_priors.render.json import array, document, value
 from stream_priors.render.views import Section, View, key_text, more, plural, share, shown
+from stream_priors.results.drift import Change, Drift, GroupDrift, Key
 
 FORMAT, VERSION = "stream-priors-comparison", 1
 MOST_KEYS = 3

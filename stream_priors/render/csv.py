@@ -6,11 +6,11 @@ from itertools import repeat
 from operator import add
 from typing import Any
 
-from stream_priors.estimates import Estimate
-from stream_priors.priors import Fields
+from stream_priors.model.counts import Table
 from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, column_names, number_writer
 from stream_priors.render.json import plain
-from stream_priors.table import Table
+from stream_priors.results.estimate import Estimate
+from stream_priors.results.formulas import Fields
 
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 
 from stream_priors.errors import UsageError
-from stream_priors.estimates import Estimate
-from stream_priors.kernels.collate import Shares
-from stream_priors.kernels.weave import weave
-from stream_priors.priors import Fields, Formulas
-from stream_priors.table import Strata, Stratum
+from stream_priors.kernels.result.collate import Shares
+from stream_priors.kernels.result.join import join_groups
+from stream_priors.model.counts import Strata, Stratum
+from stream_priors.results.estimate import Estimate
+from stream_priors.results.formulas import Fields, Formulas
 
 BATCH = 4096  # classes in one piece of output
 MOST_REMEMBERED = 250_000
@@ -48,7 +48,7 @@ class FieldCache:
         """`heads` has a text for each label; `openings` and `prefixes` have one for each group, or none."""
         positions, blanks = self.learn(groups), [""] * len(groups)
         texts = list(openings) or blanks, list(prefixes) or blanks
-        return weave(groups.starts, *texts, heads, groups.classes, self.known, positions, separator)
+        return join_groups(groups.starts, *texts, heads, groups.classes, self.known, positions, separator)
 
 
 def new_fields(formulas: Formulas, strata: Strata, shares: Shares) -> tuple[list[Fields], Sequence[int]]:

@@ -9,10 +9,10 @@ from numbers import Number
 from operator import add
 from typing import Any
 
-from stream_priors.estimates import FORMAT, VERSION, Estimate
-from stream_priors.priors import Fields
+from stream_priors.model.counts import Table
 from stream_priors.render.fields import BATCH, FieldCache, batches, blocks, number_writer
-from stream_priors.table import Table
+from stream_priors.results.estimate import FORMAT, VERSION, Estimate
+from stream_priors.results.formulas import Fields
 
 
 def value(item: object) -> str:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from stream_priors.estimates import Estimate
 from stream_priors.render.text import Screen
+from stream_priors.results.estimate import Estimate
 
 if TYPE_CHECKING:
     import pyarrow
 
-    from stream_priors.drift import Drift
     from stream_priors.render.views import View
+    from stream_priors.results.drift import Drift
 
 
 def estimate_bytes(estimate: Estimate, format: str, screen: Screen) -> Iterator[bytes]:

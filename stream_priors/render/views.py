@@ -5,10 +5,10 @@ from heapq import nlargest
 from operator import add
 from typing import NamedTuple
 
-from stream_priors.estimates import Estimate, masses
-from stream_priors.priors import Formulas
+from stream_priors.model.counts import Label, Strata, Stratum
+from stream_priors.results.estimate import Estimate, masses
+from stream_priors.results.formulas import Formulas
 from stream_priors.rules.values import spelling
-from stream_priors.table import Label, Strata, Stratum
 
 
 class Section(NamedTuple):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from stream_priors.model.counts import Label, Table
 from stream_priors.rules.class_names import agreed_names, named
 from stream_priors.rules.kinds import Spelled
 from stream_priors.rules.strata import Entries, Field, build_table
 from stream_priors.rules.values import KINDS, spelling
-from stream_priors.table import Label, Table
 
 
 def add_tables(tables: Sequence[Table]) -> Table:

@@ -1,8 +1,8 @@
 """What `--weight` and `--count` accept."""
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.text_values import SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT, exact_number
-from stream_priors.options import ReadSpec
+from stream_priors.kernels.text.values import SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT, exact_number
+from stream_priors.model.options import ReadSpec
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from stream_priors.errors import DataError
+from stream_priors.model.counts import Table
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType, spelling
-from stream_priors.table import Table
 
 
 @lru_cache(maxsize=16)

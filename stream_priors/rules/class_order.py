@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from stream_priors.errors import DataError, UsageError
+from stream_priors.model.counts import LabelType, Stratum, Table
 from stream_priors.rules.class_names import ids_by_name, named
 from stream_priors.rules.kinds import plain, typed
 from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.strata import filled
 from stream_priors.rules.values import spelling
-from stream_priors.table import LabelType, Stratum, Table
 
 
 def with_classes(table: Table, classes: Sequence[str], source_with: Callable[[str], str | None] | None = None) -> Table:

@@ -8,9 +8,9 @@ from typing import cast
 from unicodedata import normalize
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.kernels.text_values import exact_moment, exact_number
-from stream_priors.options import Condition, Operator
-from stream_priors.plan import Constant
+from stream_priors.kernels.text.values import exact_moment, exact_number
+from stream_priors.model.files import Constant
+from stream_priors.model.options import Condition, Operator
 from stream_priors.rules.class_names import ids_by_name, numbered
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType

@@ -6,9 +6,9 @@ from itertools import count
 from operator import lt
 from typing import Any, NamedTuple
 
-from stream_priors.plan import Kind
+from stream_priors.model.counts import Label, LabelType
+from stream_priors.model.files import Kind
 from stream_priors.rules.values import spelling
-from stream_priors.table import Label, LabelType
 
 PLAIN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,19})(?:\.0)?|-(0)\.0")
 

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from stream_priors.options import ReadSpec
-from stream_priors.plan import Kind
+from stream_priors.model.files import Kind
+from stream_priors.model.options import ReadSpec
 from stream_priors.rules.class_names import ids_by_name, numbered
 from stream_priors.rules.kinds import Spelled, kind_of, plain, present
 from stream_priors.rules.names import quoted

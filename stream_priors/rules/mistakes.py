@@ -7,10 +7,10 @@ from math import fsum, isclose
 from unicodedata import normalize
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.text_values import exact_number
+from stream_priors.kernels.text.values import exact_number
+from stream_priors.model.counts import Strata, Stratum, Table
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import listed, quoted
-from stream_priors.table import Strata, Stratum, Table
 
 MOST_WARNINGS = 10
 NOT_AVAILABLE = frozenset(

@@ -7,9 +7,9 @@ from math import fsum, inf
 from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError, count_overflow
-from stream_priors.kernels.collate import add_by_rank, collate, sort_groups, sum_each, take
+from stream_priors.kernels.result.collate import add_by_rank, collate, sort_groups, sum_each, take
+from stream_priors.model.counts import Strata, Stratum, Table
 from stream_priors.rules.kinds import Ranked, Spelled, rank
-from stream_priors.table import Strata, Stratum, Table
 
 
 class Field(NamedTuple):

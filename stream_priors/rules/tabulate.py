@@ -3,8 +3,9 @@
 from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
-from stream_priors.kernels.tally import ROW
-from stream_priors.options import Options, ReadSpec
+from stream_priors.kernels.count.tally import ROW
+from stream_priors.model.counts import Strata, Table
+from stream_priors.model.options import Options, ReadSpec
 from stream_priors.rules.class_names import agreed_names, named, numbered
 from stream_priors.rules.class_order import with_classes
 from stream_priors.rules.kinds import Spelled, plain
@@ -12,9 +13,8 @@ from stream_priors.rules.labels import relabel_for
 from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups
 from stream_priors.rules.names import quoted
 from stream_priors.rules.strata import Entries, Field, build_table
-from stream_priors.rules.totals import Layout, Pile, Totals
+from stream_priors.rules.totals import KeyTypes, Totals, TracedTally
 from stream_priors.rules.values import ColumnType, spell_all
-from stream_priors.table import Strata, Table
 
 
 def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
@@ -51,7 +51,7 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     return table, [*warnings, *look_alike_groups(table)]
 
 
-def is_multi_label(piles: dict[Layout, Pile], label: str) -> bool:
+def is_multi_label(piles: dict[KeyTypes, TracedTally], label: str) -> bool:
     """A file whose labels are all null may have any type; `read_entries` counts its rows as missing either way."""
     sources = {
         layout.multi_label: pile.sources[0]
@@ -63,13 +63,13 @@ def is_multi_label(piles: dict[Layout, Pile], label: str) -> bool:
     return True in sources
 
 
-def decimal_places(piles: dict[Layout, Pile], group: str | None) -> int:
+def decimal_places(piles: dict[KeyTypes, TracedTally], group: str | None) -> int:
     """A decimal column that was widened is spelled with the same places in every file."""
     types = (layout.label if group is None else dict(layout.groups)[group] for layout in piles)
     return max((column_type.scale for column_type in types if column_type.meaning == "decimal"), default=0)
 
 
-def read_entries(layout: Layout, pile: Pile, options: Options, places: dict[str | None, int]) -> Entries:
+def read_entries(layout: KeyTypes, pile: TracedTally, options: Options, places: dict[str | None, int]) -> Entries:
     def read_field(position: int, name: str, column_type: ColumnType, decimals: int) -> tuple[Field, list[int | None]]:
         are_integers = column_type.storage in ("signed", "unsigned")
         raws, positions = pile.tally.field(position, are_integers)
@@ -101,7 +101,7 @@ def read_entries(layout: Layout, pile: Pile, options: Options, places: dict[str 
     return Entries([groups[name] for name in options.read.by], label, *pile.tally.amounts(), *markers)
 
 
-def relabelled(label: Field, names: tuple[str, ...] | None, spec: ReadSpec, pile: Pile) -> Field:
+def relabelled(label: Field, names: tuple[str, ...] | None, spec: ReadSpec, pile: TracedTally) -> Field:
     """Lists every named class, seen or not. One shard's names hold for those that lost theirs in a rewrite."""
     relabel, (kind, texts) = relabel_for(spec, names), label.values
     if names is not None:
@@ -119,14 +119,14 @@ def is_id(text: str, names: int) -> bool:
     return 0 <= int(plain(text, "integer") or -1) < names
 
 
-def refuse_unnamed(piles: dict[Layout, Pile]) -> None:
+def refuse_unnamed(piles: dict[KeyTypes, TracedTally]) -> None:
     """Rules on lists are applied as rows are counted, when the other shards' names are not known."""
     for layout, pile in piles.items():
         if layout.multi_label and layout.label.names is None:
             raise DataError(f"{pile.sources[0]} lacks the class names that the other files have; count it apart")
 
 
-def source_with(text: str, parts: list[Entries], piles: list[Pile]) -> str | None:
+def source_with(text: str, parts: list[Entries], piles: list[TracedTally]) -> str | None:
     for part, pile in zip(parts, piles, strict=True):
         if text in part.label.values.texts and (at := part.label.values.texts.index(text)) in part.label.positions:
             return pile.source_of(part.label.positions.index(at))

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stream_priors.kernels.tally import Tally
+from stream_priors.kernels.count.tally import Tally
 from stream_priors.rules.values import ColumnType
 
 
-class Layout(NamedTuple):
+class KeyTypes(NamedTuple):
     """What the fields of a tally's keys are."""
 
     groups: tuple[tuple[str, ColumnType], ...]  # by column name
@@ -17,7 +17,7 @@ class Layout(NamedTuple):
     from_csv: bool = False
 
 
-class Pile:
+class TracedTally:
     """A tally that can say which source first had each key."""
 
     def __init__(self, max_classes: int) -> None:
@@ -33,13 +33,13 @@ class Pile:
 class Totals:
     def __init__(self, max_classes: int) -> None:
         self.max_classes = max_classes
-        self.piles: dict[Layout, Pile] = {}
+        self.piles: dict[KeyTypes, TracedTally] = {}
 
-    def add(self, source: str, layout: Layout, tally: Tally, leading: Sequence[bytes | None] = ()) -> None:
+    def add(self, source: str, layout: KeyTypes, tally: Tally, leading: Sequence[bytes | None] = ()) -> None:
         """Takes `tally` over. `leading` are the values of the layout's first groups, which its keys lack."""
         pile = self.piles.get(layout)
         if pile is None:
-            pile = self.piles[layout] = Pile(self.max_classes)
+            pile = self.piles[layout] = TracedTally(self.max_classes)
         pile.files += 1
         if pile.sizes or leading:
             pile.tally.merge(tally, leading)

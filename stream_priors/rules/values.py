@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
-from stream_priors.plan import Kind
-from stream_priors.table import Label
+from stream_priors.model.counts import Label
+from stream_priors.model.files import Kind
 
 Meaning = Literal["text", "wide_text", "integer", "float", "boolean", "decimal", "date", "time", "timestamp", "uuid"]
 Storage = Literal["text", "signed", "unsigned", "float", "half", "big_endian", "int96"]

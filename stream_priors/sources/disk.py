@@ -6,7 +6,7 @@ import stat
 from collections.abc import Collection, Mapping, Sequence
 
 from stream_priors.errors import DataError
-from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, Table, is_pattern, parent, table_format
+from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, TableRoot, is_pattern, parent, table_format
 
 
 def version_of(status: os.stat_result) -> str:
@@ -35,7 +35,7 @@ class Disk:
     remote = None
 
     def __init__(self) -> None:
-        self._tables: dict[str, Table | None] = {}
+        self._tables: dict[str, TableRoot | None] = {}
 
     def locate(self, source: str) -> Place:
         path = source if os.path.lexists(source) else os.path.expanduser(source)
@@ -72,11 +72,11 @@ class Disk:
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         return [_first_bytes(path) for path in paths]
 
-    def table_around(self, folder: str) -> Table | None:
+    def table_around(self, folder: str) -> TableRoot | None:
         if folder not in self._tables:
             markers = [name for name in MARKERS if os.access(f"{folder}{name}/", os.R_OK)]
             if found := table_format(markers, lambda name: os.listdir(folder + name)):
-                self._tables[folder] = Table(found, folder)
+                self._tables[folder] = TableRoot(found, folder)
             else:
                 self._tables[folder] = None if folder == "/" else self.table_around(parent(folder))
         return self._tables[folder]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from stream_priors.errors import DataError
-from stream_priors.plan import Bytes, DataFile
+from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.sources.disk import version_of
 
 CHANGED = "it changed while it was being read; run again when its writer has finished"
@@ -16,7 +16,7 @@ GONE = "it is not there now: it was removed during the run, or from under its ta
 NOT_AS_LOGGED = "its size is not the one in its table's log; restore the file"
 
 
-def open_bytes(file: DataFile) -> Bytes:
+def open_bytes(file: DataFile) -> OpenFile:
     if file.remote is not None:
         return file.remote.open(file)
     try:
@@ -81,16 +81,16 @@ class StreamBytes:
         return got
 
     def check_unchanged(self) -> None:
-        """Bytes that are read only once cannot be of two versions."""
+        """OpenFile that are read only once cannot be of two versions."""
 
     def close(self) -> None:
         self._pipe.close()
 
 
 class FileObject(io.RawIOBase):
-    """Bytes, as libraries like to take them."""
+    """OpenFile, as libraries like to take them."""
 
-    def __init__(self, source: Bytes, size: int) -> None:
+    def __init__(self, source: OpenFile, size: int) -> None:
         self._source, self._size, self._at = source, size, 0
 
     def readable(self) -> bool:

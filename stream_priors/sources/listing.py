@@ -7,14 +7,14 @@ from itertools import groupby
 from operator import attrgetter
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.options import Options
-from stream_priors.plan import DataFile, Listing
+from stream_priors.model.files import DataFile, Listing
+from stream_priors.model.options import Options
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import Format, Named, choose
 from stream_priors.sources.disk import Disk, identity_of, is_stream
 from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.partitions import Partitions, keys_in
-from stream_priors.sources.tree import METADATA_SUFFIXES, Place, Table, Tree, parent, some_paths
+from stream_priors.sources.tree import METADATA_SUFFIXES, Place, TableRoot, Tree, parent, some_paths
 from stream_priors.sources.urls import is_url, local_path, public
 from stream_priors.sources.walk import Folder, walk
 
@@ -48,8 +48,8 @@ class _Lister:
         self._partitions = Partitions(options.read.columns)
         self._files: dict[Hashable, DataFile] = {}
         self._empty: set[str] = set()
-        self._tables: dict[str, Table] = {}
-        self._pieces: dict[Table, str] = {}  # a file of the table that was named outright
+        self._tables: dict[str, TableRoot] = {}
+        self._pieces: dict[TableRoot, str] = {}  # a file of the table that was named outright
         self._warnings: list[str] = []
 
     def add(self, source: str, place: Place | None) -> None:
@@ -100,7 +100,7 @@ class _Lister:
         folder = Folder(place.folder, keys_in(place.folder, place.spelled), None)
         if name.endswith(METADATA_SUFFIXES):
             root = parent(place.folder) if place.folder.endswith("/metadata/") else place.folder
-            return self._add_table(tree, Table("Iceberg", root, path), folder)
+            return self._add_table(tree, TableRoot("Iceberg", root, path), folder)
         format = self._options.input_format
         if format is None:
             is_parquet = kinds.kind_by_name(name) == kinds.PARQUET
@@ -125,7 +125,7 @@ class _Lister:
             else:
                 self._empty.add(path)
 
-    def _add_table(self, tree: Tree, table: Table, folder: Folder) -> None:
+    def _add_table(self, tree: Tree, table: TableRoot, folder: Folder) -> None:
         from stream_priors.sources.tables import table_files
 
         if self._tables.setdefault(table.root, table) != table:
@@ -158,7 +158,7 @@ def _one_of(first: DataFile, second: DataFile) -> DataFile:
     return kept
 
 
-def _reaches_into(source: str, table: Table) -> DataError:
+def _reaches_into(source: str, table: TableRoot) -> DataError:
     return DataError(
         f"{source} reaches into the {table.format} table {table.root}, whose files may hold deleted rows; "
         "name the table itself, and pick partitions with --where"

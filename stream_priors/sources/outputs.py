@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
-from stream_priors.options import Options
+from stream_priors.model.options import Options
 from stream_priors.sources import kinds
 from stream_priors.sources.disk import Disk, is_stream, real_folder
 from stream_priors.sources.urls import is_url, local_path

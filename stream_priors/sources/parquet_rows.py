@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stream_priors.errors import DataError
-from stream_priors.plan import Bytes, DataFile
+from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.sources.handles import FileObject, open_bytes
 
 BATCH_ROWS = 1 << 16
@@ -15,7 +15,7 @@ BUFFER = 1 << 20
 
 
 class Parquet:
-    def __init__(self, source: Bytes, size: int) -> None:
+    def __init__(self, source: OpenFile, size: int) -> None:
         self._source = source
         self._file = pq.ParquetFile(
             FileObject(source, size),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from stream_priors.plan import Remote
+from stream_priors.model.files import Remote
 
 TableFormat = Literal["Delta", "Iceberg", "Hudi", "Paimon"]
 MARKERS = ("_delta_log", "metadata", ".hoodie", "schema")  # the subfolders that `table_format` asks about
@@ -28,11 +28,11 @@ class Tree(Protocol):
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         """The first MAGIC_BYTES of each file."""
 
-    def table_around(self, folder: str) -> "Table | None":
+    def table_around(self, folder: str) -> "TableRoot | None":
         """The nearest table whose root is this folder or one above it."""
 
 
-class Table(NamedTuple):
+class TableRoot(NamedTuple):
     format: TableFormat
     root: str
     metadata: str | None = None  # the Iceberg metadata file, if the user chose one

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from stream_priors.sources.partitions import Keys, keys_in, with_folder
-from stream_priors.sources.tree import Place, Table, TableFormat, Tree, table_format
+from stream_priors.sources.tree import Place, TableFormat, TableRoot, Tree, table_format
 
 EVERYTHING: tuple[str, ...] = ()
 
@@ -12,7 +12,7 @@ EVERYTHING: tuple[str, ...] = ()
 class Folder(NamedTuple):
     path: str
     keys: Keys
-    table: Table | None  # the table that it is the root of, or lies in
+    table: TableRoot | None  # the table that it is the root of, or lies in
     names: list[str] | None = None  # the files reached in it; None if it is a table, reached whole
     matched: bool = False  # whether a glob picked those files out
 
@@ -34,7 +34,7 @@ def walk(place: Place) -> Iterator[Folder]:
         seen.add(visit)
         subfolders, files = tree.look(folder.path)
         if subfolders and (found := _table_format(tree, subfolders)):
-            folder = folder._replace(table=Table(found, folder.path))
+            folder = folder._replace(table=TableRoot(found, folder.path))
             if pattern in (EVERYTHING, ("**",)):
                 yield folder
                 continue

@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from stream_priors.errors import DataError, count_overflow
-from stream_priors.estimates import check_enough
-from stream_priors.priors import Formulas
+from stream_priors.model.counts import Stratum
 from stream_priors.render.arrays import from_floats, from_numbers, from_texts, in_lists, to_numbers
 from stream_priors.render.arrow import float_columns
+from stream_priors.results.estimate import check_enough
+from stream_priors.results.formulas import Formulas
 from stream_priors.rules.amounts import AmountRule
 from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.rules.strata import exact_sum
 from stream_priors.rules.values import ColumnType
 from stream_priors.sql.classes import Call, Classes, Integers, find_classes, read_call
 from stream_priors.sql.macros import FIELDS, WEIGHTED
-from stream_priors.table import Stratum
 
 Column: TypeAlias = pa.ChunkedArray
 

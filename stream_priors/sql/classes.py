@@ -10,11 +10,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_priors.errors import DataError, UsageError, too_many_classes
-from stream_priors.keywords import class_set, make_options
-from stream_priors.options import Options
+from stream_priors.model.options import Options
 from stream_priors.render.arrays import to_numbers
 from stream_priors.rules.kinds import plain, present
 from stream_priors.rules.names import listed, quoted
+from stream_priors.rules.option_checks import class_set
+from stream_priors.rules.options import make_options
 from stream_priors.rules.values import plain_spelling
 
 Integers = NDArray[np.int64]
@@ -79,7 +80,7 @@ def read_call(settings: str, y: str, **amounts: str) -> Call:
     for before, after in zip(written, cast, strict=True):
         if before is not None and not call.is_text and was_rounded(before, after):
             raise UsageError(f"classes lists {before}, which a {kind} label cannot be")
-    return call._replace(options=call.options._replace(classes=class_set(list(map(call.identity, cast)))))
+    return call._replace(options=call.options._replace(classes=class_set("classes", list(map(call.identity, cast)))))
 
 
 def was_rounded(before: str, after: str) -> bool:

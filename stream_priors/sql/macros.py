@@ -6,7 +6,7 @@ Nothing in `priors` has side effects (as `error()` has), or a query could not re
 
 from collections.abc import Iterable, Mapping
 
-from stream_priors.keywords import Keywords
+from stream_priors.rules.options import OPTIONS
 
 PREFIX = "_stream_priors_"
 SHARES = dict.fromkeys(["prior", "lower", "upper", "class_weight"], "DOUBLE")
@@ -15,7 +15,7 @@ WEIGHTED = {"label": "VARCHAR", "count": "BIGINT", "weight": "DOUBLE", **SHARES}
 SUMS = {"text": "VARCHAR", "rows": "BIGINT", "count": "BIGINT", "weight": "DOUBLE", "unfit": "VARCHAR"}
 
 RENAMED = {"group_by": "by", "filters": "where"}  # SQL reserves these words
-SCAN_OPTIONS = [*RENAMED, *(name for name in Keywords.__annotations__ if name not in RENAMED.values())]
+SCAN_OPTIONS = [*RENAMED, *(name for name in OPTIONS if name not in RENAMED.values())]
 EXTRA_COLUMNS = ["names", "pos_weight"]
 GROUP_OPTIONS = ["alpha", "confidence", "max_classes"]
 TABLE_OPTIONS = [*GROUP_OPTIONS, "min_rows"]

@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from stream_priors.api import warn
 from stream_priors.errors import DataError, UsageError
-from stream_priors.estimates import Estimate, make_estimate
-from stream_priors.keywords import make_options, several, text
-from stream_priors.options import Options
+from stream_priors.model.options import Options
 from stream_priors.render.arrays import from_numbers, in_lists
 from stream_priors.render.arrow import estimate_batches
+from stream_priors.results.estimate import Estimate
+from stream_priors.rules.option_checks import several, text
+from stream_priors.rules.options import make_options
 from stream_priors.sql import interrupts
 from stream_priors.sql.macros import FIELDS, PREFIX, RENAMED, SCAN_OPTIONS, WEIGHTED
 
@@ -71,11 +72,11 @@ def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.
     if (path := json.loads(output[0].as_py() or "null")) and would_read(path, sources, options):
         raise UsageError(f"-o {path} is, or would become, an input of scan_priors; write it somewhere else")
     try:
-        counted = scan(sources, options, progress=check_interrupt)
+        estimate = scan(sources, options, progress=check_interrupt)
     except OSError as error:
         raise DataError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
-    warn(counted.warnings)
-    return class_list(make_estimate(counted, options))
+    warn(estimate.warnings)
+    return class_list(estimate)
 
 
 def class_list(estimate: Estimate) -> pa.Array:

@@ -28,7 +28,7 @@ import stream_priors as sp
         ("estimate pets.csv -l y --where region", 2, "--where"),
         ("estimate pets.csv -l y --map cat", 2, "OLD=NEW"),
         ("estimate pets.csv -l y --map a=b --map a=c", 2, "both"),
-        ("estimate pets.csv -l y --classes cat,,dog", 2, "empty class"),
+        ("estimate pets.csv -l y --classes cat,,dog", 2, "empty item"),
         ("estimate pets.csv -l y --classes cat,cat", 2, "twice"),
         ("estimate pets.csv -l y --delimiter ;;", 2, "one ASCII character"),
         ("estimate pets.csv -l y --encoding zip", 2, "unknown"),

@@ -15,10 +15,10 @@ import pyarrow.parquet as pq
 
 from fuzz.seeds import csv_seed, mutated, parquet_seed
 from stream_priors import StreamPriorsError
-from stream_priors.frames import count_frame
-from stream_priors.keywords import make_options
-from stream_priors.readers import work
+from stream_priors.readers import tasks
+from stream_priors.rules.options import make_options
 from stream_priors.scan import scan
+from stream_priors.scan.frames import count_frame
 
 CASES_PER_SEED = 250
 HANG = 30  # seconds
@@ -77,7 +77,7 @@ def same_as_csv_module(data, question, table):
 
 
 def run_case(seed, number, path):
-    sound, options, question, work.SMALLEST_SPLIT = seed_file(seed, number // CASES_PER_SEED)
+    sound, options, question, tasks.SMALLEST_SPLIT = seed_file(seed, number // CASES_PER_SEED)
     is_csv = options.input_format == "csv"
     data = mutated(Random(f"{seed} case {number}"), sound, is_csv)
     path.write_bytes(data)

@@ -7,4 +7,4 @@ settings.register_profile("kernels", derandomize=True, deadline=None, suppress_h
 @pytest.fixture
 def tiny_splits(monkeypatch):
     """Cuts even a small file into many splits."""
-    monkeypatch.setattr("stream_priors.readers.work.SMALLEST_SPLIT", 16)
+    monkeypatch.setattr("stream_priors.readers.tasks.SMALLEST_SPLIT", 16)

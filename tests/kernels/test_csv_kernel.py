@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kernels.oracle import our_count, plain_count
 
 import stream_priors as sp
-from stream_priors.kernels.text_values import exact_moment, exact_number
+from stream_priors.kernels.text.values import exact_moment, exact_number
 
 QUOTABLE = st.text(st.sampled_from('ab,;"\n\r é'), max_size=12) | st.sampled_from(["x" * 70, 'y,"\n' * 40])
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import counts_of, run_cli, write_parquet
 
 import stream_priors as sp
-from stream_priors.kernels.tally import Tally, tally_from_bytes
+from stream_priors.kernels.count.tally import Tally, tally_from_bytes
 
 
 def refusal(path, *options, **how):

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from pyroaring import BitMap64
 
 import stream_priors as sp
-from stream_priors.options import Options, ReadSpec
+from stream_priors.model.options import Options, ReadSpec
 from stream_priors.sources import list_files
 
 

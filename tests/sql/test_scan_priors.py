@@ -78,7 +78,7 @@ def test_a_join_scans_once(con, tmp_path):
         ("'y', group_by := ['Count']", "has the name of an output column"),
         ("'y', confidence := 2", "must be above 0 and below 1"),
         ("'y', filters := ['n > 99']", "no rows to count"),
-        ("NULL", "needs text"),
+        ("NULL", "give either"),
     ],
 )
 def test_errors_are_ours(con, pets, arguments, message):

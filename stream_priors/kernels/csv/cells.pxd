@@ -1,7 +1,7 @@
 cimport cython
-from stream_priors.kernels.bits cimport Bytes, Span, Spans, U8s, U32s, i64, span_of, u8
-from stream_priors.kernels.buffer cimport Buffer
-from stream_priors.kernels.column cimport Column
+from stream_priors.kernels.base.bits cimport Bytes, Span, Spans, U8s, U32s, i64, span_of, u8
+from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.count.column cimport Column
 from stream_priors.kernels.csv.separators cimport Separators
 
 cdef bint is_blank(Bytes at, Bytes end, u8 delimiter) noexcept nogil

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.string import memchr
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     BLOCK,
     Bytes,
     Span,
@@ -15,8 +15,8 @@ from cython.cimports.stream_priors.kernels.bits import (
     trimmed,
     u8,
 )
-from cython.cimports.stream_priors.kernels.buffer import Buffer
-from cython.cimports.stream_priors.kernels.column import Column
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.count.column import Column
 from cython.cimports.stream_priors.kernels.csv.cells import cell_at
 from cython.cimports.stream_priors.kernels.csv.separators import Separators
 

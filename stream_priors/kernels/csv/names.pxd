@@ -1,6 +1,6 @@
 cimport cython
-from stream_priors.kernels.bits cimport Span, i64, u64
-from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.base.bits cimport Span, i64, u64
+from stream_priors.kernels.base.buffer cimport Buffer
 
 @cython.final
 cdef class Names:

@@ -2,8 +2,8 @@
 
 import cython
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.bits import Span, i64, u8, u64
-from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.bits import Span, i64, u8, u64
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 
 
 @cython.cfunc

@@ -1,5 +1,5 @@
 cimport cython
-from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.csv.separators cimport Separators
 
 @cython.final

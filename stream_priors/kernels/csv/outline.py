@@ -1,8 +1,8 @@
 """The first rows of a CSV under one delimiter, for finding the header. Cells become objects only on request."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import copy_of, i64
-from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.bits import copy_of, i64
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.csv.cells import cell_at, cleaned, is_blank
 from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
 

@@ -1,11 +1,11 @@
 cimport cython
-from stream_priors.kernels.bits cimport Span, i64, u8, u64
-from stream_priors.kernels.buffer cimport Buffer
-from stream_priors.kernels.counter cimport Counter, Objects
+from stream_priors.kernels.base.bits cimport Span, i64, u8, u64
+from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.count.counter cimport Counter, Objects
 from stream_priors.kernels.csv.names cimport Names
 from stream_priors.kernels.csv.separators cimport Separators
 from stream_priors.kernels.csv.stretches cimport Stretches
-from stream_priors.kernels.operands cimport Coder
+from stream_priors.kernels.count.roles cimport Coder
 
 @cython.final
 cdef class Rows:

@@ -5,14 +5,14 @@ from typing import Any
 import cython
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.bits import Span, Spans, i64, load, trimmed, u8, unlikely
-from cython.cimports.stream_priors.kernels.buffer import Buffer
-from cython.cimports.stream_priors.kernels.counter import Counter, Objects
+from cython.cimports.stream_priors.kernels.base.bits import Span, Spans, i64, load, trimmed, u8, unlikely
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.count.counter import Counter, Objects
+from cython.cimports.stream_priors.kernels.count.roles import Coder
 from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn, cell_at, cleaned, is_blank
 from cython.cimports.stream_priors.kernels.csv.names import Names
 from cython.cimports.stream_priors.kernels.csv.separators import count_lines
 from cython.cimports.stream_priors.kernels.csv.stretches import Stretches
-from cython.cimports.stream_priors.kernels.operands import Coder
 
 from stream_priors.errors import RowError
 

@@ -8,7 +8,7 @@ the marks after it. So stray quotes need no second parser.
 import cython
 from cython.cimports.byte_lanes import matches
 from cython.cimports.libc.string import memchr
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
     U32s,
     i64,
@@ -20,7 +20,7 @@ from cython.cimports.stream_priors.kernels.bits import (
     u64,
     unlikely,
 )
-from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 
 PLACES = cython.declare(u32[8 * 256])  # of the bits in each byte
 

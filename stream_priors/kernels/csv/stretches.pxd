@@ -1,7 +1,7 @@
 cimport cython
-from stream_priors.kernels.bits cimport U8s, i64
+from stream_priors.kernels.base.bits cimport U8s, i64
 from stream_priors.kernels.csv.separators cimport Separators
-from stream_priors.kernels.window cimport Window
+from stream_priors.kernels.base.window cimport Window
 
 @cython.final
 cdef class Stretches:

@@ -1,12 +1,12 @@
 """Walks a CSV in stretches of whole rows, each small enough to stay in the first-level cache."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import i64
+from cython.cimports.stream_priors.kernels.base.bits import i64
+from cython.cimports.stream_priors.kernels.base.window import Window
 from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
-from cython.cimports.stream_priors.kernels.window import Window
 
-from stream_priors import plan
 from stream_priors.errors import RowError
+from stream_priors.model.files import OpenFile
 
 STRETCH = cython.declare(i64, 16 << 10)
 LONGEST_ROW = 64 << 20
@@ -15,7 +15,7 @@ TOO_LONG = "a row is over the limit of 64 MiB. Is a quote left open? If quotes a
 
 
 class Stretches:
-    def __init__(self, source: plan.Bytes, separators: Separators, offset: i64, read_size: i64) -> None:
+    def __init__(self, source: OpenFile, separators: Separators, offset: i64, read_size: i64) -> None:
         self.window, self.separators, self.offset, self.read_size = Window(source), separators, offset, read_size
 
     def advance(self, stop: i64, longest_row: i64) -> cython.bint:

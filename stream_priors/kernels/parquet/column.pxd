@@ -1,7 +1,7 @@
 cimport cython
-from stream_priors.kernels.bits cimport Cursor, CursorRef, Span, U8s, i64, u32
-from stream_priors.kernels.buffer cimport Buffer
-from stream_priors.kernels.column cimport Column
+from stream_priors.kernels.base.bits cimport Cursor, CursorRef, Span, U8s, i64, u32
+from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.count.column cimport Column
 from stream_priors.kernels.parquet.pages cimport PageRef, Pages
 from stream_priors.kernels.parquet.runs cimport Histogram, Runs, RunsRef
 from stream_priors.kernels.parquet.values cimport Values

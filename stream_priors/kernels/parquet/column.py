@@ -1,7 +1,7 @@
 """A Parquet column as blocks of codes. A block never crosses a page, so its dictionary is the page's own."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     BLOCK,
     CursorRef,
     Span,
@@ -15,8 +15,8 @@ from cython.cimports.stream_priors.kernels.bits import (
     u8,
     u32,
 )
-from cython.cimports.stream_priors.kernels.buffer import Buffer
-from cython.cimports.stream_priors.kernels.column import NO_LIST, Column
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.count.column import NO_LIST, Column
 from cython.cimports.stream_priors.kernels.parquet.pages import (
     DATA_PAGE_V2,
     DICTIONARY_PAGE,

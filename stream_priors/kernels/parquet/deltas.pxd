@@ -1,4 +1,4 @@
-from stream_priors.kernels.bits cimport Bytes, Cursor, I64s, i64, u64
+from stream_priors.kernels.base.bits cimport Bytes, Cursor, I64s, i64, u64
 
 cdef struct Deltas:
     Cursor cursor

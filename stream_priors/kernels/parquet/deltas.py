@@ -1,7 +1,7 @@
 """DELTA_BINARY_PACKED: a first value, then blocks of differences, each less its block's least, in packed miniblocks."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
     Cursor,
     I64s,

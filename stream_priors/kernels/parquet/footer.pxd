@@ -1,7 +1,7 @@
 cimport cython
-from stream_priors.kernels.bits cimport Cursor, CursorRef, I64s, i64
-from stream_priors.kernels.buffer cimport Buffer
-from stream_priors.kernels.window cimport Window
+from stream_priors.kernels.base.bits cimport Cursor, CursorRef, I64s, i64
+from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.base.window cimport Window
 
 cdef struct Chunk:
     i64 start

@@ -8,7 +8,7 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.string import memcmp, memset
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
     CursorRef,
     add_overflows,
@@ -18,7 +18,8 @@ from cython.cimports.stream_priors.kernels.bits import (
     load32,
     varint,
 )
-from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.window import Window
 from cython.cimports.stream_priors.kernels.parquet.footer import Chunk, Chunks
 from cython.cimports.stream_priors.kernels.parquet.thrift import (
     BINARY,
@@ -31,10 +32,9 @@ from cython.cimports.stream_priors.kernels.parquet.thrift import (
     next_field,
     skip,
 )
-from cython.cimports.stream_priors.kernels.window import Window
 
-from stream_priors import plan
 from stream_priors.errors import DataError, damaged
+from stream_priors.model.files import OpenFile
 
 CHUNK_FIELDS = cython.sizeof(Chunk) // 8
 LARGEST_FOOTER = 1 << 30
@@ -58,7 +58,7 @@ def struct_count(cursor: CursorRef) -> i64:
 
 
 class Footer:
-    def __init__(self, source: plan.Bytes, file_size: i64) -> None:
+    def __init__(self, source: OpenFile, file_size: i64) -> None:
         self.window = Window(source)
         if file_size < 12 or self.window.load(file_size - 8, 8) < 8:
             raise DataError("it is too short to be a Parquet file; it may be truncated")

@@ -1,8 +1,8 @@
 cimport cython
-from stream_priors.kernels.bits cimport Bytes, CursorRef, Span, i64
-from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.base.bits cimport Bytes, CursorRef, Span, i64
+from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.parquet.footer cimport Chunks
-from stream_priors.kernels.window cimport Window
+from stream_priors.kernels.base.window cimport Window
 
 cdef enum:
     DATA_PAGE = 0

@@ -8,7 +8,7 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.string import memset
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
     CursorRef,
     Span,
@@ -22,7 +22,8 @@ from cython.cimports.stream_priors.kernels.bits import (
     u32,
     varint,
 )
-from cython.cimports.stream_priors.kernels.buffer import Buffer, view
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer, view
+from cython.cimports.stream_priors.kernels.base.window import Window
 from cython.cimports.stream_priors.kernels.parquet.footer import OVERRUN, Chunk, Chunks
 from cython.cimports.stream_priors.kernels.parquet.pages import (
     DATA_PAGE,
@@ -37,10 +38,9 @@ from cython.cimports.stream_priors.kernels.parquet.pages import (
     PageRef,
 )
 from cython.cimports.stream_priors.kernels.parquet.thrift import STRUCT, TRUE, first_field, integer, next_field, skip
-from cython.cimports.stream_priors.kernels.window import Window
 
-from stream_priors import plan
 from stream_priors.errors import DataError, damaged
+from stream_priors.model.files import OpenFile
 
 WINDOW = cython.declare(i64, 256 << 10)  # with its batch, this stays in the second-level cache
 BATCH = cython.declare(i64, 256 << 10)
@@ -123,7 +123,7 @@ def open_snappy(page: PageRef) -> cython.int:
 
 
 class Pages:
-    def __init__(self, source: plan.Bytes, chunks: bytes, place: i64, stride: i64, codecs: Any) -> None:
+    def __init__(self, source: OpenFile, chunks: bytes, place: i64, stride: i64, codecs: Any) -> None:
         """Reads every `stride`th of `chunks`, from `place`."""
         self.window, self.codecs = Window(source), codecs
         self.chunk_memory, self.gathered, self.inflated = Buffer(1), Buffer(), Buffer()

@@ -1,6 +1,6 @@
 cimport cython
-from stream_priors.kernels.bits cimport Bytes, Cursor, I64s, Span, U8s, U32s, i64, u32
-from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.base.bits cimport Bytes, Cursor, I64s, Span, U8s, U32s, i64, u32
+from stream_priors.kernels.base.buffer cimport Buffer
 
 cdef struct Runs:
     Cursor cursor

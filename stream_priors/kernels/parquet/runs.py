@@ -6,7 +6,7 @@ This is where the speed comes from. A repeated run is one addition. A packed run
 
 import cython
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
     I64s,
     Span,
@@ -23,7 +23,7 @@ from cython.cimports.stream_priors.kernels.bits import (
     unlikely,
     varint,
 )
-from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.parquet.runs import Runs, RunsRef
 
 from stream_priors.errors import damaged

@@ -1,4 +1,4 @@
-from stream_priors.kernels.bits cimport CursorRef, i64, next_byte, varint, zigzag
+from stream_priors.kernels.base.bits cimport CursorRef, i64, next_byte, varint, zigzag
 
 cdef enum:  # the compact protocol's types
     STOP, TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT, UUID

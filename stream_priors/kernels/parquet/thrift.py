@@ -1,7 +1,7 @@
 """Thrift's compact protocol, in which Parquet writes footers and page headers. A fault sets `cursor.failed`."""
 
 import cython
-from cython.cimports.stream_priors.kernels.bits import CursorRef, advance, i64, next_byte, varint, zigzag
+from cython.cimports.stream_priors.kernels.base.bits import CursorRef, advance, i64, next_byte, varint, zigzag
 from cython.cimports.stream_priors.kernels.parquet.thrift import (
     BINARY,
     BYTE,

@@ -1,6 +1,6 @@
 cimport cython
-from stream_priors.kernels.bits cimport Bytes, Cursor, CursorRef, I64s, Span, Spans, i64, u64
-from stream_priors.kernels.buffer cimport Buffer
+from stream_priors.kernels.base.bits cimport Bytes, Cursor, CursorRef, I64s, Span, Spans, i64, u64
+from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.parquet.deltas cimport Deltas
 
 cdef int cut_strings(CursorRef data, i64 count, Spans into) except -1 nogil

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.string import memcpy
-from cython.cimports.stream_priors.kernels.bits import (
+from cython.cimports.stream_priors.kernels.base.bits import (
     BLOCK,
     Bytes,
     Cursor,
@@ -16,7 +16,7 @@ from cython.cimports.stream_priors.kernels.bits import (
     u32,
     unlikely,
 )
-from cython.cimports.stream_priors.kernels.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.parquet.deltas import end_of_deltas, open_deltas, unpack_deltas
 from cython.cimports.stream_priors.kernels.parquet.pages import (
     BYTE_STREAM_SPLIT,

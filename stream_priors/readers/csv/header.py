@@ -7,11 +7,11 @@ from typing import NamedTuple
 from stream_priors.errors import DataError
 from stream_priors.kernels.csv.outline import Outline
 from stream_priors.kernels.csv.stretches import UNCLOSED
+from stream_priors.readers.count_plan import refuse_shadowed
 from stream_priors.readers.csv.layout import CsvLayout, Widths
 from stream_priors.readers.csv.odd_rows import is_number, units_warnings
 from stream_priors.readers.csv.samples import HEADER_WITHIN, WITNESSES, Sample, ranked, usual_width
 from stream_priors.readers.request import Request
-from stream_priors.readers.wiring import refuse_shadowed
 from stream_priors.rules.names import find_column, unknown_column
 
 

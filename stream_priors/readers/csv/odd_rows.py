@@ -1,7 +1,7 @@
 """Points out rows that are counted, but look like a spreadsheet's units or totals."""
 
 from stream_priors.kernels.csv.outline import Outline
-from stream_priors.kernels.text_values import exact_number
+from stream_priors.kernels.text.values import exact_number
 from stream_priors.rules.mistakes import NOT_AVAILABLE, is_total
 from stream_priors.rules.names import listed, quoted
 

@@ -11,22 +11,22 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stream_priors.errors import DataError, RowError
+from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.csv.cells import CsvColumn
 from stream_priors.kernels.csv.rows import Rows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.kernels.csv.stretches import LONGEST_ROW, Stretches
-from stream_priors.kernels.tally import Tally
-from stream_priors.plan import Bytes
+from stream_priors.model.files import OpenFile
+from stream_priors.readers.count_plan import CountPlan, Shape
 from stream_priors.readers.csv.compression import unpacker_for
 from stream_priors.readers.csv.layout import CsvLayout
 from stream_priors.readers.csv.odd_rows import total_warnings
 from stream_priors.readers.csv.sniff import SAMPLES, find_layout
 from stream_priors.readers.csv.streams import StreamText
 from stream_priors.readers.request import Request
-from stream_priors.readers.wiring import Shape, Wiring
-from stream_priors.readers.work import Errand, FileCounts, add_tally, naming, opened
+from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
 from stream_priors.rules.amounts import check_marks
-from stream_priors.rules.totals import Layout
+from stream_priors.rules.totals import KeyTypes
 from stream_priors.rules.values import ColumnType
 
 LEAD_IN = 64 << 10
@@ -56,21 +56,21 @@ class Piece(NamedTuple):
 
 
 class Split(NamedTuple):
-    errand: Errand
+    task: FileTask
     layout: CsvLayout
     start: int
     stop: int
     is_guess: bool = False
 
     def __call__(self) -> Piece:
-        with naming(self.errand.file.path), opened(self.errand.file) as source:
+        with naming(self.task.file.path), opened(self.task.file) as source:
             return self.read(source)
 
-    def read(self, source: Bytes) -> Piece:
-        layout, options = self.layout, self.errand.request.spec.csv
+    def read(self, source: OpenFile) -> Piece:
+        layout, options = self.layout, self.task.request.spec.csv
         separators = Separators(layout.delimiter, options.quote)
         offset = max(self.start - LEAD_IN, layout.start) if self.is_guess else self.start
-        source.expect([(offset, min(self.stop + LEAD_IN, self.errand.file.size))])
+        source.expect([(offset, min(self.stop + LEAD_IN, self.task.file.size))])
         stretches = Stretches(source, separators, offset, READ_SIZE)
         longest_row = LONGEST_GUESSED_ROW if self.is_guess else LONGEST_ROW
         columns: list[CsvColumn] = []
@@ -79,8 +79,8 @@ class Split(NamedTuple):
             columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key))
             return columns[-1]
 
-        wiring = wire(self.errand.request, layout.delimiter)
-        count = wiring.start(open_column, self.errand.max_classes, self.errand.watch.halt)
+        count_plan = wire(self.task.request, layout.delimiter)
+        count = count_plan.start(open_column, self.task.max_classes, self.task.watch.halt)
         rows = Rows(stretches, layout, options.skip_bad_rows)
         try:
             if self.is_guess:
@@ -96,17 +96,17 @@ class Split(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def wire(request: Request, delimiter: str) -> Wiring:
+def wire(request: Request, delimiter: str) -> CountPlan:
     marks = request.spec.csv.decimal or ("either" if delimiter == ";" else "plain")
-    return Wiring(request, dict.fromkeys(request.columns, Shape(ColumnType("cell"))), csv_marks=marks)
+    return CountPlan(request, dict.fromkeys(request.columns, Shape(ColumnType("cell"))), csv_marks=marks)
 
 
 class CsvPlan:
-    def __init__(self, errand: Errand, layout: CsvLayout, cuts: list[int]) -> None:
-        self.errand, self.layout = errand, layout
-        self.splits = [Split(errand, layout, start, stop, start != cuts[0]) for start, stop in pairwise(cuts)]
+    def __init__(self, task: FileTask, layout: CsvLayout, cuts: list[int]) -> None:
+        self.task, self.layout = task, layout
+        self.splits = [Split(task, layout, start, stop, start != cuts[0]) for start, stop in pairwise(cuts)]
         self.folded, self.end, self.lines = 0, layout.start, layout.lines
-        self.tallies: dict[Layout, Tally] = {}
+        self.tallies: dict[KeyTypes, Tally] = {}
         self.bad_rows = self.repeated_headers = 0
         self.last_row = 0, b""
         self.marks: dict[str, int] = {}
@@ -116,7 +116,7 @@ class CsvPlan:
             return self.splits[self.folded]._replace(start=self.end, is_guess=False)
         if isinstance(piece.outcome, DataError):
             raise piece.outcome.at("line", self.lines) if isinstance(piece.outcome, RowError) else piece.outcome
-        add_tally(self.tallies, wire(self.errand.request, self.layout.delimiter).layout, piece.outcome)
+        add_tally(self.tallies, wire(self.task.request, self.layout.delimiter).layout, piece.outcome)
         self.folded, self.end, self.lines = self.folded + 1, piece.end, self.lines + piece.lines
         self.bad_rows += piece.bad_rows
         self.repeated_headers += piece.repeated_headers
@@ -126,7 +126,7 @@ class CsvPlan:
         return None
 
     def finish(self) -> FileCounts:
-        request = self.errand.request
+        request = self.task.request
         if wire(request, self.layout.delimiter).marks == "either":
             for name, seen in self.marks.items():
                 check_marks(name, seen)
@@ -134,42 +134,42 @@ class CsvPlan:
         warnings = [*self.layout.warnings, *total_warnings(*self.last_row, label)]
         if repeats := self.repeated_headers:
             warnings.append(f"skipped {repeats:,} {'repeat' if repeats == 1 else 'repeats'} of the header")
-        return FileCounts(self.tallies, self.errand.file.size, tuple(warnings), self.bad_rows)
+        return FileCounts(self.tallies, self.task.file.size, tuple(warnings), self.bad_rows)
 
-    def count_at_once(self, source: Bytes) -> FileCounts:
+    def count_at_once(self, source: OpenFile) -> FileCounts:
         self.fold(self.splits[0].read(source))
         return self.finish()
 
 
-def first_bytes(source: Bytes, file_size: int, size: int) -> bytes:
+def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
     buffer = bytearray(min(size, file_size))
     return bytes(buffer[: source.read_into(memoryview(buffer), 0)])
 
 
-def open_file(errand: Errand) -> FileCounts | CsvPlan:
-    file, watch, encoding = errand.file, errand.watch, errand.request.spec.csv.encoding
+def open_file(task: FileTask) -> FileCounts | CsvPlan:
+    file, watch, encoding = task.file, task.watch, task.request.spec.csv.encoding
     is_utf8 = encoding in ("utf-8", "utf-8-sig")
     with opened(file) as source:
         start = b""
         if file.size >= 0:
-            source.expect([(0, file.size)] if errand.is_brief(file.size) else [])
+            source.expect([(0, file.size)] if task.is_brief(file.size) else [])
             start = first_bytes(source, file.size, SAMPLES[0])
         if file.size < 0 or not is_utf8 or unpacker_for(start):
-            with closing(StreamText(source, file, None if is_utf8 else encoding, watch, errand.has_spare_core)) as text:
-                layout = layout_from(text.head(SAMPLES[0]), text.head, errand)
-                counts = CsvPlan(errand, layout, [layout.start, ENDLESS]).count_at_once(text) if layout else NO_ROWS
+            with closing(StreamText(source, file, None if is_utf8 else encoding, watch, task.has_spare_core)) as text:
+                layout = layout_from(text.head(SAMPLES[0]), text.head, task)
+                counts = CsvPlan(task, layout, [layout.start, ENDLESS]).count_at_once(text) if layout else NO_ROWS
             return counts._replace(bytes_read=watch.read.get(file.path, 0) if file.size < 0 else file.size)
-        layout = layout_from(start, partial(first_bytes, source, file.size), errand)
+        layout = layout_from(start, partial(first_bytes, source, file.size), task)
         if layout is None:
             return NO_ROWS._replace(bytes_read=file.size)
         size = max(file.size - layout.start, 0)
-        ways = errand.splits_for(size)
-        plan = CsvPlan(errand, layout, [layout.start + size * way // ways for way in range(ways + 1)])
-        return plan.count_at_once(source) if errand.is_brief(size) else plan
+        ways = task.splits_for(size)
+        plan = CsvPlan(task, layout, [layout.start + size * way // ways for way in range(ways + 1)])
+        return plan.count_at_once(source) if task.is_brief(size) else plan
 
 
-def layout_from(start: bytes, head: Callable[[int], bytes], errand: Errand) -> CsvLayout | None:
+def layout_from(start: bytes, head: Callable[[int], bytes], task: FileTask) -> CsvLayout | None:
     for magic, cause in NOT_CSV.items():
         if start.startswith(magic):
             raise DataError(cause)
-    return find_layout(lambda size: start if size == SAMPLES[0] else head(size), errand.request, errand.file.path)
+    return find_layout(lambda size: start if size == SAMPLES[0] else head(size), task.request, task.file.path)

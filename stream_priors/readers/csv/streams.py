@@ -7,15 +7,15 @@ from queue import SimpleQueue
 from threading import Thread
 
 from stream_priors.errors import DataError
-from stream_priors.plan import Bytes, DataFile
+from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.csv.compression import BLOCK, MAGIC_BYTES, unpacker_for
-from stream_priors.readers.work import Watch
+from stream_priors.readers.tasks import ScanControl
 from stream_priors.sources.handles import FileObject
 
 BLOCKS_AHEAD = 4
 
 
-def unpacked_blocks(source: Bytes, file: DataFile, watch: Watch) -> Iterator[bytes]:
+def unpacked_blocks(source: OpenFile, file: DataFile, watch: ScanControl) -> Iterator[bytes]:
     source.expect([(0, file.size)] if file.size > 0 else [])
     raw = FileObject(source, file.size)
     packed = io.BufferedReader(raw, BLOCK if file.size < 0 else min(BLOCK, file.size + 1))
@@ -76,11 +76,13 @@ def read_ahead(blocks: Iterator[bytes], is_pipe: bool) -> Generator[bytes, None,
 
 
 class StreamText:
-    """The text of a stream as Bytes. Until reading starts, its head can be looked at again and again."""
+    """The text of a stream as OpenFile. Until reading starts, its head can be looked at again and again."""
 
     descriptor = -1
 
-    def __init__(self, source: Bytes, file: DataFile, encoding: str | None, watch: Watch, overlap: bool) -> None:
+    def __init__(
+        self, source: OpenFile, file: DataFile, encoding: str | None, watch: ScanControl, overlap: bool
+    ) -> None:
         blocks = unpacked_blocks(source, file, watch)
         blocks = blocks if encoding is None else as_utf8(blocks, encoding)
         self._blocks = read_ahead(blocks, file.size < 0) if overlap else (block for block in blocks)

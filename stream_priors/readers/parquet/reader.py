@@ -6,18 +6,18 @@ from operator import add, sub
 from typing import NamedTuple
 
 from stream_priors.errors import DataError, NotForKernel, RowError
-from stream_priors.kernels.column import Column
+from stream_priors.kernels.count.column import Column
+from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.parquet.column import ParquetColumn, ParquetListColumn
 from stream_priors.kernels.parquet.footer import CHUNK_FIELDS, Footer
 from stream_priors.kernels.parquet.pages import Pages
-from stream_priors.kernels.tally import Tally
-from stream_priors.plan import Bytes
+from stream_priors.model.files import OpenFile
+from stream_priors.readers.count_plan import CountPlan
 from stream_priors.readers.parquet import codecs
 from stream_priors.readers.parquet.schema import read_leaves
 from stream_priors.readers.parquet.selection import Selection, select, wire
-from stream_priors.readers.wiring import Wiring
-from stream_priors.readers.work import Errand, FileCounts, add_tally, naming, opened
-from stream_priors.rules.totals import Layout
+from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
+from stream_priors.rules.totals import KeyTypes
 
 START, END, VALUES, ROWS, CODEC, ROW_GROUP = range(CHUNK_FIELDS)
 TRAILER = 8
@@ -42,30 +42,30 @@ class Chunks:
 
 
 class Split(NamedTuple):
-    errand: Errand
+    task: FileTask
     selection: Selection
-    wiring: Wiring
+    count_plan: CountPlan
     chunks: bytes
     rows_before: int
 
-    def __call__(self) -> tuple[Layout, Tally]:
-        with naming(self.errand.file.path), opened(self.errand.file) as source:
+    def __call__(self) -> tuple[KeyTypes, Tally]:
+        with naming(self.task.file.path), opened(self.task.file) as source:
             return self.read(source)
 
-    def read(self, source: Bytes) -> tuple[Layout, Tally]:
+    def read(self, source: OpenFile) -> tuple[KeyTypes, Tally]:
         chunks = Chunks(self.chunks, len(self.selection.wanted))
         try:
             try:
-                return self.wiring.layout, self.count_in_kernel(source, chunks)
+                return self.count_plan.layout, self.count_in_kernel(source, chunks)
             except NotForKernel:
                 from stream_priors.readers.parquet.fallback import count_with_pyarrow
 
                 row_groups, rows = chunks.by_row_group(ROW_GROUP).tolist(), sum(chunks.by_row_group(ROWS))
-                return count_with_pyarrow(source, self.errand, self.selection, self.wiring, row_groups, rows)
+                return count_with_pyarrow(source, self.task, self.selection, self.count_plan, row_groups, rows)
         except RowError as error:
             raise error.at("row", self.rows_before) from None
 
-    def count_in_kernel(self, source: Bytes, chunks: Chunks) -> Tally:
+    def count_in_kernel(self, source: OpenFile, chunks: Chunks) -> Tally:
         def open_column(name: str, _: bool) -> Column:
             place, _path, width, defined, listed = self.selection.columns[name]
             pages = Pages(source, chunks.packed, place, chunks.columns, codecs)
@@ -73,7 +73,7 @@ class Split(NamedTuple):
 
         if source.descriptor < 0 and self.selection.wanted:
             source.expect(list(zip(chunks.each(START), chunks.each(END), strict=True)))
-        count = self.wiring.start(open_column, self.errand.max_classes, self.errand.watch.halt)
+        count = self.count_plan.start(open_column, self.task.max_classes, self.task.watch.halt)
         count.counter.count(sum(chunks.by_row_group(ROWS)))
         return count.finish()
 
@@ -82,34 +82,34 @@ class ParquetPlan:
     def __init__(self, splits: list[Split], bytes_read: int) -> None:
         self.splits, self.counts = splits, FileCounts({}, bytes_read)
 
-    def fold(self, piece: tuple[Layout, Tally]) -> None:
+    def fold(self, piece: tuple[KeyTypes, Tally]) -> None:
         add_tally(self.counts.tallies, *piece)
 
     def finish(self) -> FileCounts:
         return self.counts
 
 
-def open_file(errand: Errand) -> FileCounts | ParquetPlan:
-    with opened(errand.file) as source:
-        footer = Footer(source, errand.file.size)
+def open_file(task: FileTask) -> FileCounts | ParquetPlan:
+    with opened(task.file) as source:
+        footer = Footer(source, task.file.size)
         try:
-            selection = select(footer.schema, errand.request)
+            selection = select(footer.schema, task.request)
         except DataError:
             if footer.find_chunks(len(read_leaves(footer.schema)), []):
                 raise
             return FileCounts({}, footer.size + TRAILER)  # a file with no rows need not have the columns
         chunks = Chunks(footer.find_chunks(selection.leaves, selection.wanted), len(selection.wanted))
-        whole = Split(errand, selection, wire(footer.schema, errand.request, footer.hugging_face), chunks.packed, 0)
+        whole = Split(task, selection, wire(footer.schema, task.request, footer.hugging_face), chunks.packed, 0)
         size = sum(chunks.each(END)) - sum(chunks.each(START))
         work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
-        if errand.is_brief(work):
+        if task.is_brief(work):
             return FileCounts(dict([whole.read(source)]), bytes_read)
-    return ParquetPlan(cut(whole, chunks, errand.splits_for(work, has_many_keys(whole, chunks))), bytes_read)
+    return ParquetPlan(cut(whole, chunks, task.splits_for(work, has_many_keys(whole, chunks))), bytes_read)
 
 
 def has_many_keys(whole: Split, chunks: Chunks) -> bool:
     """A column of few values takes a few bits a row."""
-    spec, columns = whole.errand.request.spec, whole.selection.columns
+    spec, columns = whole.task.request.spec, whole.selection.columns
     for place in (columns[name].place for name in (spec.label, *spec.by) if name in columns):
         start, end, values = (sum(chunks.each(field)[place :: chunks.columns]) for field in (START, END, VALUES))
         if end - start > MANY_KEYS * values:

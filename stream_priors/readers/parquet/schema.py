@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError, damaged
 from stream_priors.kernels.parquet.footer import decode_schema
-from stream_priors.plan import Stored
+from stream_priors.model.files import TableColumn
 from stream_priors.readers.fields import MAP, NESTED_LISTS, Path
 from stream_priors.rules.names import find_column
 from stream_priors.rules.values import ColumnType, Storage
@@ -105,7 +105,7 @@ def leaves_below(node: Node, above: Leaf, is_named: bool, list_name: bytes | Non
     return [leaf for child in children for leaf in leaves_below(child, here, not wraps, None)]
 
 
-def find_stored(stored: Stored, leaves: Sequence[Leaf]) -> int | None:
+def find_stored(stored: TableColumn, leaves: Sequence[Leaf]) -> int | None:
     if stored.field_id is not None and any(leaf.ids for leaf in leaves):
         return next((at for at, leaf in enumerate(leaves) if stored.field_id in leaf.ids), None)
     # Names may hold dots. The fields of a list's structs are below the path, and have it as their start.

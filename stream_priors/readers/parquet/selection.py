@@ -3,11 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from stream_priors.plan import Constant
+from stream_priors.model.files import Constant
+from stream_priors.readers.count_plan import CountPlan, Shape, refuse_shadowed
 from stream_priors.readers.fields import Path, find_path, uncountable
 from stream_priors.readers.parquet.schema import TYPE, column_type, find_stored, read_leaves
 from stream_priors.readers.request import Request
-from stream_priors.readers.wiring import Shape, Wiring, refuse_shadowed
 from stream_priors.rules.class_names import with_names
 
 
@@ -51,10 +51,10 @@ def select(schema: bytes, request: Request) -> Selection:
 
 
 @lru_cache(maxsize=32)
-def wire(schema: bytes, request: Request, hugging_face: bytes | None) -> Wiring:
+def wire(schema: bytes, request: Request, hugging_face: bytes | None) -> CountPlan:
     selection = select(schema, request)
     shapes = {
         name: shape._replace(type=with_names(shape.type, hugging_face, selection.columns[name].path))
         for name, shape in selection.shapes.items()
     }
-    return Wiring(request, shapes, selection.absent)
+    return CountPlan(request, shapes, selection.absent)

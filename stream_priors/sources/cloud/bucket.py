@@ -10,7 +10,7 @@ import obstore
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.sources.cloud.client import Client, DeniedError, NotFoundError, explained, in_parallel, version_of
-from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, Table, is_pattern, parent, table_format
+from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, TableRoot, is_pattern, parent, table_format
 from stream_priors.sources.urls import public
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Bucket:
         self._root = root
         self._objects: dict[str, tuple[int, str]] = {}  # size and version, by path
         self._folders: dict[str, tuple[dict[str, str], list[str]]] = {}
-        self._tables: dict[str, Table | None] = {}
+        self._tables: dict[str, TableRoot | None] = {}
 
     def locate(self, url: str) -> Place:
         path = self._root + split_url(url)[1]
@@ -70,14 +70,14 @@ class Bucket:
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         return in_parallel(lambda path: self._read(path, MAGIC_BYTES), paths)
 
-    def table_around(self, folder: str) -> Table | None:
+    def table_around(self, folder: str) -> TableRoot | None:
         unknown = [above for above in self._upwards(folder) if above not in self._tables]
         probes = [f"{above}{marker}/" for above in unknown for marker in MARKERS]
         names = dict(zip(probes, in_parallel(self._first_names, probes), strict=True))
         for above in unknown:
             markers = {marker: found for marker in MARKERS if (found := names[f"{above}{marker}/"])}
             format = table_format(markers, markers.__getitem__)
-            self._tables[above] = Table(format, above) if format else None
+            self._tables[above] = TableRoot(format, above) if format else None
         return next(filter(None, map(self._tables.get, self._upwards(folder))), None)
 
     def _upwards(self, folder: str) -> Iterator[str]:

@@ -16,7 +16,7 @@ from obstore import exceptions
 from obstore.store import HTTPStore, from_url
 
 from stream_priors.errors import DataError
-from stream_priors.plan import Bytes, DataFile
+from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.sources.cloud.credentials import settings_for
 from stream_priors.sources.cloud.ranges import Fetch, RangeBytes, TailGuess
 from stream_priors.sources.handles import CHANGED, GONE, NOT_AS_LOGGED
@@ -90,7 +90,7 @@ class Client:
     def key(self, path: str) -> str:
         return path[len(self.root) :]
 
-    def open(self, file: DataFile) -> Bytes:
+    def open(self, file: DataFile) -> OpenFile:
         return RangeBytes(self.fetcher(file.path, file.size, file.version), file.size, self._tail, pool())
 
     def fetcher(self, path: str, size: int, version: str) -> Fetch:

@@ -17,7 +17,7 @@ from stream_priors.errors import DataError
 from stream_priors.sources.cloud.client import CONNECTION, RETRIES, Client, explained, version_of
 from stream_priors.sources.cloud.ranges import BLOCK, Fetch
 from stream_priors.sources.handles import CHANGED
-from stream_priors.sources.tree import MAGIC_BYTES, Facts, Place, Table
+from stream_priors.sources.tree import MAGIC_BYTES, Facts, Place, TableRoot
 from stream_priors.sources.urls import public
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class WebFile:
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         return [self._magic for _ in paths]
 
-    def table_around(self, folder: str) -> Table | None:
+    def table_around(self, folder: str) -> TableRoot | None:
         return None
 
 

@@ -1,16 +1,16 @@
 """Delta and Iceberg tables, read through their logs."""
 
 from stream_priors.errors import DataError, StreamPriorsError
-from stream_priors.options import Options
-from stream_priors.plan import DataFile
+from stream_priors.model.files import DataFile
+from stream_priors.model.options import Options
 from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables.storage import Storage
-from stream_priors.sources.tree import Table, Tree
+from stream_priors.sources.tree import TableRoot, Tree
 from stream_priors.sources.urls import without_secrets
 
 
-def table_files(tree: Tree, table: Table, outer: Constants, options: Options) -> list[DataFile]:
+def table_files(tree: Tree, table: TableRoot, outer: Constants, options: Options) -> list[DataFile]:
     """The live files of a table. `outer` holds the keys of the folders around it."""
     if table.format not in ("Delta", "Iceberg"):
         raise DataError(f"{table.root} is a {table.format} table, which cannot be read rightly; export it to Parquet")

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.plan import Constant, Stored
+from stream_priors.model.files import Constant, TableColumn
 from stream_priors.rules.names import find_column, unknown_column
 from stream_priors.rules.values import KINDS, ColumnType, plain_spelling
 from stream_priors.sources.partitions import Constants
@@ -53,10 +53,10 @@ def name_of(column: Column) -> str:
     return ".".join(field.name for field in column)
 
 
-def stored(column: Column) -> Stored:
+def stored(column: Column) -> TableColumn:
     # A field that no name maps to is absent from every file without ids.
     path = tuple(field.stored_names[0] if field.stored_names else "" for field in column)
-    return Stored(path, column[-1].id, column[-1].default, column[-1].is_double)
+    return TableColumn(path, column[-1].id, column[-1].default, column[-1].is_double)
 
 
 def constant(name: str, value: object, type_name: str) -> Constant:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from stream_priors.errors import DataError
-from stream_priors.plan import DataFile
+from stream_priors.model.files import DataFile
 from stream_priors.sources.tables.storage import Location
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 from deltalake import DeltaTable
 
 from stream_priors.errors import DataError
-from stream_priors.options import Options
-from stream_priors.plan import DataFile
+from stream_priors.model.files import DataFile
+from stream_priors.model.options import Options
 from stream_priors.rules.names import listed
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history

@@ -13,8 +13,8 @@ from pyiceberg.transforms import IdentityTransform
 from pyiceberg.utils import datetime as moments
 
 from stream_priors.errors import DataError
-from stream_priors.options import Options
-from stream_priors.plan import Constant, DataFile
+from stream_priors.model.files import Constant, DataFile
+from stream_priors.model.options import Options
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history
 from stream_priors.sources.tables.columns import Column, Field, constant, name_of, resolve, stored

@@ -11,7 +11,7 @@ from pyiceberg import expressions
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.transforms import IdentityTransform
 
-from stream_priors.options import Condition
+from stream_priors.model.options import Condition
 from stream_priors.sources.tables.columns import Column, name_of
 from stream_priors.sources.tables.history import since_epoch
 

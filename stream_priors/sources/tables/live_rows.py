@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.plan import Constant, DataFile
+from stream_priors.model.files import Constant, DataFile
 from stream_priors.rules.names import find_column
 from stream_priors.sources.tables.columns import Column, Field
 from stream_priors.sources.tables.deletes import Deletes

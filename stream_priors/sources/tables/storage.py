@@ -6,10 +6,10 @@ import os
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from stream_priors.errors import DataError
-from stream_priors.plan import DataFile
+from stream_priors.model.files import DataFile
 from stream_priors.sources.disk import real_folder, version_of
 from stream_priors.sources.extras import needs_extra
-from stream_priors.sources.tree import Table, Tree
+from stream_priors.sources.tree import TableRoot, Tree
 from stream_priors.sources.urls import is_url, is_web, public
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Location(NamedTuple):
 
 
 class Storage:
-    def __init__(self, tree: Tree, table: Table) -> None:
+    def __init__(self, tree: Tree, table: TableRoot) -> None:
         self.tree, self.table = tree, table
         self.client = cast("Client | None", tree.remote)
         self._clients = {self.client.root: self.client} if self.client else {}

@@ -1,5 +1,5 @@
 # Compares 64 bytes at once on any little-endian processor. setup.py chooses this file or its twin.
-from stream_priors.kernels.bits cimport Bytes, load, u8, u64
+from stream_priors.kernels.base.bits cimport Bytes, load, u8, u64
 
 cdef inline u64 matches(Bytes at, u8 byte) noexcept nogil:
     """Bit i is set where at[i] is `byte`."""

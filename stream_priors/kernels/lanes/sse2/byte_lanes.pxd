@@ -1,5 +1,5 @@
 # Compares 64 bytes at once with SSE2, which every x86-64 processor has. setup.py chooses this file or its twin.
-from stream_priors.kernels.bits cimport Bytes, u8, u64
+from stream_priors.kernels.base.bits cimport Bytes, u8, u64
 
 cdef extern from "<emmintrin.h>" nogil:
     ctypedef struct __m128i:

@@ -1,0 +1,150 @@
+"""The N_k accumulator, for labels that come a batch at a time."""
+
+from collections.abc import Iterable, Mapping
+from threading import Lock
+from typing import Any
+
+import pyarrow as pa
+
+from stream_priors.api import make_result
+from stream_priors.api.result import Result
+from stream_priors.errors import UsageError
+from stream_priors.kernels.count.tally import Tally
+from stream_priors.model.counts import Label
+from stream_priors.model.options import Options
+from stream_priors.readers.arrow import BatchCounter, Traits
+from stream_priors.readers.request import Request
+from stream_priors.results.estimate import make_estimate
+from stream_priors.rules.options import make_options
+from stream_priors.rules.totals import KeyTypes, Totals
+from stream_priors.scan.frames import count_batches
+from stream_priors.scan.frames.batches import side_by_side
+from stream_priors.scan.frames.columns import wide_text
+
+SMALL_BATCH = 1 << 14
+MOST_OPEN_ROWS = 1 << 18
+
+Tallies = dict[tuple[KeyTypes, bool], Tally]  # by layout, and whether it is weighted
+
+
+class Counts:
+    """Counts of labels, which add up exactly: in any batches, in any order, on any machines.
+
+    `label` names the labels in results. The other options are those of `estimate`.
+    """
+
+    def __init__(
+        self,
+        label: str = "label",
+        *,
+        missing: Label | Iterable[Label] | None = None,
+        map: Mapping[Any, Any] | None = None,
+        label_separator: str | None = None,
+        max_classes: int | None = None,
+    ) -> None:
+        self._options = make_options(
+            label, missing=missing, map=map, label_separator=label_separator, max_classes=max_classes
+        )
+        weight = "weight" if self._options.read.label != "weight" else "weights"
+        self._weighted_options = self._options._replace(read=self._options.read._replace(weight=weight))
+        self._tallies: Tallies = {}
+        self._open: dict[bool, BatchCounter] = {}  # by whether the labels are NumPy's strings
+        self._lock = Lock()
+
+    def update(self, labels: Any, weights: Any = None) -> "Counts":
+        """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad weight adds nothing.
+
+        Once any batch has weights, each row of the others weighs 1. Several threads may call this at once.
+        """
+        options = self._options if weights is None else self._weighted_options
+        wide = wide_text(labels) if options.read.label_separator is None else None
+        columns = {options.read.label: labels if wide is None else wide}
+        if options.read.weight is not None:
+            columns[options.read.weight] = weights
+        batches = side_by_side(columns)
+        traits = None if wide is None else {options.read.label: {"meaning": "wide_text"}}
+        if weights is None and len(batches) == 1 and batches[0].num_rows < SMALL_BATCH:
+            with self._lock:
+                self._count_small(batches[0], traits)
+        else:
+            counted = count_batches(batches, options, traits)
+            with self._lock:
+                self._add({(layout, weights is not None): tally for layout, tally in counted.items()})
+        return self
+
+    def _count_small(self, batch: pa.RecordBatch, traits: Traits | None) -> None:
+        """Setting a counter up takes longer than counting a small batch, so one stays open."""
+        counter = self._open.get(traits is not None)
+        if counter is None:
+            counter = BatchCounter(Request(self._options.read), self._options.max_classes, traits=traits)
+            self._open[traits is not None] = counter
+        counter.add(batch)
+        if counter.rows > MOST_OPEN_ROWS:  # the limit on classes is checked as it closes
+            self._close()
+
+    def _close(self) -> None:
+        for key, counter in list(self._open.items()):
+            self._add({(layout, False): tally for layout, tally in counter.finish().items()})
+            del self._open[key]
+
+    def _add(self, tallies: Tallies) -> None:
+        for key, tally in tallies.items():
+            if key not in self._tallies:
+                self._tallies[key] = Tally(self._options.max_classes)
+            self._tallies[key].merge(tally)
+
+    def __add__(self, other: "Counts") -> "Counts":
+        if not isinstance(other, Counts):
+            return NotImplemented
+        if self._options.read != other._options.read:
+            raise UsageError("these Counts were made with different label options, so they cannot be added")
+        total = self.__copy__()
+        other._add_to(total)
+        return total
+
+    def _add_to(self, total: "Counts") -> None:
+        with self._lock:
+            self._close()
+            total._add(self._tallies)
+
+    def __radd__(self, zero: int) -> "Counts":
+        """For `sum`."""
+        return self.__copy__() if zero == 0 else NotImplemented
+
+    def __copy__(self) -> "Counts":
+        copy = Counts.__new__(Counts)
+        copy.__setstate__((self._options, self._weighted_options, {}))
+        self._add_to(copy)
+        return copy
+
+    def __getstate__(self) -> tuple[Options, Options, Tallies]:
+        return self._options, self._weighted_options, self.__copy__()._tallies
+
+    def __setstate__(self, state: tuple[Options, Options, Tallies]) -> None:
+        self._options, self._weighted_options, self._tallies = state
+        self._open, self._lock = {}, Lock()
+
+    def estimate(
+        self,
+        *,
+        alpha: float | None = None,
+        confidence: float | None = None,
+        classes: str | Iterable[Label] | None = None,
+        min_rows: int | None = None,
+    ) -> Result:
+        """The priors of all the labels so far. More can be added afterwards."""
+        tallies = self.__copy__()._tallies
+        weighted = any(is_weighted for _, is_weighted in tallies)
+        counted = self._weighted_options if weighted else self._options
+        options = make_options("", alpha=alpha, confidence=confidence, classes=classes, min_rows=min_rows)
+        options = options._replace(read=counted.read, max_classes=counted.max_classes)
+        totals = Totals(options.max_classes)
+        for (layout, is_weighted), tally in tallies.items():
+            if weighted and not is_weighted:
+                tally.weigh_rows_as_one()
+            totals.add("one batch" if totals.piles else "a batch", layout, tally)
+        return make_result(make_estimate(totals, options))
+
+    def __repr__(self) -> str:
+        values = sum(map(len, self.__copy__()._tallies.values()))
+        return f"<Counts of {self._options.read.label!r}: {values:,} distinct raw values>"

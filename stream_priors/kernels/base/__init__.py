@@ -1,0 +1,1 @@
+"""Memory, hashing and sorting, which all kernels share."""

@@ -1,0 +1,1 @@
+"""From columns of codes to a tally: the counter and its parts."""

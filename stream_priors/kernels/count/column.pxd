@@ -1,0 +1,40 @@
+cimport cython
+from stream_priors.kernels.base.bits cimport Bytes, I64s, Span, Spans, U8s, U32s, i64, span_of
+from stream_priors.kernels.base.buffer cimport Buffer
+
+cdef enum:  # marks on the cells of a list column
+    STARTS_ROW = 1
+    NO_LIST = 2  # the row is missing
+    WHOLE_CELL = 4  # text with no separator in it: if this label is missing, so is the row
+
+cdef class Column:
+    # The block: `cells` codes into the dictionary. The code `entries` is null. With no codes, cell i is entry i.
+    cdef i64 cells
+    cdef U32s codes
+    # The dictionary: `spans`, or else values of one `width` from `base`. A new dictionary is a new `edition`.
+    cdef i64 entries, width, edition
+    cdef Spans spans
+    cdef Bytes base
+    cdef bint is_coded  # whether the dictionary serves many blocks
+    cdef I64s totals  # after `take_histogram`, in place of codes
+    # A list column also marks its cells, and says how many rows start among them.
+    cdef readonly bint is_list
+    cdef U8s marks
+    cdef i64 rows
+
+    cdef i64 available(self) except -1 nogil
+    cdef int take(self, i64 rows) except -1 nogil
+    cdef bint continues_row(self) except -1 nogil
+    cdef bint take_histogram(self, i64 most) except -1 nogil
+    cdef int tidy(self, Spans raw) except -1 nogil
+
+@cython.final
+cdef class ConstantColumn(Column):
+    cdef Buffer value, zeros
+    cdef i64[2] counts
+
+cdef inline Span entry_of(Column column, i64 entry) noexcept nogil:
+    return column.spans[entry] if column.spans else span_of(column.base + entry * column.width, column.width)
+
+cdef inline i64 code_of(Column column, i64 cell) noexcept nogil:
+    return column.codes[cell] if column.codes else cell

@@ -1,0 +1,16 @@
+cimport cython
+from stream_priors.kernels.base.bits cimport U8s, U32s, i64
+from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.count.roles cimport Coder
+from stream_priors.kernels.count.sums cimport JointSums
+
+@cython.final
+cdef class Grid:
+    cdef JointSums sums
+    cdef Coder labels, groups
+    cdef Buffer counts, places, found
+    cdef i64 height, width, held
+    cdef int shift
+    cdef bint fits(self) except -1 nogil
+    cdef int add(self, i64 rows, U8s kept) except -1 nogil
+    cdef int fold(self) except -1 nogil

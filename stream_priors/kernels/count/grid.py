@@ -1,0 +1,73 @@
+"""A shortcut for small dictionaries: counts pairs of codes as they are, and looks their ids up once per dictionary."""
+
+import cython
+from cython.cimports.stream_priors.kernels.base.bits import BLOCK, U8s, bit_length, i64
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.count.roles import Coder
+from cython.cimports.stream_priors.kernels.count.sums import Block, JointSums
+
+MOST_CELLS = cython.declare(i64, 1 << 15)
+
+
+class Grid:
+    def __init__(self, sums: JointSums, labels: Coder, groups: Coder | None) -> None:
+        self.sums, self.labels, self.groups = sums, labels, groups
+        self.counts, self.places, self.found = Buffer(), Buffer(), Buffer()
+        self.held = 0
+
+    def fits(self) -> cython.bint:
+        """Whether the columns' new block can be added. Ask before any of their codes are turned into ids."""
+        if self.held:
+            same_groups: cython.bint = self.groups is None or self.groups.edition == self.groups.column.edition
+            if same_groups and self.labels.edition == self.labels.column.edition and not self.held >> 30:
+                return True
+            self.fold()
+        if not self.labels.column.is_coded or not (self.groups is None or self.groups.column.is_coded):
+            return False
+        self.height = 1 if self.groups is None else self.groups.column.entries + 1
+        self.width, self.shift = self.labels.column.entries + 1, bit_length(self.labels.column.entries)
+        # Folding goes through every cell, which pays only if there are more rows than that to come.
+        if self.height << self.shift > min(MOST_CELLS, self.labels.column.cells * 16):
+            return False
+        self.counts.reserve_zeroed(8 * self.height << self.shift)
+        self.labels.ids_of_entries()
+        if self.groups is not None:
+            self.groups.ids_of_entries()
+        return True
+
+    def add(self, rows: i64, kept: U8s) -> cython.int:
+        """Odd and even rows go to separate counts, so that a common pair does not wait for its own last addition."""
+        self.places.reserve(4 * BLOCK)
+        counts, places, labels, shift = self.counts.u32s, self.places.u32s, self.labels.column.codes, self.shift
+        if self.groups is None:
+            places = labels
+        else:
+            groups = self.groups.column.codes
+            for row in range(rows):
+                places[row] = groups[row] << shift | labels[row]
+        for row in range(0, rows - 1, 2):
+            counts[2 * places[row]] += kept[row] if kept else 1
+            counts[2 * places[row + 1] + 1] += kept[row + 1] if kept else 1
+        if rows & 1:
+            counts[2 * places[rows - 1]] += kept[rows - 1] if kept else 1
+        self.held += rows
+        return 0
+
+    def fold(self) -> cython.int:
+        """The coders still hold the ids of the dictionaries that these counts are by."""
+        if not self.held:
+            return 0
+        cells = self.height * self.width
+        self.found.reserve(16 * cells)
+        block = cython.declare(Block)
+        block.size, block.labels, block.groups = 0, self.found.u32s + 2 * cells, self.found.u32s + 3 * cells
+        for group in range(self.height):
+            for label in range(self.width):
+                pair = self.counts.u32s + 2 * (group << self.shift | label)
+                self.found.i64s[block.size] = pair[0] + pair[1]
+                block.labels[block.size] = self.labels.table.u32s[label]
+                block.groups[block.size] = 0 if self.groups is None else self.groups.table.u32s[group]
+                block.size += pair[0] + pair[1] != 0
+                pair[0] = pair[1] = 0
+        self.held = 0
+        return self.sums.add_histogram(cython.address(block), self.found.i64s)

@@ -1,0 +1,1 @@
+"""Loops over the counts of a finished result."""

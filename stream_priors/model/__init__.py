@@ -1,0 +1,1 @@
+"""Options, files and counts as plain values. Every other package shares them."""

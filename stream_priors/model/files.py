@@ -1,0 +1,78 @@
+"""What to read: the files that `sources` lists and `readers` reads.
+
+These are named tuples because a lake makes one for each file, and `dataclasses` is slow to import.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# A "cell" is text with no declared type, from a CSV or a partition folder. Its values settle its type.
+Kind = Literal["cell", "string", "integer", "float", "boolean"]
+
+
+class Constant(NamedTuple):
+    """A column with one value for a whole file: a partition key."""
+
+    name: str  # as the folder or the table spells it
+    text: str | None  # the value's plain spelling; None if it is missing
+    kind: Kind = "cell"
+
+
+class TableColumn(NamedTuple):
+    """Where a table's data file keeps a column. A file that lacks it holds `default` there."""
+
+    path: tuple[str, ...]  # struct fields from the root, down to the list or the value
+    field_id: int | None = None  # of the last field in `path`; used in place of it if the file has ids
+    default: Constant | None = None  # None for null
+    is_double: bool = False  # in the table; an older file may hold float32
+
+
+class OpenFile(Protocol):
+    """An open file, pinned to its listed version. One thread uses it at a time."""
+
+    descriptor: int  # of a local file that `pread` can read, or else -1
+
+    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
+        """A hint that these (start, end) ranges come next: each from start to end, several side by side."""
+
+    def read_into(self, buffer: memoryview, offset: int) -> int:
+        """Fills `buffer`, unless the file ends first, and returns the bytes read. A stream is read in order."""
+
+    def check_unchanged(self) -> None:
+        """Raises if the bytes read so far might not all be of the listed version."""
+
+    def close(self) -> None: ...
+
+
+class Remote(Protocol):
+    """Opens files that are not on a local disk. Picklable, and shared by the files of one source."""
+
+    def open(self, file: DataFile) -> OpenFile: ...
+
+
+class LibraryScan(Protocol):
+    """Rows that only a table format's own library can read rightly. Picklable."""
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """Bounded batches that hold every requested column not in `constants`, under the table's names."""
+
+
+class DataFile(NamedTuple):
+    path: str  # absolute, or a URL free of credentials: it reaches results, state and messages
+    size: int  # -1 for a stream, which can be read only once and in order
+    version: str  # changes whenever the content may have; empty if that cannot be known
+    format: Literal["parquet", "csv", "arrow"]
+    constants: tuple[tuple[str, Constant], ...] = ()  # by requested column name
+    stored: tuple[tuple[str, TableColumn], ...] = ()  # by requested column name; tables only
+    remote: Remote | None = None
+    library: LibraryScan | None = None  # set if and only if the format is "arrow"
+
+
+class Listing(NamedTuple):
+    files: list[DataFile]  # sorted by path, each once
+    warnings: list[str]

@@ -1,0 +1,23 @@
+"""The file formats. A new one is an entry here and a reader."""
+
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    title: str  # for messages
+    reader: str | None  # the module below `readers` that has its `open_file`; None if it is only refused by name
+    suffixes: tuple[str, ...]
+    magic: tuple[bytes, ...] = ()  # the ways in which a file can start
+    is_text: bool = False  # so it can be compressed as a whole, or come through a pipe
+
+
+# By the value of `--input-format`.
+FORMATS = {
+    "parquet": Format("Parquet", "parquet.reader", ("parquet", "parq", "pq", "pqt"), (b"PAR1", b"PARE")),
+    "csv": Format("CSV", "csv.reader", ("csv", "tsv", "tab", "psv"), is_text=True),
+    "jsonl": Format("JSON Lines", None, ("jsonl", "ndjson"), is_text=True),
+    "arrow": Format("Arrow", None, ("arrow", "arrows", "feather", "ipc"), (b"ARROW1",)),
+    "orc": Format("ORC", None, ("orc",), (b"ORC",)),
+    "avro": Format("Avro", None, ("avro",), (b"Obj\x01",)),
+}
+READABLE = [name for name, format in FORMATS.items() if format.reader]

@@ -1,0 +1,70 @@
+"""The options of an estimate, once they are checked. `rules/options.py` declares them."""
+
+from typing import Literal, NamedTuple
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+LIST_MODES = "set", "items", "vector"
+
+
+class Condition(NamedTuple):
+    column: str
+    operator: Operator
+    value: str
+    quoted: bool = False  # a quoted value is equal only to the same text
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.operator} " + (f"'{self.value}'" if self.quoted else self.value)
+
+
+class CsvOptions(NamedTuple):
+    delimiter: str | None = None  # None to find it
+    quote: str = '"'  # empty for none
+    no_header: bool = False
+    encoding: str = "utf-8"  # as `codecs.lookup` names it
+    decimal: str | None = None  # "." or ","
+    skip_bad_rows: bool = False
+    escape: str | None = None
+    null: tuple[str, ...] = ()  # NFC, sorted
+    comment: str | None = None
+
+
+class ReadSpec(NamedTuple):
+    """All that decides a file's raw counts."""
+
+    label: str
+    by: tuple[str, ...] = ()
+    weight: str | None = None
+    count_column: str | None = None
+    where: tuple[Condition, ...] = ()
+    missing: tuple[str, ...] = ()  # NFC, sorted
+    renames: tuple[tuple[str, str], ...] = ()  # (old, new): NFC, sorted
+    label_separator: str | None = None
+    csv: CsvOptions = CsvOptions()
+    lists: str | None = None  # one of LIST_MODES
+    label_columns: tuple[str, ...] = ()  # names and patterns; `label` is then only their joined text
+    allow_missing_columns: bool = False
+
+    @property
+    def amount(self) -> str | None:
+        """The column that says how much each row adds."""
+        return self.count_column if self.weight is None else self.weight
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Each requested column once, the label first."""
+        names = self.label, *self.by, self.amount, *(condition.column for condition in self.where)
+        return tuple(name for name in dict.fromkeys(names) if name is not None)
+
+
+class Options(NamedTuple):
+    read: ReadSpec
+    classes: tuple[str, ...] | None = None  # plain spellings, in the user's order
+    alpha: float = 0
+    confidence: float = 0.95
+    min_rows: int = 1
+    max_classes: int = 5_000_000
+    input_format: str | None = None  # a key of FORMATS
+    as_of: str | None = None
+    state: str | None = None
+    threads: int | None = None  # None for the cores that this process may use
+    dask: str | None = None

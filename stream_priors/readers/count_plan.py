@@ -1,0 +1,102 @@
+"""Connects the columns of any reader to the joint counter."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from stream_priors.errors import DataError
+from stream_priors.kernels.count.column import Column, ConstantColumn
+from stream_priors.kernels.count.counter import Counter
+from stream_priors.kernels.count.lists import Splitter
+from stream_priors.kernels.count.numbers import Numbers
+from stream_priors.kernels.count.roles import Amounts, Filter
+from stream_priors.kernels.count.tally import Tally
+from stream_priors.model.files import Constant
+from stream_priors.readers.request import Request, raw_value
+from stream_priors.rules.amounts import AmountRule
+from stream_priors.rules.conditions import test_for
+from stream_priors.rules.labels import LabelRule
+from stream_priors.rules.names import quoted
+from stream_priors.rules.totals import KeyTypes
+from stream_priors.rules.values import ColumnType
+
+# Takes a column's name, and whether its values are only keys. A column that plays two parts is opened twice.
+OpenColumn = Callable[[str, bool], Column]
+
+
+class Shape(NamedTuple):
+    type: ColumnType
+    is_list: bool = False
+
+
+class Count(NamedTuple):
+    """A count under way."""
+
+    tally: Tally
+    counter: Counter
+    numbers: list[tuple[str, Numbers]]  # by column
+
+    def finish(self) -> Tally:
+        self.counter.finish()
+        self.tally.shrink()
+        return self.tally
+
+
+class CountPlan:
+    """Worked out once for all the files that have these columns."""
+
+    def __init__(
+        self,
+        request: Request,
+        shapes: Mapping[str, Shape],
+        absent: Iterable[tuple[str, Constant]] = (),
+        csv_marks: str | None = None,
+    ) -> None:
+        self.spec = spec = request.spec
+        self.constants = dict((*request.constants, *absent))
+        self.marks = csv_marks or spec.csv.decimal or "plain"
+        shapes = {**shapes, **{name: Shape(ColumnType(constant.kind)) for name, constant in self.constants.items()}}
+        doubles = {name for name, place in request.stored if place.is_double}
+        self.types = {
+            name: shape.type._replace(widened=True) if name in doubles else shape.type for name, shape in shapes.items()
+        }
+        for name in (*spec.by, spec.amount, *(test.column for test in spec.where)):
+            if name is not None and shapes[name].is_list:
+                raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
+        label_type, is_list = self.types[spec.label], shapes[spec.label].is_list
+        self.separator = None
+        if spec.label_separator is not None and not is_list:
+            self.separator = spec.label_separator.encode() if label_type.meaning == "text" else b""
+        groups = tuple((name, self.types[name]) for name in spec.by)
+        self.layout = KeyTypes(groups, label_type, is_list or self.separator is not None, csv_marks is not None)
+
+    def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
+        def column(name: str, is_key: bool) -> Column:
+            constant = self.constants.get(name)
+            return open_column(name, is_key) if constant is None else ConstantColumn(raw_value(constant))
+
+        spec, tally = self.spec, Tally(max_classes)
+        label = column(spec.label, self.separator is None)
+        if self.separator is not None:
+            label = Splitter(label, self.separator)
+        numbers, amounts, filters = [], None, []
+        for condition in spec.where:
+            test = test_for(condition, self.types[condition.column], self.marks)
+            numbers.append((condition.column, Numbers(test.storage, test.divisor, test.marks)))
+            filters.append(Filter(column(condition.column, False), numbers[-1][1], test))
+        if (name := spec.amount) is not None:
+            rule = AmountRule(spec, self.types[name], self.marks)
+            numbers.append((name, Numbers(rule.storage, rule.divisor, rule.marks)))
+            amounts = Amounts(column(name, False), numbers[-1][1], rule)
+        by = [column(name, True) for name in spec.by]
+        counter = Counter(tally, label, LabelRule(spec, self.layout.label), by, amounts, filters, halt)
+        return Count(tally, counter, numbers)
+
+
+def refuse_shadowed(request: Request, names: Collection[str]) -> None:
+    """Files are pruned by their folders before they are opened, so a better match inside comes too late."""
+    for name in request.inexact:
+        if name in names:
+            raise DataError(
+                f"{quoted(name)} is a column of this file, and also matches a partition folder's key;"
+                " rename one of them, or spell the key as its folder does"
+            )

@@ -1,0 +1,104 @@
+"""What passes between the scan and the readers. All of it is small and picklable."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from stream_priors.errors import DataError
+from stream_priors.kernels.count.tally import Tally
+from stream_priors.model.files import DataFile, OpenFile
+from stream_priors.readers.request import Request
+from stream_priors.rules.totals import KeyTypes
+from stream_priors.sources import open_bytes
+
+SMALLEST_SPLIT = 4 << 20
+LARGEST_SPLIT = 128 << 20
+
+
+class ScanControl:
+    """The scan's hold on the tasks that run in its own process."""
+
+    def __init__(self) -> None:
+        self.halt = bytearray(1)  # a flag that the counter can read without the GIL
+        self.read: dict[str, int] = {}  # the bytes so far of each stream, which has no splits to show progress by
+
+    def stop(self) -> None:
+        self.halt[0] = 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ScanControl, ()
+
+
+class FileTask(NamedTuple):
+    """One file to count."""
+
+    file: DataFile
+    request: Request
+    max_classes: int
+    ways: int  # how many splits would keep the workers busy
+    has_spare_core: bool
+    watch: ScanControl
+
+    def splits_for(self, work: int, has_many_keys: bool = False) -> int:
+        """`work` is about the bytes to go through. Each split learns every key anew, so many keys call for few."""
+        ways, largest = (-(-self.ways // 2), 4 * LARGEST_SPLIT) if has_many_keys else (self.ways, LARGEST_SPLIT)
+        return max(min(ways * (work // (ways * largest) + 1), work // SMALLEST_SPLIT), 1)
+
+    def is_brief(self, work: int) -> bool:
+        """Whether to count the file where it is opened. Many more threads open remote files than should count."""
+        return self.splits_for(work) == 1 and (self.file.remote is None or work < SMALLEST_SPLIT)
+
+
+class FileCounts(NamedTuple):
+    tallies: dict[KeyTypes, Tally]
+    bytes_read: int
+    warnings: tuple[str, ...] = ()
+    bad_rows: int = 0
+
+
+class SplitPlan(Protocol):
+    """A file's splits, which can be read anywhere, and the way to put their results together, in order."""
+
+    @property
+    def splits(self) -> Sequence[Callable[[], Any]]: ...
+
+    def fold(self, piece: Any) -> Callable[[], Any] | None:
+        """Takes the next split's result, or else returns what to read in its place."""
+
+    def finish(self) -> FileCounts: ...
+
+
+def add_tally(tallies: dict[KeyTypes, Tally], layout: KeyTypes, tally: Tally) -> None:
+    if tallies.setdefault(layout, tally) is not tally:
+        tallies[layout].merge(tally)
+
+
+class naming:
+    """Puts a file's path in front of the errors about it."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, DataError | OSError):
+            cause = str((isinstance(error, OSError) and error.strerror) or error)
+            name = "standard input" if self.path == "-" else self.path
+            raise DataError(cause if cause.startswith(self.path + ":") else f"{name}: {cause}") from None
+
+
+class opened:
+    """A file's bytes. That it changed explains any other fault, so that error comes first."""
+
+    def __init__(self, file: DataFile) -> None:
+        self.source = open_bytes(file)
+
+    def __enter__(self) -> OpenFile:
+        return self.source
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self.source.check_unchanged()
+        finally:
+            self.source.close()

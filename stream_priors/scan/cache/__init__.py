@@ -1,0 +1,89 @@
+"""`--state`: a cache of each file's raw counts. It is never a running total, so losing an entry only costs a read."""
+
+from collections.abc import Sequence
+from time import monotonic, sleep, time, time_ns
+
+from stream_priors.errors import DataError
+from stream_priors.model.files import DataFile
+from stream_priors.model.options import Options
+from stream_priors.readers.request import Request
+from stream_priors.readers.tasks import FileCounts
+from stream_priors.scan.cache.database import Database, Entry, Key
+from stream_priors.scan.cache.encoding import decode_counts, encode_counts, recipe_of
+from stream_priors.scan.cache.pruning import dead_keys
+from stream_priors.sources.disk import changed_at
+
+SAVE_EVERY = 0.25  # seconds: the most work that a killed run loses
+MOST_UNSAVED = 16 << 20
+DAY = 86_400
+TICK, COARSE_TICK = 20_000_000, 2_000_000_000  # nanoseconds between the times that a file system can record
+
+
+class State:
+    def __init__(self, path: str, max_classes: int) -> None:
+        self._database, self._max_classes = Database(path), max_classes
+        self._today = int(time()) // DAY
+        self._known = self._database.index
+        self._used: set[Key] = set()
+        self._unsaved: list[Entry] = []
+        self._unsaved_bytes, self._due = 0, 0.0
+
+    def __enter__(self) -> "State":
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if kind is not None:  # an interrupted run must end at once
+            self._database.hurry()
+        try:
+            self.flush()
+        except DataError:
+            if kind is None:  # or else the first error is the one to tell
+                raise
+        finally:
+            self._database.close()
+
+    def has(self, file: DataFile, request: Request) -> bool:
+        known = self._known.get((file.path, recipe_of(file.format, request)))
+        return bool(file.version) and known is not None and known.version == file.version
+
+    def load(self, file: DataFile, request: Request) -> FileCounts | None:
+        key = file.path, recipe_of(file.format, request)
+        entry = self._database.read(key)
+        if entry is None or entry.version != file.version:
+            return None
+        self._used.add(key)
+        try:
+            return decode_counts(entry.about, entry.counts, self._max_classes)
+        except DataError as error:
+            raise DataError(f"{file.path}: {error}") from None
+
+    def let_settle(self, files: Sequence[DataFile]) -> None:
+        """A write within the same tick of the clock leaves a file's version as it was, so wait for that tick to end."""
+        now = time_ns()
+        times = (changed_at(file.version) for file in files if file.remote is None and file.version)
+        waits = (at + (TICK if at % 10**9 else COARSE_TICK) - now for at in times)
+        sleep(max((wait for wait in waits if 0 < wait <= 2 * COARSE_TICK), default=0) / 1e9)
+
+    def save(self, file: DataFile, request: Request, counts: FileCounts) -> None:
+        if file.version:
+            entry = Entry(file.path, recipe_of(file.format, request), file.version, *encode_counts(counts))
+            self._used.add(entry[:2])
+            self._unsaved.append(entry)
+            self._unsaved_bytes += len(entry.counts)
+            self.flush_if_due()
+
+    def flush_if_due(self) -> None:
+        if self._unsaved and (monotonic() >= self._due or self._unsaved_bytes > MOST_UNSAVED):
+            self.flush()
+
+    def flush(self) -> None:
+        if self._unsaved:
+            self._database.write(self._unsaved, self._today)
+        self._unsaved, self._unsaved_bytes, self._due = [], 0, monotonic() + SAVE_EVERY
+
+    def prune(self, sources: Sequence[str], listed: Sequence[DataFile], options: Options) -> None:
+        unused = {key: known for key, known in self._known.items() if key not in self._used}
+        dead = dead_keys(unused, sources, listed, options, self._today)
+        aging = [key for key in self._used if key in self._known and self._known[key].used_on < self._today - 7]
+        if dead or aging:
+            self._database.tidy([(*key, unused[key].version) for key in dead], aging, self._today)

@@ -1,0 +1,71 @@
+"""Counts data that is already in memory, or that another library streams, by the same rules as files."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+
+import pyarrow as pa
+
+from stream_priors.errors import RowError, UsageError
+from stream_priors.kernels.count.tally import Tally
+from stream_priors.model.options import Options
+from stream_priors.readers.arrow import BatchCounter, Traits
+from stream_priors.readers.request import Request
+from stream_priors.readers.tasks import add_tally
+from stream_priors.results.estimate import Estimate, make_estimate
+from stream_priors.rules.totals import KeyTypes, Totals
+from stream_priors.scan.executors import Threads, Workers, usable_cores
+from stream_priors.scan.frames.batches import described, record_batches
+
+TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows came
+
+
+def count_frame(frame: object, options: Options) -> Estimate:
+    for name in "state", "as_of", "dask":
+        if getattr(options, name) is not None:
+            raise UsageError(f"{name} applies to files, not to {described(frame)}")
+    totals = Totals(options.max_classes)
+    for layout, tally in count_batches(record_batches(frame, options.read.columns), options).items():
+        totals.add(described(frame), layout, tally)
+    return make_estimate(totals, options)
+
+
+def count_batches(
+    batches: Iterable[pa.RecordBatch], options: Options, traits: Traits | None = None
+) -> dict[KeyTypes, Tally]:
+    def count(before: int, task: Sequence[pa.RecordBatch]) -> dict[KeyTypes, Tally]:
+        counter = BatchCounter(Request(options.read), options.max_classes, traits=traits)
+        try:
+            for batch in task:
+                counter.add(batch)
+        except RowError as error:
+            raise error.at("row", before) from None
+        return counter.finish()
+
+    tasks = regrouped(batches)
+    first, second = next(tasks), next(tasks, None)
+    if second is None:
+        return count(*first)
+    tasks = chain([first, second], tasks)
+    tallies: dict[KeyTypes, Tally] = {}
+    size = options.threads or usable_cores()
+    with Threads(size) as threads:
+        for _, counted in Workers(threads, size).in_order(
+            ((None, partial(count, *task)) for task in tasks), lambda: None
+        ):
+            for layout, tally in counted.items():
+                add_tally(tallies, layout, tally)
+    return tallies
+
+
+def regrouped(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, list[pa.RecordBatch]]]:
+    """Tasks of TASK_ROWS rows, each with the number of rows before it. There is always one."""
+    task: list[pa.RecordBatch] = []
+    before = held = 0
+    for batch in batches:
+        while held + batch.num_rows > TASK_ROWS:
+            yield before, [*task, batch.slice(0, TASK_ROWS - held)]
+            batch, task, before, held = batch.slice(TASK_ROWS - held), [], before + TASK_ROWS, 0
+        task.append(batch)
+        held += batch.num_rows
+    yield before, task

@@ -1,0 +1,80 @@
+"""Compressed files, other encodings and pipes."""
+
+import bz2
+import gzip
+import json
+import lzma
+import os
+import threading
+
+import pyarrow as pa
+import pytest
+from helpers import run_cli
+from rules.columns import estimate, pairs, write_files
+
+import stream_priors as sp
+
+CODECS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
+TEXT = b'y,x\n"a",1\n' + b'b,"two\nlines"\n' * 100_000
+COUNTS = [("a", 1), ("b", 100_000)]
+
+
+@pytest.fixture(scope="module", params=CODECS)
+def members(request):
+    """The text in three parts, one of them empty, as parallel compressors and `cat` leave it."""
+    return [CODECS[request.param](part) for part in (TEXT[:10], b"", TEXT[10:])]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_every_member_is_read(tmp_path, members, threads):
+    assert pairs(estimate(write_files(tmp_path, b"".join(members)), threads=threads)) == COUNTS
+
+
+@pytest.mark.parametrize("harm", [lambda last: last[:-3], lambda last: last[:2], lambda last: b"X" + last[1:]])
+def test_a_damaged_last_member_is_not_taken_for_the_end(tmp_path, members, harm):
+    with pytest.raises(sp.StreamPriorsError, match=r"0\.csv: .*truncated or damaged"):
+        estimate(write_files(tmp_path, members[0] + harm(members[-1])))
+
+
+@pytest.mark.parametrize("codec", ["gz", "bz2", "xz"])
+def test_padding_after_the_last_member_is_ignored(tmp_path, codec):
+    assert pairs(estimate(write_files(tmp_path, CODECS[codec](b"y\na\n") + bytes(512)))) == [("a", 1)]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_another_encoding_is_read_when_named_and_never_guessed(tmp_path, encoding, pack):
+    paths = write_files(tmp_path, pack("y;x\r\ncafé;1\r\n".encode(encoding)))
+    assert pairs(estimate(paths, encoding=encoding)) == [("café", 1)]
+    with pytest.raises(sp.StreamPriorsError, match="--encoding"):
+        estimate(paths)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_standard_input(pack):
+    done = run_cli("estimate", "-", "-l", "y", "--format", "json", input=pack(b"Title\n" + TEXT), text=False)
+    assert pairs(json.loads(done.stdout)) == COUNTS
+
+
+def test_parquet_in_a_pipe_is_refused(tmp_path):
+    [path] = write_files(tmp_path, {"y": ["a"]})
+    done = run_cli("estimate", "-", "-l", "y", input=path.read_bytes(), text=False)
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert b"standard input: it is Parquet" in done.stderr
+
+
+def test_a_named_pipe_is_read_once_beside_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[TEXT], daemon=True).start()
+    assert pairs(estimate([pipe, *write_files(tmp_path, "y\nc\n"), pipe])) == [*COUNTS, ("c", 1)]
+
+
+def test_a_row_over_the_limit_is_refused(tmp_path):
+    paths = write_files(tmp_path, gzip.compress(b"y\n" + b"a\n" * 9 + b"x" * (65 << 20) + b"\n", 1))
+    with pytest.raises(sp.StreamPriorsError, match=r"line 11: .*64 MiB"):
+        estimate(paths)

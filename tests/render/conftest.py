@@ -1,0 +1,1 @@
+from cli.conftest import pets  # noqa: F401

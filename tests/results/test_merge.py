@@ -1,0 +1,114 @@
+import json
+
+import pytest
+from helpers import run_cli, write_parquet
+from scan.support import answer
+
+import stream_priors as sp
+
+
+@pytest.fixture
+def count(tmp_path):
+    """Estimates a new file of these labels."""
+
+    def count(labels, **options):
+        columns = {"y": labels, "z": labels, "g": [at % 2 for at in range(len(labels))], "w": [2] * len(labels)}
+        path = write_parquet(tmp_path / f"{len(list(tmp_path.iterdir()))}.parquet", columns)
+        return sp.estimate(path, **{"label": "y", **options})
+
+    return count
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"by": ["day", "n"], "alpha": 1}, {"weight": "n"}, {"count": "n"}, {"classes": "c,b,a", "by": "n"}],
+    ids=str,
+)
+def test_shards_merge_into_the_whole(lake, tmp_path, options):
+    shards = [tmp_path / f"{day.name}.json" for day in lake.iterdir()]
+    for shard in shards:
+        sp.estimate(lake / shard.stem, "y", **options).save(shard)
+    whole = answer(sp.estimate(lake, "y", **options))
+    assert answer(sp.merge(shards)) == answer(sp.merge([sp.merge(shards[3:]), sp.merge(shards[:3])])) == whole
+
+
+def test_the_command_takes_alpha_and_confidence(lake, tmp_path):
+    for name, where in ("old", "day < 2"), ("new", "day >= 2"):
+        sp.estimate(lake, "y", where=where).save(tmp_path / f"{name}.json")
+    run = run_cli("merge", "old.json", "new.json", "--alpha", 1, "--confidence", 0.9, "--format", "json", cwd=tmp_path)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert json.loads(run.stdout)["classes"] == sp.estimate(lake, "y", alpha=1, confidence=0.9).to_dict()["classes"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "label_type", "counts"),
+    [
+        ([1, 2], [1.0, 2.5], "float", {1.0: 2, 2.0: 1, 2.5: 1}),
+        ([1, 10], ["1", "01", "2"], "string", {"01": 1, "1": 2, "10": 1, "2": 1}),
+        ([True], [1], "string", {"1": 1, "true": 1}),
+        ([["a", "b"], [], None], [["a"]], "string", {"a": 2, "b": 1}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
+def test_a_label_is_its_plain_spelling(count, one, other, label_type, counts):
+    merged = sp.merge([count(one), count(other)])
+    assert (merged.label_type, list(zip(merged.classes, merged.counts, strict=True))) == (label_type, [*counts.items()])
+    assert merged.total == sum(label is not None for label in one + other)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"label": "z"}, {"by": "g"}, {"weight": "w"}, {"count": "w"}, {"map": "a=b"}, {"missing": "x"}, {"classes": "a"}],
+    ids=str,
+)
+def test_results_counted_in_different_ways_are_refused(count, options):
+    with pytest.raises(sp.DataError, match=f"result 1 and result 2 differ in --{next(iter(options))}"):
+        sp.merge([count(["a"]), count(["a"], **options)])
+
+
+def test_lists_do_not_merge_with_single_labels(count):
+    with pytest.raises(sp.DataError, match="result 2 is multi-label and result 1 is not"):
+        sp.merge([count(["a"]), count([["a"]])])
+
+
+def test_a_shared_input_is_refused(lake):
+    results = [sp.estimate(lake, "y", where=where) for where in ("day <= 2", "day >= 2")]
+    with pytest.raises(sp.DataError, match=r"both counted .*day=2.*--allow-overlap"):
+        sp.merge(results)
+    with pytest.raises(sp.DataError, match="both counted"):
+        sp.merge([sp.merge(results[:1]), results[0]])
+    assert sp.merge(results, allow_overlap=True).counts == [70, 24]
+
+
+def test_a_shared_input_under_other_filters_or_rewritten_warns(lake):
+    results = [sp.estimate(lake, "y", where=where) for where in ("n < 5", "n >= 5")]
+    with pytest.warns(sp.StreamPriorsWarning, match="under different filters"):
+        assert sp.merge(results).counts == [60, 21]
+    path = lake / "day=0" / "part.parquet"
+    results = [sp.estimate(write_parquet(path, {"y": labels}), "y") for labels in (["a"], ["b", "b"])]
+    with pytest.warns(sp.StreamPriorsWarning, match="in different versions"):
+        assert sp.merge(results).counts == [1, 2]
+
+
+def test_results_of_pipes_merge_unless_one_is_named_twice(tmp_path):
+    for name in "a.json", "b.json":
+        run_cli("estimate", "-", "-l", "y", "-o", name, input="y\na\n", cwd=tmp_path)
+    assert sp.merge([tmp_path / "a.json", tmp_path / "b.json"]).counts == [2]
+    with pytest.raises(sp.DataError, match=r"a\.json is given twice"):
+        sp.merge([tmp_path / "a.json", f"{tmp_path}/./a.json"])
+
+
+def test_labels_that_look_alike_across_shards(count):
+    with pytest.warns(sp.StreamPriorsWarning, match="--map Spam=spam"):
+        assert sp.merge([count(["spam", "spam"]), count(["Spam"])]).counts == [1, 2]
+
+
+def test_alpha_is_kept_only_if_the_results_agree(count):
+    assert sp.merge([count(["a"], alpha=2), count(["b"], alpha=2)]).alpha == 2
+    with pytest.warns(sp.StreamPriorsWarning, match="differ in --alpha"):
+        assert sp.merge([count(["a"], alpha=2), count(["b"], alpha=1)]).alpha == 0
+
+
+def test_a_shard_with_no_labels_adds_only_missing_rows(count):
+    merged = sp.merge([count([None, None], min_rows=0), count([2, 10])])
+    assert (merged.classes, merged.missing) == ([2, 10], 2)

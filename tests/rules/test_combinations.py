@@ -1,0 +1,98 @@
+"""Every mix of the counting options, in each format, against a plain loop over the rows."""
+
+import csv
+import io
+from collections import Counter
+from itertools import product
+from random import Random
+
+import pytest
+from rules.columns import estimate, write_files
+
+CLASSES = ["d", "b", "z", "a", "c"]
+
+
+def make_rows(multi_label):
+    random = Random(0)
+
+    def label():
+        return random.choices("abcd", k=random.randint(2, 4)) if multi_label else random.choice("abcd")
+
+    return [
+        {
+            "y": label() if random.random() < 0.9 else None,
+            "g": random.choice([1, 2, None]),
+            "k": random.choice(["eu", "us"]),
+            "n": random.randint(1, 5),
+            "w": random.randint(0, 8) / 4,
+            "x": random.choice([1, 5, 10, None]),
+        }
+        for _ in range(300)
+    ]
+
+
+def write_lake(folder, rows, format):
+    """`k` is a partition key."""
+    for key in ("eu", "us"):
+        part = [row for row in rows if row["k"] == key]
+        content = {name: [row[name] for row in part] for name in "ygnwx"}
+        if format != "parquet":
+            content["y"] = [labels and "|".join(labels) for labels in content["y"]]
+        if format == "csv":
+            csv.writer(text := io.StringIO()).writerows([content, *zip(*content.values(), strict=True)])
+            content = text.getvalue()
+        (folder / f"k={key}").mkdir()
+        write_files(folder / f"k={key}", content)
+
+
+def plain_count(rows, options):
+    counts, weights, total, missing = Counter(), Counter(), 0, 0
+    for row in rows:
+        times = row["n"] if "count" in options else 1
+        labels = {options.get("map", {}).get(label, label) for label in row["y"] or ()} - {options.get("missing")}
+        if row["y"] is None or (isinstance(row["y"], str) and not labels):
+            missing += times
+            continue
+        total += times
+        for label in labels:
+            counts[label] += times
+            weights[label] += row["w"]
+    listed = options.get("classes") or sorted(counts)
+    return total, missing, [(y, counts[y], weights[y] if "weight" in options else None) for y in listed]
+
+
+def summary(stratum):
+    classes = [(entry["label"], entry["count"], entry.get("weight")) for entry in stratum["classes"]]
+    return stratum["total"], stratum["missing"], classes
+
+
+@pytest.mark.parametrize(
+    ("format", "multi_label"), [("csv", False), ("csv", True), ("parquet", False), ("parquet", True), ("joined", True)]
+)
+def test_options_in_any_combination(tmp_path, format, multi_label):
+    rows = make_rows(multi_label)
+    write_lake(tmp_path, rows, format)
+    separator = "|" if multi_label and format != "parquet" else None
+    for choices in product(
+        [{}, {"by": ["g"]}, {"by": ["g", "k"]}],
+        [{}, {"weight": "w"}, {"count": "n"}],
+        [{}, {"where": ["x < 10", "k != us"]}],
+        [{}, {"map": {"a": "b"}}],
+        [{}, {"missing": "c"}],
+        [{}, {"classes": CLASSES}],
+    ):
+        options = {name: value for choice in choices for name, value in choice.items()}
+        kept = [row for row in rows if "where" not in options or (row["x"] in (1, 5) and row["k"] == "eu")]
+        result = estimate(tmp_path, label_separator=separator, **options)
+        assert summary(result) == plain_count(kept, options), options
+        groups = {}
+        for row in kept if "by" in options else ():
+            groups.setdefault(tuple(row[name] for name in options["by"]), []).append(row)
+        found = {tuple(group["key"].values()): summary(group) for group in result["groups"]}
+        assert found == {key: plain_count(members, options) for key, members in groups.items()}, options
+
+
+@pytest.mark.parametrize("content", [{"y": [["a", "a", None], [], None, ["b"]]}, 'y\n a | a|\n|\n""\nb\n'])
+def test_an_empty_list_is_a_row_and_a_null_one_is_missing(tmp_path, content):
+    result = estimate(write_files(tmp_path, content), label_separator="|")
+    assert summary(result) == (3, 1, [("a", 1, None), ("b", 1, None)])
