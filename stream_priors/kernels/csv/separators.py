@@ -6,7 +6,6 @@ the marks after it. So stray quotes need no second parser.
 """
 
 import cython
-from cython.cimports.byte_lanes import matches
 from cython.cimports.libc.string import memchr
 from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
@@ -21,6 +20,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.text.masks import matches, prefix_xor, spread_last
 
 PLACES = cython.declare(u32[8 * 256])  # of the bits in each byte
 
@@ -44,16 +44,6 @@ def count_lines(at: Bytes, end: Bytes) -> i64:
     for i in range(end - at):
         lines += (at[i] == 10) | ((at[i] == 13) & (at[i + 1] != 10))
     return lines
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def running_xor(bits: u64) -> u64:
-    for step in range(6):
-        bits ^= bits << (1 << step)
-    return bits
 
 
 @cython.cfunc
@@ -119,7 +109,7 @@ class Separators:
                 line_ends, ends = line_ends & low_bits(size - base), ends & low_bits(size - base)
                 quotes &= low_bits(size - base)
             if quoting and quotes | inside:
-                quoted = running_xor(quotes) ^ inside
+                quoted = prefix_xor(quotes) ^ inside
                 doubtful = quotes & ~((ends | quotes) << 1 | may_open)
                 while unlikely(doubtful & quoted != 0):
                     stray = doubtful & quoted & -(doubtful & quoted)
@@ -127,7 +117,7 @@ class Separators:
                     if not self.opens_padded_cell(data, base + trailing_zeros(stray), size):
                         quotes, quoted = quotes ^ stray, quoted ^ -stray
                         doubtful |= quotes & stray << 1
-                inside = cython.cast(i64, quoted) >> 63
+                inside = spread_last(quoted)
                 quoted_lines += popcount(line_ends & quoted)
                 line_ends, ends = line_ends & ~quoted, ends & ~quoted
             may_open = (ends | quotes) >> 63

@@ -18,13 +18,14 @@ from stream_priors.kernels.csv.separators import Separators
 from stream_priors.kernels.csv.stretches import LONGEST_ROW, Stretches
 from stream_priors.model.files import OpenFile
 from stream_priors.readers.count_plan import CountPlan, Shape
-from stream_priors.readers.csv.compression import unpacker_for
 from stream_priors.readers.csv.layout import CsvLayout
 from stream_priors.readers.csv.odd_rows import total_warnings
 from stream_priors.readers.csv.sniff import SAMPLES, find_layout
-from stream_priors.readers.csv.streams import StreamText
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
+from stream_priors.readers.text.compression import unpacker_for
+from stream_priors.readers.text.start import first_bytes, refuse_other_formats
+from stream_priors.readers.text.streams import StreamText
 from stream_priors.rules.amounts import check_marks
 from stream_priors.rules.totals import KeyTypes
 from stream_priors.rules.values import ColumnType
@@ -34,14 +35,6 @@ LONGEST_GUESSED_ROW = 4 << 20  # after a wrong guess, all the rest may look like
 READ_SIZE = 256 << 10
 ENDLESS = 1 << 62
 NO_ROWS = FileCounts({}, 0, ("skipped: it has no rows",))
-NOT_CSV = {
-    b"PAR1\x15": "it is Parquet, which cannot be read as CSV, compressed or from a pipe",
-    b"PK\x03\x04": "it is a zip archive or an Excel workbook; unpack it, or save it as CSV",
-    b"\xd0\xcf\x11\xe0": "it is an Excel workbook; save it as CSV",
-    b"\x04\x22\x4d\x18": "it is compressed with LZ4; unpack it, or pipe it in through lz4cat",
-    b"\xff\xfe": "it is UTF-16; pass --encoding utf-16",
-    b"\xfe\xff": "it is UTF-16; pass --encoding utf-16",
-}
 
 
 class Piece(NamedTuple):
@@ -141,11 +134,6 @@ class CsvPlan:
         return self.finish()
 
 
-def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
-    buffer = bytearray(min(size, file_size))
-    return bytes(buffer[: source.read_into(memoryview(buffer), 0)])
-
-
 def open_file(task: FileTask) -> FileCounts | CsvPlan:
     file, watch, encoding = task.file, task.watch, task.request.spec.csv.encoding
     is_utf8 = encoding in ("utf-8", "utf-8-sig")
@@ -169,7 +157,5 @@ def open_file(task: FileTask) -> FileCounts | CsvPlan:
 
 
 def layout_from(start: bytes, head: Callable[[int], bytes], task: FileTask) -> CsvLayout | None:
-    for magic, cause in NOT_CSV.items():
-        if start.startswith(magic):
-            raise DataError(cause)
+    refuse_other_formats(start)
     return find_layout(lambda size: start if size == SAMPLES[0] else head(size), task.request, task.file.path)

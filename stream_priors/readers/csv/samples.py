@@ -8,11 +8,11 @@ from typing import NamedTuple
 from stream_priors.kernels.csv.outline import Outline
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.readers.request import Request
+from stream_priors.readers.text.start import BYTE_ORDER_MARK
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 100  # rows
 WITNESSES = 24  # the rows after a header that show whether the data share its width
-BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 class Sample(NamedTuple):

@@ -1,4 +1,4 @@
-"""CSV that can only be read from start to end: a pipe, a compressed file, or text in another encoding."""
+"""Text that can only be read from start to end: a pipe, a compressed file, or text in another encoding."""
 
 import codecs
 import io
@@ -8,8 +8,8 @@ from threading import Thread
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, OpenFile
-from stream_priors.readers.csv.compression import BLOCK, MAGIC_BYTES, unpacker_for
 from stream_priors.readers.tasks import ScanControl
+from stream_priors.readers.text.compression import BLOCK, MAGIC_BYTES, unpacker_for
 from stream_priors.sources.handles import FileObject
 
 BLOCKS_AHEAD = 4
