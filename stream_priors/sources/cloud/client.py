@@ -121,10 +121,14 @@ class Client:
     def _check(self, meta: ObjectMeta) -> None:
         """A bucket's ETag says it all."""
 
-    def read(self, path: str, span: tuple[int, int] | None) -> bytes:
-        """A small file of a table's log, or part of one. These are never rewritten."""
+    def read(self, path: str, span: tuple[int, int] | None = None) -> bytes:
+        """A small object or a part of one, in a single request."""
         with explained(path):
             return bytes(obstore.get(self.store, self.key(path), options={"range": span} if span else {}).bytes())
+
+    def write(self, path: str, content: bytes) -> None:
+        with explained(path):
+            in_parallel(lambda key: obstore.put(self.store, key, content), [self.key(path)])
 
     def storage_options(self) -> dict[str, str]:
         """The same settings, for a library that makes its own requests."""
@@ -165,7 +169,7 @@ def _diagnose(error: Exception) -> tuple[type[DataError], str]:
         "401",
         "403",
     ):
-        return DeniedError, f"access denied{code}; check the credentials, and that they may list and read there"
+        return DeniedError, f"access denied{code}; check the credentials, and their rights there"
     if isinstance(error, exceptions.InvalidPathError):
         return DataError, f"{without_secrets(text)}; rename the object"
     if "redirect without LOCATION" in text or "AuthorizationHeaderMalformed" in code:

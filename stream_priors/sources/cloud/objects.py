@@ -1,0 +1,23 @@
+"""Whole objects by URL, for results that are kept in a bucket."""
+
+from stream_priors.errors import UsageError
+from stream_priors.sources.cloud.bucket import split_url
+from stream_priors.sources.cloud.client import Client
+from stream_priors.sources.cloud.web import WebClient
+from stream_priors.sources.urls import is_web, public
+
+
+def read_object(url: str) -> bytes:
+    """From a bucket or a web server."""
+    if is_web(url):
+        return WebClient(url).read(public(url))
+    root, key = split_url(url)
+    return Client(root).read(root + key)
+
+
+def write_object(url: str, content: bytes) -> None:
+    """A store shows an object only once it is whole, so a failed write leaves the old one."""
+    if is_web(url) or url.endswith("/") or not split_url(url)[1]:
+        raise UsageError(f"{public(url)}: a result can be written only to a file, or to an object in a bucket")
+    root, key = split_url(url)
+    Client(root).write(root + key, content)
