@@ -66,13 +66,23 @@ class DataFile(NamedTuple):
     path: str  # absolute, or a URL free of credentials: it reaches results, state and messages
     size: int  # -1 for a stream, which can be read only once and in order
     version: str  # changes whenever the content may have; empty if that cannot be known
-    format: Literal["parquet", "csv", "arrow"]
+    format: str  # a key of FORMATS
     constants: tuple[tuple[str, Constant], ...] = ()  # by requested column name
     stored: tuple[tuple[str, TableColumn], ...] = ()  # by requested column name; tables only
     remote: Remote | None = None
-    library: LibraryScan | None = None  # set if and only if the format is "arrow"
+    library: LibraryScan | None = None  # reads it in place of its format's reader
+
+
+class TableVersion(NamedTuple):
+    """The state of a Delta or Iceberg table that was counted."""
+
+    path: str  # of its root, ending in a slash and free of credentials
+    format: str  # "Delta" or "Iceberg"
+    version: int | None  # the Delta version or the Iceberg snapshot id; None if it has no snapshot yet
+    filters: tuple[str, ...]  # every `--where` test, on partition keys too; sorted
 
 
 class Listing(NamedTuple):
     files: list[DataFile]  # sorted by path, each once
     warnings: list[str]
+    tables: list[TableVersion]

@@ -11,12 +11,12 @@ class Format(NamedTuple):
     is_text: bool = False  # so it can be compressed as a whole, or come through a pipe
 
 
-# By the value of `--input-format`.
+# By the value of `--input-format`, which is also a file's `format`.
 FORMATS = {
     "parquet": Format("Parquet", "parquet.reader", ("parquet", "parq", "pq", "pqt"), (b"PAR1", b"PARE")),
     "csv": Format("CSV", "csv.reader", ("csv", "tsv", "tab", "psv"), is_text=True),
     "jsonl": Format("JSON Lines", None, ("jsonl", "ndjson"), is_text=True),
-    "arrow": Format("Arrow", None, ("arrow", "arrows", "feather", "ipc"), (b"ARROW1",)),
+    "arrow": Format("Arrow", None, ("arrow", "arrows", "feather", "ipc"), (b"ARROW1", b"\xff\xff\xff\xff")),
     "orc": Format("ORC", None, ("orc",), (b"ORC",)),
     "avro": Format("Avro", None, ("avro",), (b"Obj\x01",)),
 }

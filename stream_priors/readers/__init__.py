@@ -6,9 +6,10 @@ from threading import Lock
 from time import perf_counter
 
 from stream_priors.errors import DataError
+from stream_priors.model.files import DataFile
+from stream_priors.model.formats import FORMATS
 from stream_priors.readers.tasks import FileCounts, FileTask, SplitPlan, naming
 
-MODULES = {"parquet": "parquet.reader", "csv": "csv.reader", "arrow": "arrow"}
 QUICK_FILE = 120e-6  # seconds
 GRACE = 16  # files
 
@@ -16,16 +17,20 @@ GRACE = 16  # files
 _turn = Lock()
 
 
+def reader_of(file: DataFile) -> str | None:
+    return "arrow" if file.library else FORMATS[file.format].reader
+
+
 def open_files(tasks: Sequence[FileTask]) -> list[FileCounts | SplitPlan | DataError]:
     """Stops at a bad file. Its error is returned, so that the counts before it can still be cached."""
     outcomes: list[FileCounts | SplitPlan | DataError] = []
-    readers = {name: import_module(f"{__name__}.{MODULES[name]}") for name in {one.file.format for one in tasks}}
+    readers = {name: import_module(f"{__name__}.{name}") for name in {reader_of(one.file) for one in tasks}}
     has_turn = len(tasks) > 2 * GRACE and _turn.acquire(timeout=1)
     start = perf_counter()
     try:
         for task in tasks:
             with naming(task.file.path):
-                outcomes.append(readers[task.file.format].open_file(task))
+                outcomes.append(readers[reader_of(task.file)].open_file(task))
             if has_turn and perf_counter() - start > (len(outcomes) + GRACE) * QUICK_FILE:
                 has_turn = False
                 _turn.release()

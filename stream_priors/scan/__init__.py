@@ -36,7 +36,7 @@ def scan(
             from stream_priors.scan.cache import State
 
             state = stack.enter_context(State(options.state, options.max_classes))
-        files, warnings = list_files(sources, options)
+        files, warnings, _tables = list_files(sources, options)
         wanted = list(pruned(files, options))
         pipeline = Pipeline(*choose_workers(stack, wanted, options, executor), options.max_classes, progress)
         stack.callback(pipeline.watch.stop)

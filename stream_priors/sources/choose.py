@@ -2,39 +2,42 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal
 
 from stream_priors.errors import DataError
+from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.rules.names import listed
 from stream_priors.sources import kinds
+from stream_priors.sources.peek import leading_objects
 from stream_priors.sources.tree import Tree, some_paths
 from stream_priors.sources.walk import Folder
 
-Format = Literal["parquet", "csv"]
 Named = tuple[Folder, str]
 
 SPLITS = ("train", "test", "validation", "valid", "val", "dev", "eval")
 
 
 def choose(
-    source: str, tree: Tree, folders: Sequence[Folder], wanted: Format | None, warnings: list[str]
-) -> tuple[Format, list[Named]]:
-    by_kind = _sort_out(tree, folders)
-    held = {kind: _paths(files[:1])[0] for kind, files in by_kind.items() if kind not in kinds.NOT_DATA}
-    held.update((kinds.PARQUET, folder.path) for folder in folders if folder.names is None)
+    source: str, tree: Tree, folders: Sequence[Folder], wanted: str | None, warnings: list[str]
+) -> tuple[str, list[Named]]:
+    """The source's format, and its files."""
+    by_kind = _sort_out(tree, folders, wanted)
+    held = {kind: _paths(files[:1])[0] for kind, files in by_kind.items() if kind in FORMATS}
+    held.update(("parquet", folder.path) for folder in folders if folder.names is None)
     if wanted is None and len(held) > 1:
-        mixture = " and ".join(f"{kind} ({path!r})" for kind, path in sorted(held.items()))
-        raise DataError(f"{source} mixes {mixture}; choose with --input-format parquet or csv, or use a glob")
-    format = wanted or ("parquet" if kinds.PARQUET in held else "csv")
-    chosen = by_kind.pop(kinds.FORMATS[format], [])
-    # Text with no telling suffix is data only if the user said so: by the format, or by a glob that picks it out.
-    for kind in (kinds.UNKNOWN, kinds.TEXT):
-        if wanted == "csv" and not (chosen and kind == kinds.TEXT):
+        mixture = " and ".join(f"{FORMATS[kind].title} ({path!r})" for kind, path in sorted(held.items()))
+        choices = " or ".join(kind for kind in READABLE if kind in held)
+        raise DataError(f"{source} mixes {mixture}; choose with --input-format {choices}, or use a glob")
+    is_json = by_kind[kinds.JSON] and not by_kind[kinds.UNKNOWN] and not by_kind[kinds.TEXT]
+    format = wanted or next(iter(held), "jsonl" if is_json else "csv")
+    chosen = by_kind.pop(format, [])
+    # Text with no telling name is data only if the user said so: by the format, or by a glob that picks it out.
+    unsure = [kinds.UNKNOWN, kinds.TEXT, *[kinds.JSON] * (format == "jsonl")]
+    for kind in unsure if FORMATS[format].is_text else ():
+        is_picked = not held and all(folder.matched for folder, _ in by_kind[kind])
+        if (not chosen or kind == kinds.UNKNOWN) if wanted else is_picked:
             chosen += by_kind.pop(kind, [])
-        elif not wanted and not held and all(folder.matched for folder, _ in by_kind[kind]):
-            chosen += by_kind.pop(kind)
-    doubtful = _paths(by_kind[kinds.UNKNOWN] + by_kind[kinds.TEXT] + by_kind[kinds.LEFTOVER])
-    if not chosen and kinds.FORMATS[format] not in held:
+    doubtful = _paths([file for kind in (*unsure, kinds.LEFTOVER) for file in by_kind[kind]])
+    if format not in READABLE or (not chosen and format not in held):
         raise _nothing_in(source, wanted, sorted(held), doubtful)
     if doubtful:
         warnings.append(f"skipped {some_paths(doubtful)}: not known to be data; name a file as a source to count it")
@@ -42,14 +45,18 @@ def choose(
     return format, chosen
 
 
-def _sort_out(tree: Tree, folders: Sequence[Folder]) -> defaultdict[str, list[Named]]:
+def _sort_out(tree: Tree, folders: Sequence[Folder], wanted: str | None) -> defaultdict[str, list[Named]]:
+    """What is left as JSON is a single object on one line, or was picked out by a glob."""
     by_kind = defaultdict(list)
     for folder in folders:
         for name in folder.names or ():
             by_kind[kinds.kind_by_name(name)].append((folder, name))
-    unknown = by_kind.pop(kinds.UNKNOWN, [])
-    for file, start in zip(unknown, tree.magic([folder.path + name for folder, name in unknown]), strict=True):
+    unknown, documents = by_kind.pop(kinds.UNKNOWN, []), by_kind.pop(kinds.JSON, [])
+    for file, start in zip(unknown, tree.magic(_paths(unknown)), strict=True):
         by_kind[kinds.kind_by_magic(start)].append(file)
+    if wanted in (None, "jsonl"):
+        for file, objects in zip(documents, (leading_objects(tree, path) for path in _paths(documents)), strict=True):
+            by_kind["jsonl" if objects == 2 else kinds.JSON if objects or file[0].matched else kinds.NOTE].append(file)
     return by_kind
 
 
@@ -57,13 +64,14 @@ def _paths(files: Sequence[Named]) -> list[str]:
     return [folder.path + name for folder, name in files]
 
 
-def _nothing_in(source: str, wanted: Format | None, held: Sequence[str], doubtful: Sequence[str]) -> DataError:
-    message = f"{source} matches no {kinds.FORMATS[wanted] if wanted else 'Parquet or CSV'} files"
+def _nothing_in(source: str, wanted: str | None, held: Sequence[str], doubtful: Sequence[str]) -> DataError:
+    message = f"{source} matches no {f'{FORMATS[wanted].title} files' if wanted else 'files that can be read'}"
     if held:
-        return DataError(f"{message}, only {' and '.join(held)}; check --input-format, or convert them to Parquet")
+        titles = " and ".join(FORMATS[kind].title for kind in held)
+        return DataError(f"{message}, only {titles}; check --input-format, or convert them to Parquet")
     if doubtful and not wanted:
-        return DataError(f"{message}; if {some_paths(doubtful, 1)} is CSV, pass --input-format csv")
-    return DataError(f"{message}; check the path (names that start with . or _ are skipped)")
+        return DataError(f"{message}; if {some_paths(doubtful, 1)} is data, pass --input-format csv or jsonl")
+    return DataError(f"{message}; check the path (names that start with . or _ are skipped, as are JSON documents)")
 
 
 def _check_splits(source: str, files: Sequence[Named], warnings: list[str]) -> None:

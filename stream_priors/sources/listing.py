@@ -7,10 +7,11 @@ from itertools import groupby
 from operator import attrgetter
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.model.files import DataFile, Listing
+from stream_priors.model.files import DataFile, Listing, TableVersion
+from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.model.options import Options
 from stream_priors.sources import kinds
-from stream_priors.sources.choose import Format, Named, choose
+from stream_priors.sources.choose import Named, choose
 from stream_priors.sources.disk import Disk, identity_of, is_stream
 from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.partitions import Partitions, keys_in
@@ -50,6 +51,7 @@ class _Lister:
         self._empty: set[str] = set()
         self._tables: dict[str, TableRoot] = {}
         self._pieces: dict[TableRoot, str] = {}  # a file of the table that was named outright
+        self._versions: dict[str, TableVersion] = {}
         self._warnings: list[str] = []
 
     def add(self, source: str, place: Place | None) -> None:
@@ -85,15 +87,16 @@ class _Lister:
         files = sorted(self._files.values(), key=attrgetter("path"))
         if self._tables:  # a log can list files outside its table's folder, which other sources may reach too
             files = [reduce(_one_of, same) for _, same in groupby(files, attrgetter("path"))]
-        return Listing(files, list(dict.fromkeys(self._warnings)))
+        return Listing(files, list(dict.fromkeys(self._warnings)), sorted(self._versions.values()))
 
     def _add_stream(self, source: str) -> None:
-        if self._options.input_format == "parquet":
-            raise DataError(f"{source}: Parquet cannot be read from a pipe; save it to a file first")
+        format = self._options.input_format or kinds.format_of_named(source)
+        if not FORMATS[format].is_text:
+            raise DataError(f"{source}: {FORMATS[format].title} cannot be read from a pipe; save it to a file first")
         self._refuse_as_of(source)
         status = os.fstat(0) if source == "-" else os.stat(source)
         constants = self._partitions.constants(keys_in(os.path.dirname(source)))
-        self._keep(identity_of(status), DataFile(source, -1, "", "csv", constants))
+        self._keep(identity_of(status), DataFile(source, -1, "", format, constants))
 
     def _add_named(self, place: Place, name: str) -> None:
         tree, path = place.tree, place.folder + name
@@ -101,17 +104,18 @@ class _Lister:
         if name.endswith(METADATA_SUFFIXES):
             root = parent(place.folder) if place.folder.endswith("/metadata/") else place.folder
             return self._add_table(tree, TableRoot("Iceberg", root, path), folder)
-        format = self._options.input_format
-        if format is None:
-            is_parquet = kinds.kind_by_name(name) == kinds.PARQUET
-            format = "parquet" if is_parquet or kinds.kind_by_magic(tree.magic([path])[0]) == kinds.PARQUET else "csv"
+        format = self._options.input_format or kinds.format_of_named(name)
+        if self._options.input_format is None and FORMATS[format].is_text:
+            format = kinds.format_of_named(name, tree.magic([path])[0])
+        if format not in READABLE:
+            raise DataError(f"{path} is {FORMATS[format].title}, which cannot be read; convert it to Parquet")
         # One file of a table may be looked at alone. Several are a glob that the shell has expanded.
         table = tree.table_around(place.folder) if format == "parquet" else None
         if table and self._pieces.setdefault(table, path) != path:
             raise _reaches_into(path, table)
         self._add_files(tree, format, [(folder, name)])
 
-    def _add_files(self, tree: Tree, format: Format, files: Sequence[Named]) -> None:
+    def _add_files(self, tree: Tree, format: str, files: Sequence[Named]) -> None:
         if files:
             self._refuse_as_of(files[0][0].path + files[0][1])
         last, remote = None, tree.remote
@@ -132,7 +136,10 @@ class _Lister:
             raise DataError(
                 f"the sources name the table {table.root} in two ways; give its folder or one metadata file"
             )
-        for file in table_files(tree, table, self._partitions.constants(folder.keys), self._options):
+        version, files = table_files(tree, table, self._partitions.constants(folder.keys), self._options)
+        filters = tuple(sorted(map(str, self._options.read.where)))
+        self._versions[table.root] = TableVersion(table.root, table.format, version, filters)
+        for file in files:
             self._keep(file.path, file)
 
     def _refuse_as_of(self, path: str) -> None:

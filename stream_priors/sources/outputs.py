@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
+from stream_priors.model.formats import FORMATS
 from stream_priors.model.options import Options
 from stream_priors.sources import kinds
 from stream_priors.sources.disk import Disk, is_stream, real_folder
@@ -59,14 +60,14 @@ def _takes_output(folder: Folder, disk: _DiskWith, options: Options) -> bool:
     if folder.names is None:
         logs = f"{folder.path}_delta_log/", f"{folder.path}metadata/"
         inside = [path for path in disk.paths if path.startswith(folder.path)]
-        return any(path.startswith(logs) or kinds.kind_by_name(path) == kinds.PARQUET for path in inside)
+        return any(path.startswith(logs) or kinds.kind_by_name(path) == "parquet" for path in inside)
     return any(disk.is_output(folder.path + name) and _is_input(folder, name, options) for name in folder.names)
 
 
 def _is_input(folder: Folder, name: str, options: Options) -> bool:
     kind, wanted = kinds.kind_by_name(name), options.input_format
     if kind == kinds.TEXT:
-        return wanted == "csv" or (folder.matched and wanted is None)
-    if kind in kinds.NOT_DATA:
+        return FORMATS[wanted].is_text if wanted else folder.matched
+    if kind not in FORMATS:
         return kind == kinds.UNKNOWN  # its content would decide
-    return wanted is None or kind == kinds.FORMATS[wanted]
+    return wanted in (None, kind)

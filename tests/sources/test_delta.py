@@ -164,7 +164,7 @@ def test_deletion_vectors_agree_with_deltalakes_own_scan(tmp_path, kind):
     assert counts(tmp_path, "k") == tally(expected["k"])
     assert counts(tmp_path, "k", where=["later = x"], min_rows=0) == {}
     files = listing(tmp_path).files
-    assert [file.format for file in files] == ["arrow", "parquet"]
+    assert [file.library is None for file in files] == [False, True]
     assert sum(batch.num_rows for batch in pickle.loads(pickle.dumps(files[0])).library.batches()) == 69_995
 
 

@@ -34,7 +34,7 @@ def test_parquet_is_known_by_its_magic_bytes_but_leftovers_are_not_counted(tmp_p
 
 
 def test_a_file_named_outright_is_parquet_by_suffix_or_magic_and_otherwise_csv(tmp_path):
-    files = {"a.parquet": b"cut", "b.csv": ONE, "c": ONE, "d.json": CSV, "e": b"PARENT,y\n"}
+    files = {"a.parquet": b"cut", "b.csv": ONE, "c": ONE, "d.dat": CSV, "e": b"PARENT,y\n"}
     lay_out(tmp_path, files)
     formats = [file.format for file in listing(*(tmp_path / name for name in files)).files]
     assert formats == ["parquet", "parquet", "parquet", "csv", "csv"]

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from stream_priors.errors import DataError
-from stream_priors.sources.kinds import NOT_DATA, kind_by_name
+from stream_priors.model.formats import FORMATS
+from stream_priors.sources.kinds import kind_by_name
 
 APPLICATION_ID = int.from_bytes(b"SPri")
 FORMAT_VERSION = 1
@@ -85,7 +86,7 @@ class Database:
         except FileNotFoundError:
             if not os.path.isdir(os.path.dirname(self._path) or "."):
                 raise self._refusal("the folder for the state file does not exist") from None
-            if (kind := kind_by_name(os.path.basename(self._path))) not in NOT_DATA:
+            if (kind := kind_by_name(os.path.basename(self._path))) in FORMATS:
                 raise self._refusal(f"a scan would take this name for {kind} data; end --state with .db") from None
             return
         except OSError as error:

@@ -10,8 +10,8 @@ from stream_priors.sources.tree import TableRoot, Tree
 from stream_priors.sources.urls import without_secrets
 
 
-def table_files(tree: Tree, table: TableRoot, outer: Constants, options: Options) -> list[DataFile]:
-    """The live files of a table. `outer` holds the keys of the folders around it."""
+def table_files(tree: Tree, table: TableRoot, outer: Constants, options: Options) -> tuple[int | None, list[DataFile]]:
+    """A table's version, and its live files. `outer` holds the keys of the folders around it."""
     if table.format not in ("Delta", "Iceberg"):
         raise DataError(f"{table.root} is a {table.format} table, which cannot be read rightly; export it to Parquet")
     with needs_extra(table.format.lower(), f"reading the {table.format} table {table.root}"):

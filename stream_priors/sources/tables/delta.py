@@ -23,7 +23,7 @@ READER_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "typeWide
 READER_FEATURES |= {"vacuumProtocolCheck", "variantType", "variantShredding"}
 
 
-def live_files(storage: Storage, outer: Constants, options: Options) -> list[DataFile]:
+def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[int, list[DataFile]]:
     table = _load(storage, options.as_of)
     metadata = table.metadata()
     mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()
@@ -40,7 +40,7 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
         file = _locate(storage, path).parquet(size, stamp)
         file = file._replace(constants=shared.setdefault(constants, constants), stored=places)
         files.append(with_deletes(file, in_files, [_deletes(storage, vector)]) if vector else file)
-    return files
+    return table.version(), files
 
 
 def _load(storage: Storage, as_of: str | None) -> DeltaTable:

@@ -33,7 +33,7 @@ _FROM_NUMBER = {
 }
 
 
-def live_files(storage: Storage, outer: Constants, options: Options) -> list[DataFile]:
+def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[int | None, list[DataFile]]:
     log = Log(storage)
     metadata = log.metadata
     scan = DataScan(metadata, log, snapshot_id=None if options.as_of is None else _snapshot(metadata, options.as_of))
@@ -56,7 +56,8 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> list[Dat
             deletes = [_deletes(log, delete, task.file.file_path) for delete in task.delete_files]
             file = with_deletes(file, layout.in_files, deletes)
         files.append(file)
-    return files
+    snapshot = scan.snapshot()
+    return snapshot.snapshot_id if snapshot else None, files
 
 
 class _Layout:

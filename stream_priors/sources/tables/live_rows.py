@@ -27,7 +27,7 @@ def with_deletes(file: DataFile, columns: Mapping[str, Column], deletes: Sequenc
 
     digest = sha256(repr(sorted(delete.identity for delete in deletes)).encode()).hexdigest()[:32]
     scan = LiveRows(file, tuple(columns.items()), tuple(deletes))
-    return file._replace(version=file.version and f"{file.version}-{digest}", format="arrow", library=scan)
+    return file._replace(version=file.version and f"{file.version}-{digest}", library=scan)
 
 
 class LiveRows(NamedTuple):
