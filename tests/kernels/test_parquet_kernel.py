@@ -15,6 +15,8 @@ from kernels.oracle import our_count, plain_count
 
 import stream_priors as sp
 
+pytestmark = pytest.mark.usefixtures("both_ways")
+
 
 @pytest.fixture
 def kernel_only(monkeypatch):
@@ -94,7 +96,7 @@ LAYOUTS = st.fixed_dictionaries(
 )
 
 
-@settings(settings.get_profile("kernels"), max_examples=400)
+@settings(settings.get_profile("kernels"), max_examples=250)
 @given(TABLES, QUESTIONS, LAYOUTS)
 def test_the_kernel_agrees_with_a_plain_count(kernel_only, tiny_splits, tmp_path, table, question, layout):
     path = write_parquet(tmp_path / "t.parquet", table, **layout)

@@ -1,8 +1,14 @@
 """Numbers distinct byte strings 1, 2, 3... in the order they come. This is the kernels' only hash table.
 
-A key of up to 16 bytes is compared as two words, so 16 bytes must be readable at every key.
-A slot holds an id, and above it the high bits of the key's hash, which rule most other keys out without a look.
-The hash is seeded afresh in each process: labels cannot be built to collide, and no id depends on it.
+Three arrays make the table. The `arena` holds the keys end to end. `entries` has a summary of each: its size, its hash
+and two words, which for a key of up to 16 bytes are the key itself. (So 16 bytes must be readable at every key.)
+`slots` is the index, probed in a line from the hash: a slot holds an id, and above it the hash's high bits, which rule
+out most other keys without reading their entries.
+
+`find` is the whole look-up. The `intern_*` functions are fast paths for a block of keys, and fall back on it.
+
+The hash has random seeds, new in each process, and each word of a key is multiplied with a seed mixed in before it
+meets another word. So which keys collide is a matter of chance, whatever pattern they have. No id depends on the hash.
 """
 
 from __future__ import annotations
@@ -25,6 +31,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.base.keys import (
     AHEAD,
     MOST_CACHED,
@@ -36,7 +43,7 @@ from cython.cimports.stream_priors.kernels.base.keys import (
 )
 
 HEAD_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
-TAIL_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)))
+TAIL_SEED = cython.declare(u64, int.from_bytes(os.urandom(8)) | 1)
 HEAD_MASKS = cython.declare(u64[17], [256 ** min(size, 8) - 1 for size in range(17)])
 TAIL_MASKS = cython.declare(u64[17], [256 ** max(size - 8, 0) - 1 for size in range(17)])
 
@@ -48,6 +55,7 @@ TAIL_MASKS = cython.declare(u64[17], [256 ** max(size - 8, 0) - 1 for size in ra
 def describe(key: Span, head_seed: u64, tail_seed: u64) -> Entry:
     entry = cython.declare(Entry)
     entry.size = key.size
+    state: u64 = tail_seed * (key.size + 1)
     if key.size <= 16:
         entry.head = load(key.at) & HEAD_MASKS[key.size]
         entry.tail = load(key.at + 8) & TAIL_MASKS[key.size]
@@ -55,9 +63,9 @@ def describe(key: Span, head_seed: u64, tail_seed: u64) -> Entry:
         entry.head, entry.tail = load(key.at + key.size - 16), load(key.at + key.size - 8)
         at: i64 = 0
         while at < key.size - 16:
-            entry.tail = mix(load(key.at + at) ^ head_seed, load(key.at + at + 8) ^ entry.tail ^ tail_seed)
+            state = mix(load(key.at + at) ^ head_seed, load(key.at + at + 8) ^ state)
             at += 16
-    entry.hash = mix(entry.head ^ head_seed, entry.tail ^ tail_seed) * cython.cast(u64, 0x1E3779B97F4A7C15) >> 32
+    entry.hash = mix(entry.head ^ head_seed, entry.tail ^ state) * cython.cast(u64, 0x1E3779B97F4A7C15) >> 32
     return entry
 
 
@@ -66,9 +74,9 @@ def describe(key: Span, head_seed: u64, tail_seed: u64) -> Entry:
 @cython.nogil
 @cython.exceptval(check=False)
 def starts_alike(keys: Keys, id: i64, key: Span) -> cython.bint:
-    """For a long key, whose size is known to match."""
+    """For a long key, whose size and last 16 bytes are known to match."""
     held = keys.arena.u8s + keys.ends.i64s[id - 1]
-    differs: u64 = load(held + key.size - 8) ^ load(key.at + key.size - 8)
+    differs: u64 = 0
     for at in range(0, key.size - 16, 8):
         differs |= load(held + at) ^ load(key.at + at)
     return differs == 0
@@ -102,6 +110,15 @@ def find(keys: Keys, key: Span, entry: Entry) -> i64:
 @cython.exceptval(check=False)
 def key_at(spans: Spans, base: Bytes, width: i64, at: i64) -> Span:
     return span_of(base + at * width, width) if width else spans[at]
+
+
+@cython.cfunc
+@cython.nogil
+def intern_each(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
+    """Reads `count` keys, from `spans` or else of one `width` from `base`, and writes their `ids`."""
+    for at in range(count):
+        ids[at] = keys.intern(spans[at] if spans else span_of(base + at * width, width))
+    return 0
 
 
 @cython.cfunc
@@ -228,6 +245,8 @@ class Keys:
     def intern_spans(self, keys: Spans, count: i64, ids: U32s) -> cython.int:
         if not self.slots:
             self.build_index(self.size)
+        if not fast_paths_on():
+            return intern_each(self, keys, cython.NULL, 0, count, ids)
         if self.size <= MOST_SHORTLISTED and count >= 4 * MOST_SHORTLISTED:
             done = intern_few(self, keys, count, ids)
             keys, count, ids = keys + done, count - done, ids + done
@@ -238,10 +257,8 @@ class Keys:
     def intern_fixed(self, at: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
         if not self.slots:
             self.build_index(self.size)
-        if width == 0:
-            for i in range(count):
-                ids[i] = self.intern(span_of(at, 0))
-            return 0
+        if width == 0 or not fast_paths_on():
+            return intern_each(self, cython.NULL, at, width, count, ids)
         done = intern_small_integers(self, at, width, count, ids) if width <= 8 else 0
         at, count, ids = at + done * width, count - done, ids + done
         if self.size > MOST_CACHED:

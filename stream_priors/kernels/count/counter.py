@@ -7,6 +7,7 @@ from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, I64s, Span, U8s, copy_of, i64, u8
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.column import STARTS_ROW, Column
 from cython.cimports.stream_priors.kernels.count.grid import Grid
 from cython.cimports.stream_priors.kernels.count.groups import Groups
@@ -76,7 +77,7 @@ class Counter:
         return 0
 
     def count_histogram(self, most: i64) -> cython.bint:
-        if self.other_count or self.lists is not None or not self.label.take_histogram(most):
+        if self.other_count or self.lists is not None or not fast_paths_on() or not self.label.take_histogram(most):
             return False
         self.flush_if_full()
         entries = cython.declare(Block)

@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, U8s, bit_length, i64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.roles import Coder
 from cython.cimports.stream_priors.kernels.count.sums import Block, JointSums
 
@@ -22,7 +23,8 @@ class Grid:
             if same_groups and self.labels.edition == self.labels.column.edition and not self.held >> 30:
                 return True
             self.fold()
-        if not self.labels.column.is_coded or not (self.groups is None or self.groups.column.is_coded):
+        are_coded: cython.bint = self.labels.column.is_coded and (self.groups is None or self.groups.column.is_coded)
+        if not are_coded or not fast_paths_on():
             return False
         self.height = 1 if self.groups is None else self.groups.column.entries + 1
         self.width, self.shift = self.labels.column.entries + 1, bit_length(self.labels.column.entries)

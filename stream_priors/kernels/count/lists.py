@@ -6,6 +6,7 @@ import cython
 from cython.cimports.libc.string import memcmp
 from cython.cimports.stream_priors.kernels.base.bits import I64s, Span, U32s, copy_of, i64, span_of, trimmed, u8, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.column import (
     NO_LIST,
     STARTS_ROW,
@@ -116,7 +117,7 @@ class Lists:
         missing: u32 = 0
         for cell in range(cells):
             any_marks, missing = any_marks | marks[cell], missing + (marks[cell] >> 1 & 1)  # NO_LIST
-        if any_marks & WHOLE_CELL or self.has_twins or not codes:
+        if any_marks & WHOLE_CELL or self.has_twins or not codes or not fast_paths_on():
             return False
         rows = row_sums.by_label()
         rows[0].count, rows[1].count = rows[0].count + missing, rows[1].count + self.labels.column.rows - missing

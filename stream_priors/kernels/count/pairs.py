@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import CACHE_BYTES, U32s, bit_length, i64, prefetch, u32, unlikely
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.base.keys import Keys
 
 LARGEST_GRID = cython.declare(i64, 1 << 22)
@@ -20,7 +21,7 @@ class Pairs:
         shift = bit_length(seconds - 1)
         if self.hashed or (shift == self.shift and firsts <= self.grid_rows):
             return 0
-        if firsts << shift > LARGEST_GRID:
+        if firsts << shift > LARGEST_GRID or not fast_paths_on():
             self.hashed = True
             self.grid.release()
             self.block.reserve(4 * self.size)

@@ -1,0 +1,1 @@
+cdef bint fast_paths_on() noexcept nogil

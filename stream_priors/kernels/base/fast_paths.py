@@ -1,0 +1,18 @@
+"""A switch for tests. With the fast paths off, every row takes the one general route, and must give the same counts.
+
+A fast path asks `fast_paths_on()` once for a block of rows, never for each row.
+"""
+
+import cython
+
+ON = cython.declare(cython.bint, True)
+
+
+def fast_paths_on() -> cython.bint:
+    return ON
+
+
+def set_fast_paths(on: cython.bint) -> None:
+    """For the whole process. Call it only between counts."""
+    global ON
+    ON = on
