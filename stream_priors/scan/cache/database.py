@@ -87,7 +87,8 @@ class Database:
             if not os.path.isdir(os.path.dirname(self._path) or "."):
                 raise self._refusal("the folder for the state file does not exist") from None
             if (kind := kind_by_name(os.path.basename(self._path))) in FORMATS:
-                raise self._refusal(f"a scan would take this name for {kind} data; end --state with .db") from None
+                title = FORMATS[kind].title
+                raise self._refusal(f"a scan would take this name for {title} data; end --state with .db") from None
             return
         except OSError as error:
             raise self._refusal(error.strerror or str(error)) from None
