@@ -1,0 +1,58 @@
+"""Arrow IPC, in its two forms: the file (Feather), and the stream that Hugging Face saves."""
+
+import mmap
+from collections.abc import Iterable, Iterator, Sequence
+
+import pyarrow as pa
+
+from stream_priors.model.files import OpenFile
+from stream_priors.readers.batch_files import BatchFilePlan, count_or_plan
+from stream_priors.readers.tasks import FileCounts, FileTask
+from stream_priors.sources.handles import FileObject
+
+SMALLEST_MAPPED = 256 << 10
+NO_END_MARK = "the stream has no end mark, so its writer may have stopped early"
+
+
+class MappedFile(FileObject):
+    """pyarrow asks a stream for each batch whole. A large one is mapped, so only the columns in use are ever read."""
+
+    def read_buffer(self, size: int) -> bytes | memoryview:
+        size = min(size, self._size - self._at)
+        if size < SMALLEST_MAPPED or self._source.descriptor < 0:
+            return self.read(size)
+        skipped = self._at % mmap.ALLOCATIONGRANULARITY
+        pages = mmap.mmap(self._source.descriptor, skipped + size, access=mmap.ACCESS_READ, offset=self._at - skipped)
+        self._at += size
+        return memoryview(pages)[skipped:]
+
+
+class IpcFile:
+    def __init__(self, source: OpenFile, size: int) -> None:
+        self.source, self.size, self.file = source, size, MappedFile(source, size)
+        self.is_stream = self.file.read(6) != b"ARROW1"
+        self.file.seek(0)
+        reader = pa.ipc.open_stream(self.file) if self.is_stream else pa.ipc.open_file(self.file)
+        self.schema, self.parts = reader.schema, 1 if self.is_stream else reader.num_record_batches
+        self.file.seek(size - 4)
+        self.warnings: tuple[str, ...] = (NO_END_MARK,) if self.is_stream and any(self.file.read(4)) else ()
+
+    def batches(self, parts: range, columns: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        options = pa.ipc.IpcReadOptions(included_fields=columns, use_threads=False)
+        if self.is_stream:
+            batches: Iterable[pa.RecordBatch] = self.streamed(options)
+        else:
+            batches = map(pa.ipc.open_file(self.file, options=options).get_batch, parts)
+        for batch in batches:
+            batch.validate(full=True)  # its offsets come straight from the file, and the kernel trusts them
+            yield batch
+
+    def streamed(self, options: pa.ipc.IpcReadOptions) -> Iterator[pa.RecordBatch]:
+        self.source.expect([(0, self.size)] if self.source.descriptor < 0 else [])
+        self.file.seek(0)
+        while self.file.tell() < self.size:  # streams may have been joined end to end
+            yield from pa.ipc.open_stream(self.file, options=options)
+
+
+def open_file(task: FileTask) -> FileCounts | BatchFilePlan:
+    return count_or_plan(task, IpcFile)

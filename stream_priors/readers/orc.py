@@ -1,0 +1,31 @@
+"""ORC, which pyarrow reads stripe by stripe."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+from pyarrow.orc import ORCFile
+
+from stream_priors.model.files import OpenFile
+from stream_priors.readers.batch_files import BatchFilePlan, count_or_plan
+from stream_priors.readers.tasks import FileCounts, FileTask
+from stream_priors.sources.handles import FileObject
+
+
+class OrcFile:
+    warnings: tuple[str, ...] = ()
+
+    def __init__(self, source: OpenFile, size: int) -> None:
+        self.file = ORCFile(FileObject(source, size))
+        self.schema, self.parts = self.file.schema, self.file.nstripes
+
+    def batches(self, parts: range, columns: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        names = [self.schema.names[column] for column in columns]
+        if hasattr(self.file, "iter_batches"):
+            batches = self.file.iter_batches(stripes=parts, columns=names)
+        else:  # an older pyarrow reads only whole stripes
+            batches = (self.file.read_stripe(stripe, names) for stripe in parts)
+        return (batch.replace_schema_metadata(self.schema.metadata) for batch in batches)
+
+
+def open_file(task: FileTask) -> FileCounts | BatchFilePlan:
+    return count_or_plan(task, OrcFile)
