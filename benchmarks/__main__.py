@@ -19,11 +19,12 @@ from benchmarks.trials import Bench
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("globs", nargs="*", default=["*"], metavar="CASE-GLOB", help="such as headline or '*/csv*'")
+    parser.add_argument("globs", nargs="*", default=["*"], metavar="CASE-GLOB", help="such as cold or '*/csv*'")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiply each input's size")
     parser.add_argument("--runs", type=int, default=3, metavar="N", help="take the median of this many (3)")
     parser.add_argument("--data", type=Path, default=HERE / "data", metavar="DIR", help="where inputs are kept")
     parser.add_argument("--only-ours", action="store_true", help="run no peer, so answers are not checked against one")
+    parser.add_argument("--update", action="store_true", help="also write these cases' rows into docs/benchmarks.md")
     parser.add_argument("--list", action="store_true", help="name the cases")
     return parser
 
@@ -44,6 +45,8 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.scale <= 0 or arguments.runs < 1:
         parser.error("--scale and --runs must be positive")
+    if arguments.update and (arguments.only_ours or arguments.scale != 1):
+        parser.error("--update takes full runs only: no --scale or --only-ours")
     for glob in arguments.globs:
         if not any(_chosen(suite, cases, [glob]) for suite, (_, cases) in SUITES.items()):
             parser.error(f"no case matches {glob!r}; see --list")
@@ -55,14 +58,17 @@ def main() -> int:
     _compile_bytecode()
     bench = Bench(Store(arguments.data.resolve(), arguments.scale), arguments.runs, arguments.only_ours)
     scale = "" if arguments.scale == 1 else f" Inputs are {arguments.scale:g} times the size named."
-    print(f"{report.machine()} Median time of {arguments.runs} runs, and peak memory, with a warm page cache.{scale}")
+    print(f"{report.machine()}{scale}")
     broken = False
     for suite, cases in chosen.items():
         rows = []
         for case in cases:
             print(f"{suite}/{case.name}", file=sys.stderr)
-            rows += [{"input": case.title} | row for row in case.trial(bench)]
-        print(f"\n### {SUITES[suite][0]}\n\n{report.table(rows)}", flush=True)
+            rows.append({"case": case.name, "input": case.title} | case.trial(bench))
+        title, every_case = SUITES[suite]
+        print(f"\n## {title}\n\n{report.table(rows)}", flush=True)
+        if arguments.update:
+            report.update_page(title, rows, [case.name for case in every_case])
         broken |= any(row["met"] == report.BROKEN for row in rows)
     return int(broken)
 

@@ -1,9 +1,13 @@
 """Reading each side's counts into one form, and deciding whose are right."""
 
 import csv
-import json
 import math
+from functools import cache
 from typing import NamedTuple
+
+import orjson
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 Key = tuple[str | float, ...]
 
@@ -19,25 +23,37 @@ class Answer(NamedTuple):
         )
 
 
-def _key(*parts: object) -> Key:
+@cache
+def _spelling(part: object) -> str | float:
     """Writers spell a number in several ways: 1, 1.0."""
-    texts = map(str, parts)
-    return tuple(float(text) if text.replace(".", "", 1).isdigit() else text for text in texts)
+    text = str(part)
+    return float(text) if text.replace(".", "", 1).isdigit() else text
 
 
-def parse(text: str) -> Answer:
-    if text.startswith("{"):
-        result = json.loads(text)
+def _key(*parts: object) -> Key:
+    return tuple(map(_spelling, parts))
+
+
+def parse(content: bytes) -> Answer:
+    if content.startswith(b"{"):
+        result = orjson.loads(content)
         totals = {
             _key(*group.get("key", {}).values(), entry["label"]): (entry["count"], entry.get("weight") or 0)
             for group in result["groups"] or [result]
             for entry in group["classes"]
         }
         return Answer(totals, result["scan"])
-    header, *rows = csv.reader(text.splitlines())
+    if content.startswith(b"PAR1"):
+        columns = pq.read_table(pa.py_buffer(content)).to_pydict()
+        header, rows = list(columns), list(zip(*columns.values(), strict=True))
+    else:
+        header, *rows = csv.reader(content.decode().splitlines())
+    if "count" not in header:  # one row, with a column for each class
+        header, rows = ["label", "count"], list(zip(header, *rows, strict=True))
     at = header.index("count")
-    labelled = (row for row in rows if row[at - 1] not in ("", r"\N"))
-    return Answer({_key(*row[:at]): (int(row[at]), sum(map(float, row[at + 1 :]))) for row in labelled}, {})
+    weight = header.index("weight") if "weight" in header else None
+    labelled = (row for row in rows if row[at - 1] not in (None, "", r"\N"))
+    return Answer({_key(*row[:at]): (int(row[at]), float(row[weight]) if weight else 0) for row in labelled}, {})
 
 
 def consensus(answers: list[Answer]) -> Answer:

@@ -1,11 +1,12 @@
 """Every case and its target. A case's full name is `suite/name`."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from benchmarks import inputs as i
+from benchmarks import ours
 from benchmarks import trials as t
 from benchmarks import warm as w
-from benchmarks.trials import race, tenfold, threads, under, warm_race
+from benchmarks.trials import on_results, race, tenfold, threads, under, warm_race
 
 
 class Case(NamedTuple):
@@ -14,155 +15,158 @@ class Case(NamedTuple):
     trial: t.Trial
 
 
-HEADLINE = [
-    Case("pyarrow", "1B rows, 10 strings, written by pyarrow", race(i.STRINGS, 8, under(120))),
-    Case("polars", "the same, written by Polars", race(i.BY_POLARS, 5, under(120))),
-    Case(
-        "spark",
-        "500M rows in Spark's layout: v1 pages, checksums, 24 strings, 5% null",
-        race(i.AS_SPARK, 5, under(120)),
-    ),
-    Case("binary", "1B integers, 1% positive", race(i.BINARY, 5, under(120))),
-    Case("csv", "CSV, 1.5 GB, five short columns", race(i.CSV, 4, under(50))),
-    Case("csv-text", "CSV, 1 GB, long quoted text with line breaks", race(i.CSV_TEXT, 2.5, under(50))),
+_SHARDS = "24 image shards, 6,000 row groups of 100 rows"
+_FEATURES = "60 files of 41 columns, 20 row groups each"
+_LAKE = "4,000 files of 50,000 rows and 11 columns"
+_CSV = "CSV, 1.5 GB, five short columns"
+_CSV_TEXT = "CSV, 1 GB, long quoted text with line breaks"
+_SINCE_JULY = "time", ">=", "2026-07-01"
+
+S3 = [
+    Case("shards", _SHARDS, race(i.SHARDS, 1.2, delay=0.03)),
+    Case("features", _FEATURES, race(i.FEATURES, 2, delay=0.03)),
+    Case("small-files", "1,000 files of 10,000 rows", race(i.BUCKET, delay=0.03)),
 ]
 
-KINDS = [
-    Case("duckdb", "1B rows, 10 strings, written by DuckDB", race(i.BY_DUCKDB, 4)),
-    Case("zstd", "500M rows, 1,000 integer classes, zstd", race(i.ZSTD, 3)),
-    Case("classes", "100M rows, 200,000 string classes, JSON out", race(i.CLASSES_200K, 2, t.leanest)),
-    Case("lake", "4,000 files of 50,000 rows and 11 columns, in partition folders", race(i.LAKE, 2)),
-    Case("by", "200M rows, `--by` a column of 20 values", race(i.EVENTS, 3, by="region")),
-    Case("weight", "200M rows, float32 `--weight`", race(i.EVENTS, 2, weight="w")),
-    Case("lists", "50M rows of lists, 0 to 4 of 80 tags", race(i.LISTS, 3, lists=True)),
-    Case("csv-by", "CSV, 1.5 GB, `--by`", race(i.CSV, 2, by="region")),
-    Case("csv-gzip", "gzipped CSV, 600 MB unpacked", race(i.CSV_GZIP, 1.5)),
-    Case("small", "100,000 rows", race(i.SMALL, 1)),
-    Case("crumbs", "100,000 files of 100 rows, under `ulimit -n 256`", race(i.CRUMBS, 1, under(250), open_files=256)),
+COLD = [
+    Case("shards", _SHARDS, race(i.SHARDS, 2.5, cold=True)),
+    Case("features", _FEATURES, race(i.FEATURES, 3, cold=True)),
+    Case("lake", _LAKE, race(i.LAKE, 3, cold=True)),
+    Case("csv", _CSV, race(i.CSV, 3, cold=True)),
+    Case("csv-text", _CSV_TEXT, race(i.CSV_TEXT, 3, cold=True)),
+]
+
+PARQUET = [
+    Case("pyarrow", "1B rows, 10 strings, written by pyarrow", race(i.STRINGS, 20, under(120))),
+    Case("polars", "the same, written by Polars", race(i.BY_POLARS, 10, under(120))),
+    Case("duckdb", "the same, written by DuckDB", race(i.BY_DUCKDB, 9, under(120))),
+    Case("spark", "500M rows in Spark's layout, 24 strings, 5% null", race(i.AS_SPARK, 11, under(120))),
+    Case("binary", "1B integers, 1% positive", race(i.BINARY, 12, under(120))),
+    Case("zstd", "500M rows, 1,000 integer classes, zstd", race(i.ZSTD, 3.5)),
+    Case("classes", "100M rows, 200,000 string classes", race(i.CLASSES_200K, 2, t.leanest)),
+    Case("one-row-group", "one row group of 300M rows, written by Polars", race(i.ONE_GROUP, 3)),
+    Case("tiny-row-groups", "30,000 row groups of 1,000 rows", race(i.TINY_GROUPS)),
+    Case("wide", "200,000 rows, 2,000 columns", race(i.WIDE)),
+    Case("small", "100,000 rows", race(i.SMALL, 4)),
+    Case("small-python", "the same, through Python", race(i.SMALL, through=ours.python)),
+    Case("small-sql", "the same, through `stream-priors sql`", race(i.SMALL, through=ours.sql)),
+    Case("lake", _LAKE, race(i.LAKE, 6)),
+    Case("tiny-files", "50,000 files of 100 rows, `ulimit -n 256`", race(i.CRUMBS, 3, under(250), open_files=256)),
     Case("state", "`--state`, 1 of 1,000 files of 1M rows changed", t.nightly(i.NIGHTLY, 10)),
+    Case("delta", "Delta, 500M rows", race(i.DELTA, 2)),
+    Case("iceberg", "Iceberg, 500M rows", race(i.ICEBERG, 2)),
 ]
 
-_SHAPES: list[tuple[str, str, i.Input, dict[str, Any]]] = [
-    ("sorted", "1B rows, sorted labels", i.SORTED, {}),
-    ("wide", "200,000 rows, 2,000 columns", i.WIDE, {}),
-    ("tiny-row-groups", "30,000 row groups of 1,000 rows", i.TINY_GROUPS, {}),
-    ("huge-row-groups", "6 row groups of 64M rows", i.HUGE_GROUPS, {}),
-    ("long-labels", "300M rows, 100 long non-ASCII labels", i.LONG_LABELS, {}),
-    ("floats", "200M rows, 20 float labels", i.FLOATS, {}),
-    ("dates", "300M rows, 365 date labels", i.DATES, {}),
-    ("where-string", "200M rows, `--where` on 20 strings", i.EVENTS, {"where": ("region", "=", "r1")}),
-    ("where-time", "100M rows, `--where` on unique timestamps", i.TIMED, {"where": ("time", ">=", "2026-07-01")}),
-    ("groups", "30M rows, 100,000 groups", i.GROUPS_100K, {"by": "shop"}),
-    ("csv-quoted", "CSV, 20M rows, every cell quoted", i.CSV_QUOTED, {}),
-    ("csv-crlf", "CSV, 20M rows, CRLF", i.CSV_CRLF, {}),
-    ("csv-stray", "CSV, 15M rows, frequent stray quotes", i.CSV_STRAY, {}),
-    ("csv-wide", "CSV, 100,000 rows, 2,000 columns", i.CSV_WIDE, {}),
-    ("csv-long-labels", "CSV, 6M rows, long non-ASCII labels", i.CSV_LONG_LABELS, {}),
-    ("csv-many", "5,000 CSV files of 2,000 rows", i.CSV_LAKE, {}),
-    ("stdin", "CSV, 1.5 GB, piped to standard input", i.CSV, {"stdin": True}),
+OPTIONS = [
+    Case("by", "200M rows, `--by` 20 values", race(i.EVENTS, 3, by="region")),
+    Case("by-nulls", "the same, 5% null labels", race(i.NULLS, 8, by="region")),
+    Case("by-nulls-spark", "the same, written by Spark", race(i.NULLS_BY_SPARK, 5, by="region")),
+    Case("by-day", "100M unique timestamps, `--by 'day(time)'`", race(i.TIMED, 2, under(60), by="time", daily=True)),
+    Case("groups", "30M rows, 100,000 groups", race(i.GROUPS_100K, 1.2, by="shop")),
+    Case("groups-parquet", "the same, all writing Parquet", race(i.GROUPS_100K, 2, by="shop", parquet_out=True)),
+    Case("weight", "200M rows, float32 `--weight`", race(i.EVENTS, 3, weight="w")),
+    Case("where", "200M rows, `--where` on 20 strings", race(i.EVENTS, where=("region", "=", "r1"))),
+    Case("where-time", "100M unique timestamps, `--where`", race(i.TIMED, where=_SINCE_JULY)),
+    Case("sets", "50M lists, 0 to 4 of 80 tags", race(i.LISTS, 3, lists="set")),
+    Case("tokens", "400M token tags in 12M lists, 85% one class", race(i.TOKENS, 5, under(60), lists="items")),
+    Case("label-columns", "40M rows, 28 columns of 0/1", race(i.FLAGS, 5, under(60), flags=True)),
 ]
 
-
-def _shapes(factor: float) -> list[Case]:
-    return [
-        Case(
-            name,
-            title,
-            race(source.scaled(factor), doors=("CLI",) if "stdin" in ask else ("CLI", "Python", "SQL"), **ask),
-        )
-        for name, title, source, ask in _SHAPES
-    ]
-
-
-_LATENCY = "1,000 small files on S3, 30 ms a request"
-LAKES = [
-    Case("s3-polars", _LATENCY, race(i.BUCKET, 1, rivals=("Polars",), delay=0.03)),
-    Case("s3-serial", _LATENCY, race(i.BUCKET, 16, rivals=("one request at a time",), delay=0.03)),
-    Case("delta", "Delta, 500M rows", race(i.DELTA, 2, rivals=("Polars",))),
-    Case("iceberg", "Iceberg, 500M rows", race(i.ICEBERG, 2, rivals=("Polars",))),
+FORMATS = [
+    Case("csv", _CSV, race(i.CSV, 5, under(50))),
+    Case("csv-by", "the same, `--by` 20 values", race(i.CSV, 4.5, by="region")),
+    Case("csv-stdin", "the same, piped to standard input", race(i.CSV, stdin=True)),
+    Case("csv-text", _CSV_TEXT, race(i.CSV_TEXT, 2.5, under(50))),
+    Case("csv-gzip", "gzipped CSV, 600 MB unpacked", race(i.CSV_GZIP, 1.5)),
+    Case("csv-quoted", "CSV, 20M rows, every cell quoted", race(i.CSV_QUOTED)),
+    Case("csv-stray", "CSV, 15M rows, frequent stray quotes", race(i.CSV_STRAY)),
+    Case("csv-many", "5,000 CSV files of 2,000 rows", race(i.CSV_LAKE)),
+    Case("jsonl", "JSON Lines, 1 GB, four short fields", race(i.JSONL, 4, under(60))),
+    Case("jsonl-text", "JSON Lines, 1.1 GB of long escaped text, the label last", race(i.JSONL_TEXT, 3, under(60))),
+    Case("arrow", "Arrow IPC, 1 GB, with a long text column", race(i.IPC)),
 ]
 
-_PRIORS = "SELECT label, count FROM (SELECT unnest(priors(y), recursive := true) FROM t)"
-_TABLE_PRIORS = "SELECT label, count FROM table_priors('t', y)"
-_SCAN_PRIORS = "SELECT label, count FROM scan_priors(?, 'y')"
-_GROUPED = "SELECT shop || label, count FROM (SELECT shop, unnest(priors(y), recursive := true) FROM t GROUP BY shop)"
-_GROUP_BY = "SELECT shop || y, count(*) FROM t GROUP BY shop, y"
-
-
-def _aggregate(query: str, stored: bool) -> t.Trial:
-    return warm_race(i.EVENTS, 1 / 1.5, w.our_sql(query, stored), w.group_by(stored=stored))
+_PRIORS = w.our_sql("SELECT label, count FROM (SELECT unnest(priors(y), recursive := true) FROM t)")
+_TABLE_PRIORS = w.our_sql("SELECT label, count FROM table_priors('t', y)")
+_SCAN_PRIORS = w.our_sql("SELECT label, count FROM scan_priors(?, 'y')")
+_GROUPED = (
+    w.our_sql(
+        "SELECT shop || label, count FROM (SELECT shop, unnest(priors(y), recursive := true) FROM t GROUP BY shop)"
+    ),
+    w.group_by("SELECT shop || y, count(*) FROM t GROUP BY shop, y"),
+)
 
 
 def _batch(source: i.Input, kind: str) -> t.Trial:
-    return warm_race(source.scaled(0.001), None, w.small_batches(kind), limits=t.within(50e-6))
+    return warm_race(source, None, w.small_batches(kind), limits=t.within(50e-6))
 
 
-WARM_SQL = [
-    Case("scan-priors", "`scan_priors`, 1B rows", warm_race(i.STRINGS, 8, w.our_sql(_SCAN_PRIORS), w.group_by())),
-    Case("priors", "`priors(y)`, 200M rows of Parquet", _aggregate(_PRIORS, stored=False)),
-    Case("priors-stored", "`priors(y)`, 200M rows of a table", _aggregate(_PRIORS, stored=True)),
-    Case("table-priors", "`table_priors`, 200M rows of Parquet", _aggregate(_TABLE_PRIORS, stored=False)),
-    Case("table-priors-stored", "`table_priors`, 200M rows of a table", _aggregate(_TABLE_PRIORS, stored=True)),
+IN_PROCESS = [
+    Case("scan-priors", "`scan_priors`, 1B rows", warm_race(i.STRINGS, 8, _SCAN_PRIORS, w.group_by())),
+    Case("priors", "`priors(y)`, 200M rows", warm_race(i.EVENTS, 1 / 1.5, _PRIORS, w.group_by())),
+    Case("table-priors", "`table_priors`, 200M rows", warm_race(i.EVENTS, 1 / 1.5, _TABLE_PRIORS, w.group_by())),
+    Case("priors-groups", "`priors(y)`, 100,000 groups", warm_race(i.GROUPS_100K, None, *_GROUPED)),
+    Case("integers", "`Counts.update`, 50M integers", warm_race(i.ZSTD.scaled(0.1), 1, *w.COLUMN_COUNTERS)),
+    Case("strings", "`Counts.update`, 30M strings", warm_race(i.TINY_GROUPS, 1, *w.COLUMN_COUNTERS)),
+    Case("integer-batch", "`Counts.update`, an array of 256 integers", _batch(i.CHECKED, "array")),
+    Case("string-batch", "`Counts.update`, a list of 256 strings", _batch(i.SMALL, "list")),
+]
+
+_LOAD = "python -c 'import sys, stream_priors; stream_priors.load(sys.argv[1])' {0}"
+_CORRECT = "stream-priors correct {0} --validation '{checked}' --truth truth"
+RESULTS = [
     Case(
-        "groups",
-        "`priors(y)`, 100,000 groups",
-        warm_race(i.GROUPS_100K, None, w.our_sql(_GROUPED), w.group_by(_GROUP_BY)),
+        "merge",
+        "`merge`, 500,000 (group, class) pairs each",
+        on_results(i.PAIRS, "shop", "stream-priors merge {0} {1} --format json"),
+    ),
+    Case("compare", "`compare`, the same", on_results(i.PAIRS, "shop", "stream-priors compare {0} {1}")),
+    Case("load", "`load`, the same", on_results(i.PAIRS, "shop", _LOAD, times=3)),
+    Case(
+        "each",
+        "`compare --each`, 365 days of 1,000 classes",
+        on_results(i.YEAR, "date", "stream-priors compare {0} --each date", 1),
+    ),
+    Case("correct", "`correct`, 1,000 classes", on_results(i.YEAR, None, _CORRECT, 5, checked=i.CHECKED)),
+    Case(
+        "correct-groups",
+        "`correct`, 365 groups of 20 classes",
+        on_results(i.YEAR_OF_20, "date", _CORRECT, 1, checked=i.CHECKED_20),
     ),
 ]
 
-WARM_COUNTS = [
-    Case("integers", "100M integers", warm_race(i.ZSTD.scaled(0.2), 1, *w.column_counters())),
-    Case("strings", "100M strings", warm_race(i.STRINGS.scaled(0.1), 1, *w.column_counters())),
-    Case("batch-integer-array", "a batch of 256 integers", _batch(i.ZSTD, "array")),
-    Case("batch-integer-list", "a batch of 256 integers", _batch(i.ZSTD, "list")),
-    Case("batch-string-list", "a batch of 256 strings", _batch(i.STRINGS, "list")),
-]
-
 THREADS = [
-    Case("pyarrow", "1B rows, written by pyarrow", threads(i.STRINGS, 1.7)),
-    Case("polars", "1B rows, written by Polars", threads(i.BY_POLARS, 1.7)),
-    Case("duckdb", "1B rows, written by DuckDB", threads(i.BY_DUCKDB, 1.7)),
-    Case("spark", "500M rows in Spark's layout", threads(i.AS_SPARK, 1.7)),
-    Case("binary", "1B integers", threads(i.BINARY, 1.7)),
-    Case("zstd", "1,000 classes, zstd", threads(i.ZSTD, 1.7)),
-    Case("classes", "200,000 classes, writing the result included", threads(i.CLASSES_200K, 1.7)),
-    Case("lake", "4,000 files", threads(i.LAKE, 1.7)),
-    Case("by", "`--by`", threads(i.EVENTS, 1.7, by="region")),
-    Case("weight", "`--weight`", threads(i.EVENTS, 1.7, weight="w")),
-    Case("lists", "lists", threads(i.LISTS, 1.7, lists=True)),
-    Case("csv", "CSV, short columns", threads(i.CSV, 1.7)),
-    Case("csv-text", "CSV, long text", threads(i.CSV_TEXT, 1.7)),
-    Case("csv-by", "CSV, `--by`", threads(i.CSV, 1.7, by="region")),
+    Case("pyarrow", "1B rows, written by pyarrow", threads(i.STRINGS)),
+    Case("classes", "200,000 classes", threads(i.CLASSES_200K)),
+    Case("groups", "100,000 groups", threads(i.GROUPS_100K, by="shop", parquet_out=True)),
+    Case("lake", _LAKE, threads(i.LAKE)),
+    Case("csv", _CSV, threads(i.CSV)),
 ]
 
 SCALING = [
     Case("rows", "1B rows", tenfold(i.STRINGS)),
-    Case("row-group", "a row group of 64M rows", tenfold(i.HUGE_GROUPS._replace(rows=64 * i.M))),
-    Case("csv-rows", "CSV, 53M rows", tenfold(i.CSV)),
-    Case("where", "`--where` on 100M unique timestamps", tenfold(i.TIMED, where=("time", ">=", "2026-07-01"))),
-    Case("files", "100,000 files", tenfold(i.CRUMBS)),
-    Case("groups", "100,000 groups", tenfold(i.GROUPS_100K, i.GROUPS_10K, by="shop")),
-    Case("classes", "200,000 classes", tenfold(i.CLASSES_200K, i.CLASSES_20K)),
-    Case("priors", "`priors(y)`, 200M rows", tenfold(i.EVENTS, warm=w.our_sql(_PRIORS))),
-    Case("table-priors", "`table_priors`, 200M rows", tenfold(i.EVENTS, warm=w.our_sql(_TABLE_PRIORS))),
-    Case("lazy-frame", "a LazyFrame of 1B rows", tenfold(i.STRINGS, warm=w.LAZY_FRAME)),
-    Case("arrow-stream", "an Arrow stream of 1B rows", tenfold(i.STRINGS, warm=w.ARROW_STREAM)),
+    Case("csv", _CSV, tenfold(i.CSV)),
+    Case("by-day", "100M unique timestamps, `--by 'day(time)'`", tenfold(i.TIMED, by="time", daily=True)),
+    Case("arrow", "Arrow IPC, 1 GB", tenfold(i.IPC)),
+    Case("arrow-stream", "an Arrow stream of 100M rows, in Python", tenfold(i.TIMED, w.ARROW_STREAM)),
+    Case("files", "50,000 files", tenfold(i.CRUMBS)),
 ]
 
 LIMITS = [
+    Case("start-up", "100 rows", t.start_up(i.SMALL.scaled(0.001), 0.025)),
     Case("state-first", "the first run with `--state`, against one without", t.first_night(i.NIGHTLY, 0.2)),
     Case("s3-bytes", "bytes fetched from a 50-column table", t.bytes_fetched(i.FIFTY_COLUMNS, 1.2)),
     Case("ids", "60M unique ids given as the label", t.refusal(i.IDS, 15, 1500)),
 ]
 
 SUITES: dict[str, tuple[str, list[Case]]] = {
-    "headline": ("Parquet and CSV", HEADLINE),
-    "kinds": ("Other kinds of input", KINDS),
-    "shapes": ("Awkward shapes", _shapes(1)),
-    "small-shapes": ("The same shapes, at a hundredth of the size", _shapes(0.01)),
-    "lakes": ("Object stores and tables", LAKES),
-    "sql": ("SQL, in a warm process", WARM_SQL),
-    "counts": ("`Counts.update`, in a warm process", WARM_COUNTS),
+    "s3": ("In a bucket, at 30 ms a request", S3),
+    "cold": ("On a cold disk", COLD),
+    "parquet": ("Parquet", PARQUET),
+    "options": ("Groups, weights, filters and label shapes", OPTIONS),
+    "formats": ("CSV, JSON Lines and Arrow", FORMATS),
+    "results": ("Stored results", RESULTS),
+    "in-process": ("Inside a running process", IN_PROCESS),
     "threads": ("One thread and two", THREADS),
     "scaling": ("Ten times the input", SCALING),
     "limits": ("Overheads and limits", LIMITS),

@@ -44,14 +44,8 @@ def coded(values: Sequence[Any], nulls: float = 0) -> Column:
     return column
 
 
-def in_order(values: pa.Array) -> Column:
-    """Each batch sorted, as in a table that is clustered by its label."""
-
-    def column(rng: np.random.Generator, start: int, rows: int) -> pa.Array:
-        counts = np.bincount(zipf_codes(rng, len(values), rows))
-        return pa.DictionaryArray.from_arrays(np.arange(len(counts), dtype=np.int32).repeat(counts), values)
-
-    return column
+def uniform(values: pa.Array) -> Column:
+    return lambda rng, start, rows: values.take(rng.integers(len(values), size=rows))
 
 
 def flags(share: float) -> Column:
@@ -72,6 +66,31 @@ def tags(values: pa.Array, most: int) -> Column:
             keep[:, place] &= (codes[:, :place] != codes[:, [place]]).all(axis=1)
         offsets = np.concatenate([[0], keep.sum(axis=1).cumsum()]).astype(np.int32)
         return pa.ListArray.from_arrays(offsets, values.take(codes[keep]))
+
+    return column
+
+
+def token_tags(rng: np.random.Generator, start: int, rows: int) -> pa.Array:
+    """Sentences of 33 tags on average. 85% of the tags are 0, and the rest are spread over eight more."""
+    offsets = np.concatenate([[0], rng.integers(5, 63, size=rows).cumsum()]).astype(np.int32)
+    table = np.concatenate([np.zeros(136, np.int64), np.arange(1, 9).repeat(3)])
+    return pa.ListArray.from_arrays(offsets, table.take(rng.integers(len(table), size=offsets[-1], dtype=np.uint8)))
+
+
+def images(rng: np.random.Generator, start: int, rows: int) -> pa.Array:
+    """The struct that Hugging Face stores, with about 8 kB that do not compress."""
+    offsets = np.concatenate([[0], rng.integers(4000, 12_000, size=rows).cumsum()]).astype(np.int32)
+    noise = rng.bit_generator.random_raw(int(offsets[-1]) // 8 + 1)
+    content = pa.Array.from_buffers(pa.binary(), rows, [None, pa.py_buffer(offsets), pa.py_buffer(noise)])
+    return pa.StructArray.from_arrays([content, unique_ids(rng, start, rows)], ["bytes", "path"])
+
+
+def predictions(classes: int, accuracy: float) -> Column:
+    """The classes in turn, with a random one in place of each that is not accurate."""
+
+    def column(rng: np.random.Generator, start: int, rows: int) -> pa.Array:
+        truth = np.arange(start, start + rows) % classes
+        return pa.array(np.where(rng.random(rows) < accuracy, truth, rng.integers(classes, size=rows)))
 
     return column
 

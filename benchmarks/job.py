@@ -5,17 +5,24 @@ from typing import NamedTuple
 
 
 class Job(NamedTuple):
-    """Count `y`."""
+    """Count `y`, or with `flags` the ones in every column."""
 
     path: str  # a file, a folder or an s3:// prefix
-    format: str  # parquet, csv, delta or iceberg
-    header: tuple[str, ...]
+    format: str  # parquet, csv, jsonl, arrow, delta or iceberg
+    types: dict[str, str]  # of every column, in order
     lake: bool = False  # the files are one folder below the path
     stdin: bool = False
     by: str | None = None
+    daily: bool = False  # group by the day of the timestamps in `by`
     weight: str | None = None
     where: tuple[str, str, str] | None = None  # column, operator, value
-    lists: bool = False
+    lists: str | None = None  # set or items
+    flags: bool = False
+    parquet_out: bool = False
+
+    @property
+    def remote(self) -> bool:
+        return self.path.startswith("s3://")
 
     @property
     def pattern(self) -> str:
@@ -26,7 +33,7 @@ class Job(NamedTuple):
     @property
     def multiline(self) -> bool:
         """Whether cells hold line breaks."""
-        return "text" in self.header
+        return "text" in self.types
 
     @property
     def keys(self) -> list[str]:
@@ -34,17 +41,19 @@ class Job(NamedTuple):
 
     @property
     def columns(self) -> list[str]:
+        if self.flags:
+            return list(self.types)
         return [name for name in (*self.keys, self.weight, self.where and self.where[0]) if name]
 
 
 class Side(NamedTuple):
-    """A process that prints its answer: our JSON, or CSV of the keys, `count` and perhaps `weight`."""
+    """A process that prints its answer: our JSON, or a table of the keys, `count` and perhaps `weight`."""
 
     name: str
     command: list[str]
     ours: bool = False
     stdin: str | None = None  # a file to pipe in
-    output: str = "stdout"  # the file in its working folder that takes the answer
+    output: str | None = "stdout"  # the file in its working folder that takes the answer, if it is counts
     self_timed: bool = False  # the last line of its stderr is its time
     once: bool = False  # it repeats itself, or is there only to check the answer
     open_files: int | None = None

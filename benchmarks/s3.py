@@ -1,13 +1,18 @@
 """A read-only, S3-like server on loopback that adds a delay to each request and counts the bytes that it sends.
 
 It knows ListObjectsV2, HEAD and ranged GET: enough to measure with, where moto's own time would swamp the result.
+It shares the cores with the client, so it does little for a request, and any number of them can wait at once.
 """
 
 import asyncio
+import mmap
 import os
+import re
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
 from unittest.mock import patch
@@ -16,35 +21,38 @@ from xml.sax.saxutils import escape
 
 PAGE = 1000
 ETAG = '"1"'  # objects never change
-Reply = tuple[int, dict[str, object], bytes]
+RANGE = re.compile(rb"\nrange: *bytes=(\d*)-(\d*)", re.IGNORECASE)
+Body = bytes | memoryview
+Reply = tuple[int, dict[str, object], Body]
+
+
+def _mapped(path: Path) -> memoryview:
+    if path.stat().st_size < 1 << 20:  # each map holds a descriptor
+        return memoryview(path.read_bytes())
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 class Bucket:
-    """A folder's files, held in memory as s3://bench/data."""
+    """A folder's files, as s3://bench/data."""
 
     url = "s3://bench/data"
 
     def __init__(self, folder: Path, delay: float) -> None:
         files = sorted(path for path in folder.rglob("*") if path.is_file())
-        self.objects = {f"data/{path.relative_to(folder)}": path.read_bytes() for path in files}
+        self.objects = {f"data/{path.relative_to(folder)}": _mapped(path) for path in files}
         self.delay = delay
         self.bytes_sent = 0
 
-    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with suppress(asyncio.IncompleteReadError, ConnectionError):
-            while True:
-                request, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
-                method, target, _ = request.split()
-                headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
-                await asyncio.sleep(self.delay)
-                status, fields, body = self._reply(method, target, headers.get("range"))
-                head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-                start = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{head}Content-Length: {len(body)}\r\n\r\n"
-                writer.write(start.encode() + (body if method == "GET" else b""))
-                await writer.drain()
-        writer.close()
+    def respond(self, request: bytes) -> tuple[bytes, Body]:
+        method, target, _ = request.decode().split(" ", 2)
+        wanted = RANGE.search(request)
+        status, fields, body = self._reply(method, target, wanted and wanted.groups())
+        head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+        start = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{head}Content-Length: {len(body)}\r\n\r\n"
+        return start.encode(), body if method == "GET" else b""
 
-    def _reply(self, method: str, target: str, wanted: str | None) -> Reply:
+    def _reply(self, method: str, target: str, wanted: tuple[bytes, ...] | None) -> Reply:
         url = urlsplit(target)
         key = unquote(url.path).removeprefix("/bench").removeprefix("/")
         if not key:
@@ -54,7 +62,7 @@ class Bucket:
         body = self.objects[key]
         fields: dict[str, object] = {"ETag": ETAG, "Last-Modified": "Thu, 01 Jan 2026 00:00:00 GMT"}
         if wanted:
-            first, last = wanted.removeprefix("bytes=").split("-")
+            first, last = wanted
             start = int(first) if first else max(0, len(body) - int(last))
             stop = min(len(body), int(last) + 1) if first and last else len(body)
             fields["Content-Range"] = f"bytes {start}-{stop - 1}/{len(body)}"
@@ -87,12 +95,30 @@ class Bucket:
         return f"<ListBucketResult>{''.join(parts)}</ListBucketResult>".encode()
 
 
+class _Connection(asyncio.Protocol):
+    def __init__(self, bucket: Bucket) -> None:
+        self.bucket = bucket
+        self.received = b""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        self.transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        *requests, self.received = (self.received + data).split(b"\r\n\r\n")
+        for request in requests:
+            asyncio.get_running_loop().call_later(self.bucket.delay, self._send, request)
+
+    def _send(self, request: bytes) -> None:
+        if not self.transport.is_closing():
+            self.transport.writelines(self.bucket.respond(request))
+
+
 @contextmanager
 def serving(folder: Path, delay: float = 0) -> Iterator[Bucket]:
     """Serve a folder, and point the processes started meanwhile at it, with dummy keys."""
     bucket = Bucket(folder, delay)
     loop = asyncio.new_event_loop()
-    server = loop.run_until_complete(asyncio.start_server(bucket.serve, "127.0.0.1", 0, backlog=2048))
+    server = loop.run_until_complete(loop.create_server(lambda: _Connection(bucket), "127.0.0.1", 0, backlog=4096))
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")} | {
@@ -113,3 +139,8 @@ def serving(folder: Path, delay: float = 0) -> Iterator[Bucket]:
         thread.join()
         server.close()
         loop.close()
+
+
+if __name__ == "__main__":  # python -m benchmarks.s3 FOLDER SECONDS COMMAND..., to profile a command against a bucket
+    with serving(Path(sys.argv[1]), float(sys.argv[2])):
+        sys.exit(subprocess.call(sys.argv[3:]))

@@ -1,5 +1,6 @@
-"""The kinds of trial. Each runs one case's sides, and judges them as rows of a table."""
+"""The kinds of trial. Each runs one case's sides, and judges them as a row of a table."""
 
+import shlex
 import sys
 import tempfile
 from collections.abc import Callable
@@ -7,7 +8,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks import floor, ours, peers, s3
+import pyarrow.parquet as pq
+
+from benchmarks import cache, ours, peers, s3
 from benchmarks.gil import gil_share
 from benchmarks.inputs import Input, Store
 from benchmarks.job import Job, Side
@@ -21,8 +24,11 @@ class Bench(NamedTuple):
     runs: int
     only_ours: bool
 
-    def job(self, source: Input, **question: Any) -> Job:
-        return Job(str(self.store.path(source)), source.format, tuple(source.columns), source.files > 1, **question)
+    def job(self, source: Input, cached: bool = True, **question: Any) -> Job:
+        path = str(self.store.path(source))
+        if cached:
+            cache.fill(path)
+        return Job(path, source.format, source.types, source.files > 1, **question)
 
     def compare(self, sides: list[Side]) -> list[Outcome]:
         return compare([side for side in sides if side.ours or not self.only_ours], self.runs)
@@ -32,7 +38,7 @@ class Bench(NamedTuple):
         return self.compare([side, peers.peer("DuckDB", job)._replace(once=True)])[0]
 
 
-Trial = Callable[[Bench], list[Row]]
+Trial = Callable[[Bench], Row]
 Limits = Callable[[Outcome, list[Outcome]], dict[str, bool | None]]  # from our outcome and the right peers'
 
 
@@ -48,49 +54,46 @@ def within(seconds: float) -> Limits:
     return lambda mine, rivals: {f"< {duration(seconds)}": mine.seconds < seconds}
 
 
-def _standings(outcomes: list[Outcome], speedup: float | None, limits: Limits | None, extra: Row) -> list[Row]:
-    """A row for each side of ours, against the fastest peer that was right."""
-    others = [outcome for outcome in outcomes if not outcome.side.ours]
+def _standing(outcomes: list[Outcome], speedup: float | None, limits: Limits | None) -> Row:
+    """Our side, which comes first, against the fastest peer that was right."""
+    mine, *others = outcomes
     rivals = [outcome for outcome in others if not outcome.fault]
-    rows = []
-    for mine in (outcome for outcome in outcomes if outcome.side.ours):
-        ratio = min(rival.seconds for rival in rivals) / mine.seconds if rivals and not mine.fault else None
-        targets = {f"≥ {speedup:.2g}x": ratio >= speedup if ratio else None} if speedup else {}
-        row = {"through": mine.side.name, "stream-priors": cost(mine)}
-        row |= {other.side.name: cost(other) for other in others} | extra | {"ratio": f"{ratio:.2f}x" if ratio else ""}
-        rows.append(row | verdict([mine], targets | (limits(mine, rivals) if limits else {})))
-    return rows
+    ratio = min(rival.seconds for rival in rivals) / mine.seconds if rivals and not mine.fault else None
+    targets = {f"≥ {speedup:.2g}x": ratio >= speedup if ratio else None} if speedup else {}
+    row = {"stream-priors": cost(mine), "ratio": f"{ratio:.2f}x" if ratio else ""}
+    row |= verdict([mine], targets | (limits(mine, rivals) if limits else {}))
+    return row | {other.side.name: cost(other) for other in others}
 
 
 def race(
     source: Input,
     speedup: float | None = 1,
     limits: Limits | None = None,
-    doors: tuple[str, ...] = ("CLI",),
-    rivals: tuple[str, ...] = peers.ENGINES,
+    through: Callable[[Job], Side] = ours.cli,
     open_files: int | None = None,
     delay: float | None = None,
+    cold: bool = False,
     **question: Any,
 ) -> Trial:
     """Against the peers, as whole processes; with a `delay`, from an object store that adds it to each request."""
 
-    def trial(bench: Bench) -> list[Row]:
-        job = bench.job(source, **question)
+    def trial(bench: Bench) -> Row:
+        job = bench.job(source, cached=not cold, **question)
         with ExitStack() as stack:
-            extra = {"reading the bytes": duration(floor.read_seconds(job))} if delay is None else {}
             if delay is not None:
                 job = job._replace(path=stack.enter_context(s3.serving(Path(job.path), delay)).url)
-            sides = [ours.DOORS[door](job)._replace(open_files=open_files) for door in doors]
-            outcomes = bench.compare(sides + [peers.peer(name, job) for name in rivals])
-        return _standings(outcomes, speedup, limits, extra)
+            sides = [through(job)._replace(open_files=open_files), *peers.sides(job)]
+            if cold:
+                sides = [side._replace(prepare=lambda: cache.drop(job.path)) for side in sides]
+            return _standing(bench.compare(sides), speedup, limits)
 
     return trial
 
 
 def warm_race(source: Input, speedup: float | None, *sides: Warm, limits: Limits | None = None) -> Trial:
-    def trial(bench: Bench) -> list[Row]:
+    def trial(bench: Bench) -> Row:
         path = bench.job(source).path
-        return _standings(bench.compare([side.side(path, bench.runs) for side in sides]), speedup, limits, {})
+        return _standing(bench.compare([side.side(path, bench.runs) for side in sides]), speedup, limits)
 
     return trial
 
@@ -98,20 +101,18 @@ def warm_race(source: Input, speedup: float | None, *sides: Warm, limits: Limits
 def nightly(source: Input, speedup: float) -> Trial:
     """A run with `--state` after one file was rewritten, against the peers' full scans."""
 
-    def trial(bench: Bench) -> list[Row]:
+    def trial(bench: Bench) -> Row:
         job = bench.job(source)
-        extra = {"reading the bytes": duration(floor.read_seconds(job))}
-        changed = min(Path(job.path).rglob("*.parquet"))
+        changed = min(cache.files(job.path))
         with tempfile.TemporaryDirectory() as folder:
             side = ours.cli(job, "--state", f"{folder}/state.db")
             run_once(side)
-            side = side._replace(prepare=lambda: _rewrite(changed))
-            outcomes = bench.compare([side, *(peers.peer(name, job) for name in peers.ENGINES)])
+            outcomes = bench.compare([side._replace(prepare=lambda: _rewrite(changed)), *peers.sides(job)])
 
         def one_file(mine: Outcome, rivals: list[Outcome]) -> dict[str, bool | None]:
             return {"reads 1 file": mine.answer and mine.answer.scan["files_read"] == 1}
 
-        return _standings(outcomes, speedup, one_file, extra)
+        return _standing(outcomes, speedup, one_file)
 
     return trial
 
@@ -122,28 +123,65 @@ def _rewrite(path: Path) -> None:
         file.write(content)
 
 
-def first_night(source: Input, overhead: float) -> Trial:
-    def trial(bench: Bench) -> list[Row]:
-        job = bench.job(source)
-        floor.read_seconds(job)
-        # Each run has a new working folder, so it finds no state.
-        both = plain, stateful = bench.compare([ours.cli(job), ours.cli(job, "--state", "state.db")])
-        extra = stateful.seconds / plain.seconds - 1
-        measured = f"{cost(stateful)} against {cost(plain)}: {extra:+.0%}"
-        return [{"measured": measured} | verdict(both, {f"≤ {overhead:+.0%}": extra <= overhead})]
+def on_results(
+    source: Input,
+    by: str | None,
+    command: str,
+    seconds: float | None = None,
+    times: float = 1,
+    checked: Input | None = None,
+) -> Trial:
+    """A command on the saved results `{0}`, `{1}`... of the source's files, with the checked set in `{checked}`.
+
+    It may take `seconds`, or else `times` as long as estimating and saving one of the results.
+    """
+
+    def trial(bench: Bench) -> Row:
+        job = bench.job(source, by=by)
+        with tempfile.TemporaryDirectory() as folder:
+            files = {f"{folder}/{number}.json": file for number, file in enumerate(cache.files(job.path))}
+            savers = [ours.cli(job._replace(path=str(file)), "-o", saved) for saved, file in files.items()]
+            saving, *_ = bench.compare([side._replace(output=None) for side in savers])
+            program, *words = shlex.split(command.format(*files, checked=checked and bench.store.path(checked)))
+            side = Side(words[0], [str(Path(sys.executable).with_name(program)), *words], ours=True)
+            mine = bench.checked(side, job) if side.name == "merge" else bench.compare([side._replace(output=None)])[0]
+        if seconds:
+            return {"measured": cost(mine)} | verdict([mine], within(seconds)(mine, []))
+        ratio = mine.seconds / saving.seconds
+        measured = f"{cost(mine)} against {cost(saving)}: {ratio:.2f}x"
+        return {"measured": measured} | verdict([mine, saving], {f"≤ {times}x": ratio <= times})
 
     return trial
 
 
-def bytes_fetched(source: Input, most: float) -> Trial:
-    def trial(bench: Bench) -> list[Row]:
+def first_night(source: Input, overhead: float) -> Trial:
+    def trial(bench: Bench) -> Row:
         job = bench.job(source)
-        needed = sum(length for _, _, length in floor.needed_ranges(job))
+        # Each run has a new working folder, so it finds no state.
+        both = plain, stateful = bench.compare([ours.cli(job), ours.cli(job, "--state", "state.db")])
+        extra = stateful.seconds / plain.seconds - 1
+        measured = f"{cost(stateful)} against {cost(plain)}: {extra:+.0%}"
+        return {"measured": measured} | verdict(both, {f"≤ {overhead:+.0%}": extra <= overhead})
+
+    return trial
+
+
+def _needed_bytes(path: Path) -> int:
+    """Those of the footer and the label's column chunks."""
+    footer = pq.read_metadata(path)
+    chunks = (footer.row_group(group).column(footer.schema.names.index("y")) for group in range(footer.num_row_groups))
+    return footer.serialized_size + 8 + sum(chunk.total_compressed_size for chunk in chunks)
+
+
+def bytes_fetched(source: Input, most: float) -> Trial:
+    def trial(bench: Bench) -> Row:
+        job = bench.job(source)
+        needed = sum(map(_needed_bytes, cache.files(job.path)))
         with s3.serving(Path(job.path)) as bucket:
             mine = bench.checked(ours.cli(job._replace(path=bucket.url))._replace(once=True), job)
         ratio = bucket.bytes_sent / needed
         measured = f"{bucket.bytes_sent:,} bytes for {needed:,} of label chunks and footers: {ratio:.2f}x"
-        return [{"measured": measured} | verdict([mine], {f"≤ {most}x": ratio <= most})]
+        return {"measured": measured} | verdict([mine], {f"≤ {most}x": ratio <= most})
 
     return trial
 
@@ -151,35 +189,45 @@ def bytes_fetched(source: Input, most: float) -> Trial:
 def refusal(source: Input, seconds: float, megabytes: int) -> Trial:
     """An id column given as the label. The default limit on classes shrinks with the scale, as the ids do."""
 
-    def trial(bench: Bench) -> list[Row]:
-        job = bench.job(source)
-        floor.read_seconds(job)
+    def trial(bench: Bench) -> Row:
         limit = [] if bench.store.scale >= 1 else ["--max-classes", str(round(5_000_000 * bench.store.scale))]
-        mine = run_once(ours.cli(job, *limit))
+        mine = run_once(ours.cli(bench.job(source), *limit))
         if mine.status != 1 or "--max-classes" not in mine.message:
             print(f"  not refused: status {mine.status}, {mine.message[-300:]}", file=sys.stderr)
-            return [{"measured": "not refused", "target": "refused", "met": BROKEN}]
+            return {"measured": "not refused", "target": "refused", "met": BROKEN}
         targets = within(seconds)(mine, []) | under(megabytes)(mine, [])
-        return [{"measured": f"refused in {cost(mine._replace(status=0))}"} | verdict([], targets)]
+        return {"measured": f"refused in {cost(mine._replace(status=0))}"} | verdict([], targets)
 
     return trial
 
 
-def threads(source: Input, speedup: float, **question: Any) -> Trial:
-    """One thread against two, less the time of the same command on a tiny input."""
+def start_up(source: Input, seconds: float) -> Trial:
+    def trial(bench: Bench) -> Row:
+        bare = Side("Python", [sys.executable, "-c", ""], ours=True, output=None)
+        mine, python = compare([ours.cli(bench.job(source)), bare], 10 * bench.runs)
+        measured = f"{cost(mine)}, where a bare interpreter takes {cost(python)}"
+        return {"measured": measured} | verdict([mine], within(seconds)(mine, []))
 
-    def trial(bench: Bench) -> list[Row]:
+    return trial
+
+
+def threads(source: Input, speedup: float = 1.7, held: float = 0.2, **question: Any) -> Trial:
+    """One thread against two, less the time of the same command on a tiny input; and the share that holds the GIL."""
+
+    def trial(bench: Bench) -> Row:
         job = bench.job(source, **question)
-        floor.read_seconds(job)
         both = one, two = bench.compare([ours.cli(job, "--threads", count) for count in "12"])
         tiny = source._replace(rows=100, files=min(source.files, 2))
         (idle,) = bench.compare([ours.cli(bench.job(tiny, **question))])
         ratio = (one.seconds - idle.seconds) / (two.seconds - idle.seconds) if two.seconds > idle.seconds else None
-        row = {"1 thread": cost(one), "2 threads": cost(two), "start-up": duration(idle.seconds)}
-        row["ratio without start-up"] = f"{ratio:.2f}x" if ratio else ""
         share = gil_share(one.side)
-        row["GIL held"] = "not measured" if share is None else f"{share:.0%}"
-        return [row | verdict([*both, idle], {f"≥ {speedup}x": ratio >= speedup if ratio else None})]
+        row = {"1 thread": cost(one), "2 threads": cost(two), "ratio": f"{ratio:.2f}x" if ratio else ""}
+        row["GIL held"] = "" if share is None else f"{share:.0%}"
+        targets = {
+            f"≥ {speedup}x": ratio and ratio >= speedup,
+            f"< {held:.0%}": None if share is None else share < held,
+        }
+        return row | verdict([*both, idle], targets)
 
     return trial
 
@@ -188,21 +236,20 @@ SLACK = 1.1  # on "about ten times the time"
 FLAT = 1.25  # the most that a flat peak may grow
 
 
-def tenfold(large: Input, small: Input | None = None, warm: Warm | None = None, **question: Any) -> Trial:
-    """An input against one with a tenth of its rows or files, or against `small`. Memory must be flat in rows."""
+def tenfold(large: Input, warm: Warm | None = None, **question: Any) -> Trial:
+    """An input against one with a tenth of its rows or files. Memory must be flat in rows."""
 
-    def trial(bench: Bench) -> list[Row]:
+    def trial(bench: Bench) -> Row:
         def measure(source: Input) -> Outcome:
             job = bench.job(source, **question)
-            floor.read_seconds(job)
-            return bench.checked(warm.side(job.path, 1) if warm else ours.cli(job), job)
+            return bench.compare([warm.side(job.path, 1) if warm else ours.cli(job)])[0]
 
-        both = before, after = [measure(small or large.scaled(0.1)), measure(large)]
+        both = before, after = [measure(large.scaled(0.1)), measure(large)]
         time, memory = after.seconds / before.seconds, after.peak / before.peak
         targets: dict[str, bool | None] = {f"time ≤ {10 * SLACK:.0f}x": time <= 10 * SLACK}
-        if not small and large.files == 1:
+        if large.files == 1:
             targets[f"memory ≤ {FLAT}x"] = memory <= FLAT
         row = {"a tenth": cost(before), "whole": cost(after), "time": f"{time:.1f}x", "memory": f"{memory:.2f}x"}
-        return [row | verdict(both, targets)]
+        return row | verdict(both, targets)
 
     return trial

@@ -34,47 +34,32 @@ class Warm(NamedTuple):
         return Side(self.name, [sys.executable, "-c", code], self.ours, self_timed=True, once=True)
 
 
-def _connect(stored: bool) -> str:
-    return (
-        "import duckdb; con = duckdb.connect(); con.execute('SET enable_progress_bar = false')\n"
-        f"con.read_parquet(path).{'create' if stored else 'create_view'}('t')"
-    )
+_CONNECT = (
+    "import duckdb; con = duckdb.connect(); con.execute('SET enable_progress_bar = false')\n"
+    "con.read_parquet(path).create_view('t')"
+)
 
 
-def our_sql(query: str, stored: bool = False) -> Warm:
-    """`t` is a view of the file, or with `stored` a table in memory."""
-    setup = f"{_OURS}{_connect(stored)}; sp.register(con)"
+def our_sql(query: str) -> Warm:
+    """`t` is a view of the file."""
+    setup = f"{_OURS}{_CONNECT}; sp.register(con)"
     statement = f"con.execute({query!r}, {'[path]' if '?' in query else ''}).to_arrow_table()"
     return Warm("SQL", setup, statement, "zip(*out.to_pydict().values())", ours=True)
 
 
-def group_by(query: str = "SELECT y, count(*) FROM t GROUP BY y", stored: bool = False) -> Warm:
+def group_by(query: str = "SELECT y, count(*) FROM t GROUP BY y") -> Warm:
     statement = f"con.execute({query!r}).to_arrow_table()"
-    return Warm("DuckDB", _connect(stored), statement, "zip(*out.to_pydict().values())")
+    return Warm("DuckDB", _CONNECT, statement, "zip(*out.to_pydict().values())")
 
 
 _READ = "import pyarrow.parquet as pq; y = pq.read_table(path, columns=['y'])['y']\n"
 _UPDATE = "def count(y):\n    counts = sp.Counts(); counts.update(y); return counts\n"
 _COUNTED = "zip(out.estimate().classes, out.estimate().counts)"
-# How each library holds the column. NumPy's strings are fixed-width, its fastest kind to sort.
-_HELD = {
-    "NumPy": "y = y.to_numpy() if y.type == 'int64' else y.dictionary_encode().combine_chunks()\n"
-    "if hasattr(y, 'indices'): y = y.dictionary.to_numpy(False).astype(str)[y.indices.to_numpy()]\n",
-    "pandas": "y = y.to_pandas()\n",
-    "Polars": "import polars as pl; y = pl.Series(y)\n",
-}
-
-
-def column_counters() -> tuple[Warm, ...]:
-    """`Counts.update` on each library's own column, and that library's own way of counting it."""
-    held = {name: _READ + code for name, code in _HELD.items()}
-    updates = (Warm(name, f"{_OURS}{code}{_UPDATE}", "count(y)", _COUNTED, ours=True) for name, code in held.items())
-    return (
-        *updates,
-        Warm("NumPy", held["NumPy"] + "import numpy as np", "np.unique(y, return_counts=True)", "zip(*out)"),
-        Warm("pandas", held["pandas"], "y.value_counts(sort=False)", "out.items()"),
-        Warm("Polars", held["Polars"], "y.value_counts()", "out.rows()"),
-    )
+COLUMN_COUNTERS = (
+    Warm("Counts", f"{_OURS}{_READ}y = y.to_pandas()\n{_UPDATE}", "count(y)", _COUNTED, ours=True),
+    Warm("pandas", f"{_READ}y = y.to_pandas()", "y.value_counts(sort=False)", "out.items()"),
+    Warm("Polars", f"{_READ}import polars as pl; y = pl.Series(y)", "y.value_counts()", "out.rows()"),
+)
 
 
 def small_batches(kind: str) -> Warm:
@@ -84,9 +69,6 @@ def small_batches(kind: str) -> Warm:
     return Warm(kind, setup, "counts.update(y)", _COUNTED.replace("out", "count(y)"), ours=True, calls=2000)
 
 
-LAZY_FRAME = Warm(
-    "LazyFrame", f"{_OURS}import polars as pl", "sp.estimate(pl.scan_parquet(path), label='y')", _RESULT, True
-)
 ARROW_STREAM = Warm(
     "Arrow stream",
     f"{_OURS}import pyarrow as pa, pyarrow.parquet as pq\n"

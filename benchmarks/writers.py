@@ -1,6 +1,7 @@
 """Ways to write batches of rows, each through the library whose files it stands for."""
 
 import gzip
+import shutil
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -36,8 +37,23 @@ def _through_parquet(rewrite: Callable[[Path, Path], object]) -> Writer:
     return write
 
 
-polars_parquet = _through_parquet(lambda draft, path: pl.scan_parquet(draft).sink_parquet(path))
+def polars_parquet(**options: Any) -> Writer:
+    return _through_parquet(lambda draft, path: pl.scan_parquet(draft).sink_parquet(path, **options))
+
+
+def _rewrite_with_spark(draft: Path, path: Path) -> None:
+    from pyspark.sql import SparkSession
+
+    settings: dict[str, Any] = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": False}
+    with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as spark:
+        folder = path.with_suffix(".spark")
+        spark.read.parquet(str(draft)).coalesce(1).write.parquet(str(folder))
+    next(folder.glob("part-*.parquet")).rename(path)
+    shutil.rmtree(folder)
+
+
 duckdb_parquet = _through_parquet(lambda draft, path: duckdb.read_parquet(str(draft)).write_parquet(str(path)))
+spark_parquet = _through_parquet(_rewrite_with_spark)
 
 
 def csv(**options: Any) -> Writer:
@@ -47,6 +63,19 @@ def csv(**options: Any) -> Writer:
                 file.write(pl.DataFrame(batch).write_csv(include_header=number == 0, **options).encode())
 
     return write
+
+
+def json_lines(path: Path, batches: Iterator[pa.Table]) -> None:
+    with path.open("wb") as file:
+        for batch in batches:
+            pl.DataFrame(batch).write_ndjson(file)
+
+
+def arrow_ipc(path: Path, batches: Iterator[pa.Table]) -> None:
+    first = next(batches)
+    with pa.ipc.new_file(path, first.schema) as writer:
+        for batch in chain([first], batches):
+            writer.write_table(batch, 10_000)
 
 
 def delta(path: Path, batches: Iterator[pa.Table]) -> None:
