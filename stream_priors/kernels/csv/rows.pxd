@@ -4,12 +4,12 @@ from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.count.counter cimport Counter, Objects
 from stream_priors.kernels.csv.names cimport Names
 from stream_priors.kernels.csv.separators cimport Separators
-from stream_priors.kernels.csv.stretches cimport Stretches
+from stream_priors.kernels.csv.chunks cimport Chunks
 from stream_priors.kernels.count.roles cimport Coder
 
 @cython.final
 cdef class Rows:
-    cdef Stretches stretches
+    cdef Chunks chunks
     cdef Separators separators
     cdef i64 width, fewest, most, fillable
     cdef bint skip_bad
@@ -22,7 +22,7 @@ cdef class Rows:
     cdef i64 regular  # how many of `first_cells` are known to be `width` apart
     cdef i64 count, counted_before, last_position, last_size
     cdef readonly i64 bad_rows, repeated_headers
-    cdef int count_stretches(self, Counter counter, Objects columns, i64 size, i64 stop, i64 longest_row) except -1 nogil
+    cdef int count_chunks(self, Counter counter, Objects columns, i64 size, i64 stop, i64 longest_row) except -1 nogil
     cdef int keep_last_row(self) except -1 nogil
     cdef bint list_regular(self) except -1 nogil
     cdef int list_each(self) except -1 nogil

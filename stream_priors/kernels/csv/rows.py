@@ -10,9 +10,9 @@ from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.counter import Counter, Objects
 from cython.cimports.stream_priors.kernels.count.roles import Coder
 from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn, cell_at, cleaned, is_blank
+from cython.cimports.stream_priors.kernels.csv.chunks import Chunks
 from cython.cimports.stream_priors.kernels.csv.names import Names
 from cython.cimports.stream_priors.kernels.csv.separators import count_lines
-from cython.cimports.stream_priors.kernels.csv.stretches import Stretches
 
 from stream_priors.errors import RowError
 
@@ -30,8 +30,8 @@ OTHER_HEADER = (
 
 
 class Rows:
-    def __init__(self, stretches: Stretches, layout: Any, skip_bad: cython.bint) -> None:
-        self.stretches, self.separators, self.skip_bad = stretches, stretches.separators, skip_bad
+    def __init__(self, chunks: Chunks, layout: Any, skip_bad: cython.bint) -> None:
+        self.chunks, self.separators, self.skip_bad = chunks, chunks.separators, skip_bad
         self.bad_rows = self.repeated_headers = 0
         self.width, self.fewest, self.most, self.fillable = layout.widths
         self.first_cells, self.scratch, self.last_text = Buffer(), Buffer(), Buffer(1)
@@ -52,23 +52,23 @@ class Rows:
         items, size = PySequence_Fast_ITEMS(columns), len(columns)
         try:
             with cython.nogil:
-                self.count_stretches(counter, items, size, stop, longest_row)
+                self.count_chunks(counter, items, size, stop, longest_row)
         except RowError as error:
             if self.counted_before < 0:
                 raise
             row: i64 = error.offset - self.counted_before  # the counter knows rows, not lines
-            raise RowError(error.reason, self.stretches.line_of(self.first_cells.u32s[row])) from None
+            raise RowError(error.reason, self.chunks.line_of(self.first_cells.u32s[row])) from None
 
-    def count_stretches(self, counter: Counter, columns: Objects, size: i64, stop: i64, longest_row: i64) -> cython.int:
+    def count_chunks(self, counter: Counter, columns: Objects, size: i64, stop: i64, longest_row: i64) -> cython.int:
         self.counted_before = -1
-        while self.stretches.advance(stop, longest_row):
+        while self.chunks.advance(stop, longest_row):
             self.first_cells.reserve(4 * self.separators.rows)
-            if self.stretches.own_lines > self.separators.rows and self.width > 1:
+            if self.chunks.own_lines > self.separators.rows and self.width > 1:
                 self.refuse_runaway_quotes()
             if not self.list_regular():
                 self.list_each()
             for i in range(size):
-                cython.cast(CsvColumn, columns[i]).load(self.stretches.data, self.first_cells.u32s, self.count)
+                cython.cast(CsvColumn, columns[i]).load(self.chunks.data, self.first_cells.u32s, self.count)
             self.keep_last_row()
             self.counted_before = counter.rows
             counter.count_rows(self.count)
@@ -92,7 +92,7 @@ class Rows:
 
     def list_regular(self) -> cython.bint:
         """The usual case: there is a line end after every `width` cells, and so, by their number, nowhere else."""
-        data, bounds, delimiter = self.stretches.data, self.separators.bounds, self.separators.delimiter
+        data, bounds, delimiter = self.chunks.data, self.separators.bounds, self.separators.delimiter
         width, rows, first_cells = self.width, self.separators.rows, self.first_cells.u32s
         if self.separators.cells != rows * width:
             return False
@@ -132,7 +132,7 @@ class Rows:
         return True
 
     def list_each(self) -> cython.int:
-        data, bounds, delimiter = self.stretches.data, self.separators.bounds, self.separators.delimiter
+        data, bounds, delimiter = self.chunks.data, self.separators.bounds, self.separators.delimiter
         first: i64 = 0
         self.count = self.regular = 0
         for end in range(1, self.separators.cells + 1):
@@ -144,7 +144,7 @@ class Rows:
         return 0
 
     def is_data(self, first: i64, width: i64) -> cython.bint:
-        data, bounds = self.stretches.data, self.separators.bounds
+        data, bounds = self.chunks.data, self.separators.bounds
         if is_blank(data + bounds[first], data + bounds[first + width], self.separators.delimiter):
             return False
         if self.names.size and self.is_header(first, width):
@@ -159,7 +159,7 @@ class Rows:
             self.text(cell, cython.address(spare), False)
             fits &= spare.size == 0
         if not fits and not self.skip_bad:
-            raise RowError(wrong_width(width, min(self.width, self.fillable)), self.stretches.line_of(first))
+            raise RowError(wrong_width(width, min(self.width, self.fillable)), self.chunks.line_of(first))
         self.bad_rows += not fits
         return fits
 
@@ -190,11 +190,11 @@ class Rows:
                     break
                 found, positions = found + 1, positions + self.names.find(text)
             if found == self.names.size and 2 * positions == found * (found + 1):  # each name once, as good as surely
-                raise RowError(OTHER_HEADER, self.stretches.line_of(first))
+                raise RowError(OTHER_HEADER, self.chunks.line_of(first))
         return 0
 
     def text(self, cell: i64, found: Spans, may_have_mark: cython.bint) -> cython.int:
-        raw = cell_at(self.stretches.data, self.separators.bounds, cell)
+        raw = cell_at(self.chunks.data, self.separators.bounds, cell)
         if may_have_mark and raw.size >= 3 and memcmp(raw.at, b"\xef\xbb\xbf", 3) == 0:
             raw.at, raw.size = raw.at + 3, raw.size - 3
         self.scratch.reserve(raw.size)
@@ -203,7 +203,7 @@ class Rows:
 
     def refuse_runaway_quotes(self) -> cython.int:
         """A cell that merely starts with a quote runs on to the next one, and would hide the rows in between."""
-        data, quote = self.stretches.data, self.separators.quote
+        data, quote = self.chunks.data, self.separators.quote
         for cell in range(self.separators.cells):
             text = cell_at(data, self.separators.bounds, cell)
             if text.size and text.at[0] == quote:
@@ -213,7 +213,7 @@ class Rows:
                     for i in range(text.size):
                         delimiters += text.at[i] == self.separators.delimiter
                     if delimiters >= self.width - 1:
-                        raise RowError(RUNAWAY_QUOTE, self.stretches.line_of(cell))
+                        raise RowError(RUNAWAY_QUOTE, self.chunks.line_of(cell))
         return 0
 
 

@@ -1,7 +1,7 @@
 """Finds the delimiters and line ends that are outside quotes, 64 bytes at a time.
 
 Each kind of byte becomes a bit mask. A running xor of the quotes marks what is between them. A quote that would open
-a quoted stretch anywhere but at the start of a cell is an ordinary character: it is taken out of the mask, which flips
+a quoted cell anywhere but at the start of a cell is an ordinary character: it is taken out of the mask, which flips
 the marks after it. So stray quotes need no second parser.
 """
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.csv.outline import Outline
-from stream_priors.kernels.csv.stretches import UNCLOSED
+from stream_priors.kernels.csv.chunks import UNCLOSED
+from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.readers.count_plan import refuse_shadowed
 from stream_priors.readers.csv.layout import CsvLayout, Widths
 from stream_priors.readers.csv.odd_rows import is_number, units_warnings
@@ -40,7 +40,7 @@ def best_header(samples: Sequence[Sample], request: Request) -> Candidate | None
     best = None
     for row in range(HEADER_WITHIN):
         for sample in samples:
-            found = candidate(sample, row, request) if row < len(sample.outline.widths) else None
+            found = candidate(sample, row, request) if row < len(sample.rows.widths) else None
             if not found or (len(found.cells) == 1 and sample is not samples[0]):  # one name vouches for no separator
                 continue
             if (best is None or found.displaces(best)) and not is_data(sample, row, found.cells):
@@ -53,13 +53,13 @@ def best_header(samples: Sequence[Sample], request: Request) -> Candidate | None
 
 
 def candidate(sample: Sample, row: int, request: Request) -> Candidate | None:
-    cells = sample.outline.cells(row)
+    cells = sample.rows.cells(row)
     positions = positions_in(tuple(cells), request)
     if positions is None:
         return None
-    after = range(row + 1, min(row + 1 + WITNESSES, len(sample.outline.widths)))
-    widths = widths_of(sample.outline, cells, after)
-    seen = sample.outline.widths[after.start : after.stop]
+    after = range(row + 1, min(row + 1 + WITNESSES, len(sample.rows.widths)))
+    widths = widths_of(sample.rows, cells, after)
+    seen = sample.rows.widths[after.start : after.stop]
     fitting = sum(map(seen.count, range(widths.fewest, widths.most + 1)))
     return Candidate(sample, row, cells, positions, widths, 2 * fitting > len(after) or not (row or after))
 
@@ -90,12 +90,12 @@ def reach(cells: Sequence[bytes]) -> int:
     return end
 
 
-def widths_of(outline: Outline, header: list[bytes], after: range) -> Widths:
+def widths_of(rows: FirstRows, header: list[bytes], after: range) -> Widths:
     """A spare cell is allowed only where the first rows show it to be a habit, as it could be a stray comma's."""
     width, named = len(header), max(reach(header), 1)
-    seen = outline.widths[after.start : after.stop]
+    seen = rows.widths[after.start : after.stop]
     if width + 1 in seen:
-        trailing = sum(outline.widths[row] == width + 1 and not outline.cell(row, width) for row in after)
+        trailing = sum(rows.widths[row] == width + 1 and not rows.cell(row, width) for row in after)
         if 2 * trailing >= len(after):
             return Widths(width + 1, named, width + 1, width)
     if named < width and seen.count(named) > seen.count(width):
@@ -105,13 +105,13 @@ def widths_of(outline: Outline, header: list[bytes], after: range) -> Widths:
 
 def is_data(sample: Sample, row: int, cells: list[bytes]) -> bool:
     """Whether it follows a full row of its width. pandas leaves a header's first cell empty, so that one may be."""
-    outline, needed = sample.outline, reach(cells)
-    is_spaced = row + 1 < len(outline.widths) and outline.extent(row)[1] < outline.extent(row + 1)[0]
+    rows, needed = sample.rows, reach(cells)
+    is_spaced = row + 1 < len(rows.widths) and rows.extent(row)[1] < rows.extent(row + 1)[0]
     for earlier in range(row - 1, -1, -1):
-        is_apart = outline.extent(earlier)[1] < outline.extent(earlier + 1)[0] and not is_spaced
-        if is_apart or outline.widths[earlier] != len(cells):
+        is_apart = rows.extent(earlier)[1] < rows.extent(earlier + 1)[0] and not is_spaced
+        if is_apart or rows.widths[earlier] != len(cells):
             return False
-        above = outline.cells(earlier)
+        above = rows.cells(earlier)
         if not any(above) or above[0].startswith(b"# "):  # a blank row in quotes, or a comment
             return False
         if all(above[min(1, needed - 1) : needed]):
@@ -126,12 +126,12 @@ def layout_of(header: Candidate, request: Request) -> CsvLayout:
             find_column(name, names_of(cells))
     if request.inexact:
         refuse_shadowed(request, names_of(cells))
-    end, mark = sample.outline.extent(header.row)[1], sample.delimiter.encode()
+    end, mark = sample.rows.extent(header.row)[1], sample.delimiter.encode()
     starts = cells[0] + mark, quote + cells[0] + quote
-    if (raw := sample.outline.raw_cell(header.row, 0)) != cells[0] and raw != starts[1]:
+    if (raw := sample.rows.raw_cell(header.row, 0)) != cells[0] and raw != starts[1]:
         starts = starts[0], raw
-    warnings = units_warnings(sample.outline, header.row + 1, dict(header.positions).get(request.spec.label))
-    notes = tuple(f"line {sample.line(sample.outline.extent(header.row + 1)[0]) + 1} {text}" for text in warnings)
+    warnings = units_warnings(sample.rows, header.row + 1, dict(header.positions).get(request.spec.label))
+    notes = tuple(f"line {sample.line(sample.rows.extent(header.row + 1)[0]) + 1} {text}" for text in warnings)
     named = tuple(cells[: max(reach(cells), min(len(cells), 2))])
     start = sample.skipped + end
     return CsvLayout(sample.delimiter, header.positions, header.widths, start, sample.line(end), named, starts, notes)
@@ -140,21 +140,21 @@ def layout_of(header: Candidate, request: Request) -> CsvLayout:
 def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> DataError:
     """Names the columns of the row that is most like a header."""
     sample = ranked(samples)[0][1]
-    outline, width = sample.outline, usual_width(sample)[0]
-    if not outline.widths:
+    rows, width = sample.rows, usual_width(sample)[0]
+    if not rows.widths:
         return DataError(f"line 1: {UNCLOSED}")
-    rows = [outline.cells(row) for row in range(len(outline.widths))][:HEADER_WITHIN]
-    fitting = [cells for cells in rows if abs(len(cells) - width) <= (width > 2)]
-    header = max(fitting[:10] or rows, key=lambda cells: min(reach(cells), width))
+    top = [rows.cells(row) for row in range(len(rows.widths))][:HEADER_WITHIN]
+    fitting = [cells for cells in top if abs(len(cells) - width) <= (width > 2)]
+    header = max(fitting[:10] or top, key=lambda cells: min(reach(cells), width))
     names = names_of(header)
     lacking = next((name for name in request.columns if find_column(name, names) is None), request.spec.label)
     message = str(unknown_column(lacking, names))
-    if late := next((row for row, cells in enumerate(rows) if positions_in(tuple(cells), request)), None):
-        line = sample.line(outline.extent(late)[0]) + 1
+    if late := next((row for row, cells in enumerate(top) if positions_in(tuple(cells), request)), None):
+        line = sample.line(rows.extent(late)[0]) + 1
         message += f". Line {line} has that name, but follows a full row of its width;"
         message += " if it is the header, remove the rows above it"
     elif any("\ufffd" in name or "\0" in name for name in names):
         message += ". The header is not UTF-8: pass --encoding, such as cp1252 or utf-16"
-    elif is_whole and outline.in_quotes:
+    elif is_whole and rows.in_quotes:
         message += f". Also, {UNCLOSED}"
     return DataError(message)

@@ -1,6 +1,6 @@
 """Points out rows that are counted, but look like a spreadsheet's units or totals."""
 
-from stream_priors.kernels.csv.outline import Outline
+from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.text.values import exact_number
 from stream_priors.rules.mistakes import NOT_AVAILABLE, is_total
 from stream_priors.rules.names import listed, quoted
@@ -17,15 +17,15 @@ def is_bracketed(cell: bytes) -> bool:
     return cell[:1] + cell[-1:] in (b"()", b"[]")
 
 
-def units_warnings(outline: Outline, row: int, label: int | None) -> list[str]:
+def units_warnings(rows: FirstRows, row: int, label: int | None) -> list[str]:
     """For a first row that has no numbers, and has words above numbers or nothing but brackets."""
-    if row + 1 >= len(outline.widths):
+    if row + 1 >= len(rows.widths):
         return []
-    width = min(outline.widths[row], MOST_COLUMNS)
-    cells = outline.cells(row)[:width]
+    width = min(rows.widths[row], MOST_COLUMNS)
+    cells = rows.cells(row)[:width]
     if any(map(bytes.isdigit, cells)) or any(map(is_number, cells)):
         return []
-    below = [outline.cells(later) for later in range(row + 1, min(row + 1 + WITNESSES, len(outline.widths)))]
+    below = [rows.cells(later) for later in range(row + 1, min(row + 1 + WITNESSES, len(rows.widths)))]
     for at, cell in enumerate(cells):
         column = [later[at] for later in below if at < len(later) and later[at]]
         if cell.lower().decode(errors="replace") in NOT_AVAILABLE or not column:

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from stream_priors.errors import DataError, RowError
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.csv.cells import CsvColumn
+from stream_priors.kernels.csv.chunks import LONGEST_ROW, Chunks
 from stream_priors.kernels.csv.rows import Rows
 from stream_priors.kernels.csv.separators import Separators
-from stream_priors.kernels.csv.stretches import LONGEST_ROW, Stretches
 from stream_priors.model.files import OpenFile
 from stream_priors.readers.count_plan import CountPlan, Shape
 from stream_priors.readers.csv.layout import CsvLayout
@@ -23,12 +23,12 @@ from stream_priors.readers.csv.odd_rows import total_warnings
 from stream_priors.readers.csv.sniff import SAMPLES, find_layout
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
-from stream_priors.readers.text.compression import unpacker_for
 from stream_priors.readers.text.start import first_bytes, refuse_other_formats
 from stream_priors.readers.text.streams import StreamText
 from stream_priors.rules.amounts import check_marks
 from stream_priors.rules.totals import KeyTypes
 from stream_priors.rules.values import ColumnType
+from stream_priors.sources.compression import unpacker_for
 
 LEAD_IN = 64 << 10
 LONGEST_GUESSED_ROW = 4 << 20  # after a wrong guess, all the rest may look like one row
@@ -37,7 +37,7 @@ ENDLESS = 1 << 62
 NO_ROWS = FileCounts({}, 0, ("skipped: it has no rows",))
 
 
-class Piece(NamedTuple):
+class SplitCounts(NamedTuple):
     start: int  # -1 if the split found none that it trusts
     end: int = 0
     lines: int = 0
@@ -55,16 +55,16 @@ class Split(NamedTuple):
     stop: int
     is_guess: bool = False
 
-    def __call__(self) -> Piece:
+    def __call__(self) -> SplitCounts:
         with naming(self.task.file.path), opened(self.task.file) as source:
             return self.read(source)
 
-    def read(self, source: OpenFile) -> Piece:
+    def read(self, source: OpenFile) -> SplitCounts:
         layout, options = self.layout, self.task.request.spec.csv
         separators = Separators(layout.delimiter, options.quote)
         offset = max(self.start - LEAD_IN, layout.start) if self.is_guess else self.start
         source.expect([(offset, min(self.stop + LEAD_IN, self.task.file.size))])
-        stretches = Stretches(source, separators, offset, READ_SIZE)
+        chunks = Chunks(source, separators, offset, READ_SIZE)
         longest_row = LONGEST_GUESSED_ROW if self.is_guess else LONGEST_ROW
         columns: list[CsvColumn] = []
 
@@ -72,24 +72,24 @@ class Split(NamedTuple):
             columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key))
             return columns[-1]
 
-        count_plan = wire(self.task.request, layout.delimiter)
+        count_plan = count_plan_for(self.task.request, layout.delimiter)
         count = count_plan.start(open_column, self.task.max_classes, self.task.watch.halt)
-        rows = Rows(stretches, layout, options.skip_bad_rows)
+        rows = Rows(chunks, layout, options.skip_bad_rows)
         try:
             if self.is_guess:
-                stretches.skip_to(self.start, longest_row)
-            start = stretches.offset
+                chunks.skip_to(self.start, longest_row)
+            start = chunks.offset
             rows.count_into(count.counter, tuple(columns), self.stop, longest_row)
             tally = count.finish()
         except DataError as error:
-            return Piece(-1) if self.is_guess else Piece(self.start, outcome=error)
+            return SplitCounts(-1) if self.is_guess else SplitCounts(self.start, outcome=error)
         marks = tuple((name, numbers.marks_seen()) for name, numbers in count.numbers)
-        end, lines, last_row = stretches.offset, stretches.lines, rows.last_row_start()
-        return Piece(start, end, lines, tally, rows.bad_rows, rows.repeated_headers, last_row, marks)
+        end, lines, last_row = chunks.offset, chunks.lines, rows.last_row_start()
+        return SplitCounts(start, end, lines, tally, rows.bad_rows, rows.repeated_headers, last_row, marks)
 
 
 @lru_cache(maxsize=32)
-def wire(request: Request, delimiter: str) -> CountPlan:
+def count_plan_for(request: Request, delimiter: str) -> CountPlan:
     marks = request.spec.csv.decimal or ("either" if delimiter == ";" else "plain")
     return CountPlan(request, dict.fromkeys(request.columns, Shape(ColumnType("cell"))), csv_marks=marks)
 
@@ -104,12 +104,12 @@ class CsvPlan:
         self.last_row = 0, b""
         self.marks: dict[str, int] = {}
 
-    def fold(self, piece: Piece) -> Split | None:
+    def fold(self, piece: SplitCounts) -> Split | None:
         if piece.start != self.end or piece.outcome is None:
             return self.splits[self.folded]._replace(start=self.end, is_guess=False)
         if isinstance(piece.outcome, DataError):
             raise piece.outcome.at("line", self.lines) if isinstance(piece.outcome, RowError) else piece.outcome
-        add_tally(self.tallies, wire(self.task.request, self.layout.delimiter).layout, piece.outcome)
+        add_tally(self.tallies, count_plan_for(self.task.request, self.layout.delimiter).layout, piece.outcome)
         self.folded, self.end, self.lines = self.folded + 1, piece.end, self.lines + piece.lines
         self.bad_rows += piece.bad_rows
         self.repeated_headers += piece.repeated_headers
@@ -120,7 +120,7 @@ class CsvPlan:
 
     def finish(self) -> FileCounts:
         request = self.task.request
-        if wire(request, self.layout.delimiter).marks == "either":
+        if count_plan_for(request, self.layout.delimiter).marks == "either":
             for name, seen in self.marks.items():
                 check_marks(name, seen)
         label = dict(self.layout.positions).get(request.spec.label)

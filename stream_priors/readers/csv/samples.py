@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stream_priors.kernels.csv.outline import Outline
+from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.readers.request import Request
 from stream_priors.readers.text.start import BYTE_ORDER_MARK
@@ -19,12 +19,12 @@ class Sample(NamedTuple):
     """The start of a file, split by one delimiter."""
 
     delimiter: str
-    outline: Outline
+    rows: FirstRows
     skipped: int  # bytes before it: a byte order mark, and a line that names the separator
     skipped_lines: int
 
     def line(self, offset: int) -> int:
-        return self.skipped_lines + self.outline.lines_before(offset)
+        return self.skipped_lines + self.rows.lines_before(offset)
 
 
 def split_samples(text: bytes, is_whole: bool, request: Request, path: str) -> Iterator[Sample]:
@@ -39,13 +39,13 @@ def split_samples(text: bytes, is_whole: bool, request: Request, path: str) -> I
         usual = "\t" if ".tsv" in path[-9:].lower() else ","  # it is tried first, and so is that of a lone column
         delimiters = usual + "".join(mark for mark in DELIMITERS if mark != usual and ord(mark) in text)
     for delimiter in delimiters:
-        outline = Outline(text, Separators(delimiter, options.quote), HEADER_WITHIN + WITNESSES)
-        yield Sample(delimiter, outline, skipped, int(bool(named)))
+        rows = FirstRows(text, Separators(delimiter, options.quote), HEADER_WITHIN + WITNESSES)
+        yield Sample(delimiter, rows, skipped, int(bool(named)))
 
 
 def usual_width(sample: Sample) -> tuple[int, float]:
     """The commonest width, and the share of the rows that have it."""
-    widths = sample.outline.widths
+    widths = sample.rows.widths
     [(width, rows)] = Counter(widths or [1]).most_common(1)
     return width, rows / len(widths) if widths else 0
 

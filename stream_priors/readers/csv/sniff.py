@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.csv.stretches import LONGEST_ROW, TOO_LONG, UNCLOSED
+from stream_priors.kernels.csv.chunks import LONGEST_ROW, TOO_LONG, UNCLOSED
 from stream_priors.readers.csv.header import best_header, layout_of, no_header
 from stream_priors.readers.csv.layout import CsvLayout, Widths
 from stream_priors.readers.csv.samples import HEADER_WITHIN, WITNESSES, Sample, ranked, split_samples
@@ -19,9 +19,9 @@ def find_layout(head: Callable[[int], bytes], request: Request, path: str) -> Cs
         text = head(size)
         is_whole, is_last = len(text) < size, len(text) < size or size == SAMPLES[-1]
         samples = list(split_samples(text, is_whole, request, path))
-        rows = max(len(sample.outline.widths) for sample in samples)
+        rows = max(len(sample.rows.widths) for sample in samples)
         if not rows and is_last:
-            if is_whole and not samples[0].outline.in_quotes:
+            if is_whole and not samples[0].rows.in_quotes:
                 return None
             raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}")
         if request.spec.csv.no_header:
@@ -30,11 +30,11 @@ def find_layout(head: Callable[[int], bytes], request: Request, path: str) -> Cs
             continue
         best = best_header(samples, request)
         has_seen_enough = is_last or rows > HEADER_WITHIN
-        if best and (has_seen_enough or (best.is_shared and len(best.sample.outline.widths) - best.row > 4)):
+        if best and (has_seen_enough or (best.is_shared and len(best.sample.rows.widths) - best.row > 4)):
             return layout_of(best, request)
         if has_seen_enough:
             break
-    if is_whole and rows == 1 and is_plain_text(text) and not any(sample.outline.in_quotes for sample in samples):
+    if is_whole and rows == 1 and is_plain_text(text) and not any(sample.rows.in_quotes for sample in samples):
         return None  # a header alone need not have the columns
     raise no_header(samples, request, is_whole)
 

@@ -9,7 +9,7 @@ from threading import Thread
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.tasks import ScanControl
-from stream_priors.readers.text.compression import BLOCK, MAGIC_BYTES, unpacker_for
+from stream_priors.sources.compression import BLOCK, MAGIC_BYTES, unpacker_for
 from stream_priors.sources.handles import FileObject
 
 BLOCKS_AHEAD = 4
@@ -20,18 +20,17 @@ def unpacked_blocks(source: OpenFile, file: DataFile, watch: ScanControl) -> Ite
     raw = FileObject(source, file.size)
     packed = io.BufferedReader(raw, BLOCK if file.size < 0 else min(BLOCK, file.size + 1))
     unpacker = unpacker_for(packed.peek(MAGIC_BYTES))
-    unpacked = unpacker(packed) if unpacker else packed
-    while True:
-        try:
-            block = unpacked.read(BLOCK)
-        except Exception as error:  # each codec has errors of its own
-            if not unpacker or isinstance(error, DataError | MemoryError):
-                raise
-            raise DataError(f"it cannot be decompressed, so it is truncated or damaged ({error})") from None
+    try:
+        unpacked = unpacker(packed) if unpacker else packed
+        while block := unpacked.read(BLOCK):
+            watch.read[file.path] = raw.tell()
+            yield block
         watch.read[file.path] = raw.tell()
-        if not block:
-            return
-        yield block
+    except Exception as error:  # each codec has errors of its own
+        if not unpacker or isinstance(error, DataError | MemoryError):
+            raise
+        cause = "" if isinstance(error, RuntimeError) else ", so it is truncated or damaged"  # as for a locked zip
+        raise DataError(f"it cannot be decompressed{cause} ({error})") from None
 
 
 def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

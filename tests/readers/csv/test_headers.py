@@ -95,7 +95,6 @@ def test_a_row_that_may_not_be_data_is_named(tmp_path, text, warning, total):
         ("x,label\n1,a\n2\n3,a\n", "line 3: the row has 1 cell, not 2"),
         ("x,label\n1,a\nyes, sir,\n3,a\n", "line 3: the row has 3 cells, not 2"),
         ('label,x\na,1\n"b,2\nc,3\n', "line 3: a quote is never closed"),
-        ("PK\x03\x04", "Excel workbook"),
     ],
     ids=lambda text: repr(text[:20]),
 )

@@ -2,10 +2,14 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import os
+import tarfile
 import threading
+import zipfile
+import zlib
 
 import pyarrow as pa
 import pytest
@@ -18,6 +22,7 @@ CODECS = {
     "gz": gzip.compress,
     "bz2": bz2.compress,
     "xz": lzma.compress,
+    "deflate": zlib.compress,
     "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
 }
 TEXT = b'y,x\n"a",1\n' + b'b,"two\nlines"\n' * 100_000
@@ -78,3 +83,40 @@ def test_a_row_over_the_limit_is_refused(tmp_path):
     paths = write_files(tmp_path, gzip.compress(b"y\n" + b"a\n" * 9 + b"x" * (65 << 20) + b"\n", 1))
     with pytest.raises(sp.StreamPriorsError, match=r"line 11: .*64 MiB"):
         estimate(paths)
+
+
+def zipped(*names):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, b"" if name.endswith("/") else TEXT)
+    return packed.getvalue()
+
+
+def tarred():
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("a.csv"))
+    return packed.getvalue()
+
+
+def test_a_zip_of_one_data_file_is_that_file(tmp_path):
+    archive = zipped("set/", "set/README.md", "__MACOSX/set/._a.csv", "set/.DS_Store", "set/a.csv")
+    assert pairs(estimate(write_files(tmp_path, archive))) == COUNTS
+    assert b"give its path" in run_cli("estimate", "-", "-l", "y", input=archive, text=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("cause", "content"),
+    {
+        "holds 'a.csv', 'b.csv'": zipped("a.csv", "b.csv"),
+        "Excel workbook": zipped("[Content_Types].xml", "xl/sheet.bin"),
+        "truncated or damaged": zipped("a.csv")[:-30],
+        "tar archive": tarred(),
+        "compressed twice": gzip.compress(gzip.compress(TEXT)),
+        "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n",
+        "Hadoop's Snappy": (4).to_bytes(4) + (6).to_bytes(4) + pa.compress(b"y\na\n", "snappy", asbytes=True),
+    }.items(),
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_text_is_refused_by_name(tmp_path, cause, content):
+    with pytest.raises(sp.DataError, match=rf"0\.csv: .*{cause}"):
+        estimate(write_files(tmp_path, content), 1, no_header=True)

@@ -3,7 +3,7 @@ from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.csv.separators cimport Separators
 
 @cython.final
-cdef class Outline:
+cdef class FirstRows:
     cdef Buffer sample, scratch
     cdef Separators separators
     cdef list first_cells

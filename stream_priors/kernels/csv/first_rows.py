@@ -7,7 +7,7 @@ from cython.cimports.stream_priors.kernels.csv.cells import cell_at, cleaned, is
 from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
 
 
-class Outline:
+class FirstRows:
     """Blank rows are left out, and so is a last row that has no line end."""
 
     def __init__(self, sample: bytes, separators: Separators, most_rows: i64) -> None:

@@ -4,13 +4,13 @@ from stream_priors.kernels.csv.separators cimport Separators
 from stream_priors.kernels.base.window cimport Window
 
 @cython.final
-cdef class Stretches:
+cdef class Chunks:
     cdef Window window
     cdef Separators separators
     cdef i64 read_size
     cdef U8s data
-    cdef i64 size  # of the stretch's whole rows
-    cdef readonly i64 offset, lines  # before the stretch
+    cdef i64 size  # of the chunk's whole rows
+    cdef readonly i64 offset, lines  # before the chunk
     cdef i64 own_lines
     cdef bint advance(self, i64 stop, i64 longest_row) except -1 nogil
     cdef int cut(self, i64 scanned, i64 stop) noexcept nogil

@@ -1,4 +1,4 @@
-"""Walks a CSV in stretches of whole rows, each small enough to stay in the first-level cache."""
+"""Walks a CSV in chunks of whole rows, each small enough to stay in the first-level cache."""
 
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import i64
@@ -8,13 +8,13 @@ from cython.cimports.stream_priors.kernels.csv.separators import Separators, cou
 from stream_priors.errors import RowError
 from stream_priors.model.files import OpenFile
 
-STRETCH = cython.declare(i64, 16 << 10)
+CHUNK = cython.declare(i64, 16 << 10)
 LONGEST_ROW = 64 << 20
 UNCLOSED = "a quote is never closed. If quotes are ordinary characters in this file, pass --quote ''"
 TOO_LONG = "a row is over the limit of 64 MiB. Is a quote left open? If quotes are ordinary characters, pass --quote ''"
 
 
-class Stretches:
+class Chunks:
     def __init__(self, source: OpenFile, separators: Separators, offset: i64, read_size: i64) -> None:
         self.window, self.separators, self.offset, self.read_size = Window(source), separators, offset, read_size
 
@@ -22,7 +22,7 @@ class Stretches:
         """Moves to the next rows that start before `stop`, if there are any, and finds their separators."""
         self.offset, self.lines = self.offset + self.size, self.lines + self.own_lines
         self.size = self.own_lines = 0
-        wanted: i64 = STRETCH
+        wanted: i64 = CHUNK
         while self.offset < stop:
             held = self.window.held(self.offset)
             if held <= wanted and not (self.window.at_file_end and self.window.end <= self.offset + wanted):

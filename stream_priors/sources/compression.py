@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from stream_priors.errors import DataError
+from stream_priors.rules.names import listed
+from stream_priors.sources.kinds import NOTE, kind_by_name
+
 BLOCK = 512 << 10
 MAGIC_BYTES = 10
 
@@ -57,6 +61,28 @@ def open_xz(file: Any) -> Any:
     return Members(file, LZMADecompressor)
 
 
+def open_zlib(file: Any) -> Any:
+    """Hadoop's default codec, in files named `.deflate`."""
+    from isal.igzip_lib import DECOMP_ZLIB, IgzipDecompressor
+
+    return Members(file, lambda: IgzipDecompressor(flag=DECOMP_ZLIB))
+
+
+def open_zip(file: Any) -> Any:
+    from zipfile import ZipFile
+
+    if not file.seekable():
+        raise DataError("it is a zip archive, which cannot be read from a pipe; give its path")
+    archive = ZipFile(file)
+    paths = [path for path in archive.namelist() if not path.rpartition("/")[2].startswith(".") and path[-1:] != "/"]
+    if "[Content_Types].xml" in paths or "mimetype" in paths:
+        raise DataError("it is an Excel workbook or another office document; save it as CSV")
+    data = [path for path in paths if kind_by_name(path.rpartition("/")[2]) != NOTE]
+    if len(data) != 1:
+        raise DataError(f"it is a zip archive, but not of one data file: it holds {listed(paths)}. Unpack it")
+    return archive.open(data[0])
+
+
 def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
     if start.startswith(b"\x1f\x8b"):
         return open_gzip
@@ -64,4 +90,8 @@ def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
         return open_zstd
     if start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
         return open_bzip2
+    if start.startswith(b"\x78\x9c"):  # at its other levels it begins with bytes that UTF-8 text can begin with
+        return open_zlib
+    if start.startswith(b"PK\x03\x04"):
+        return open_zip
     return open_xz if start.startswith(b"\xfd7zXZ\0") else None
