@@ -5,15 +5,10 @@ from collections.abc import Sequence
 
 from stream_priors.errors import DataError
 from stream_priors.model.formats import FORMATS, READABLE
-from stream_priors.rules.names import listed
 from stream_priors.sources import kinds
 from stream_priors.sources.peek import leading_objects
 from stream_priors.sources.tree import Tree, some_paths
-from stream_priors.sources.walk import Folder
-
-Named = tuple[Folder, str]
-
-SPLITS = ("train", "test", "validation", "valid", "val", "dev", "eval")
+from stream_priors.sources.walk import Folder, Named
 
 
 def choose(
@@ -41,7 +36,6 @@ def choose(
         raise _nothing_in(source, wanted, sorted(held), doubtful)
     if doubtful:
         warnings.append(f"skipped {some_paths(doubtful)}: not known to be data; name a file as a source to count it")
-    _check_splits(source, chosen, warnings)
     return format, chosen
 
 
@@ -52,6 +46,11 @@ def _sort_out(tree: Tree, folders: Sequence[Folder], wanted: str | None) -> defa
         for name in folder.names or ():
             by_kind[kinds.kind_by_name(name)].append((folder, name))
     unknown, documents = by_kind.pop(kinds.UNKNOWN, []), by_kind.pop(kinds.JSON, [])
+    if unknown:  # `a.csv.sig` is about `a.csv`, while `a.csv.1` is more of it
+        data = {path for kind in FORMATS.keys() & by_kind for path in _paths(by_kind[kind])}
+        parts = (path.rpartition(".") for path in _paths(unknown))
+        is_sidecar = (stem in data and suffix[:1].isalpha() for stem, _, suffix in parts)
+        unknown = [file for file, is_about in zip(unknown, is_sidecar, strict=True) if not is_about]
     for file, start in zip(unknown, tree.magic(_paths(unknown)), strict=True):
         by_kind[kinds.kind_by_magic(start)].append(file)
     if wanted in (None, "jsonl"):
@@ -72,26 +71,3 @@ def _nothing_in(source: str, wanted: str | None, held: Sequence[str], doubtful: 
     if doubtful and not wanted:
         return DataError(f"{message}; if {some_paths(doubtful, 1)} is data, pass --input-format csv or jsonl")
     return DataError(f"{message}; check the path (names that start with . or _ are skipped, as are JSON documents)")
-
-
-def _check_splits(source: str, files: Sequence[Named], warnings: list[str]) -> None:
-    """Priors over the training and test sets together are seldom what anyone meant."""
-    shards: dict[str, str] = {}  # a glob for each split
-    others = set()
-    last = None
-    for folder, name in files:
-        if folder.matched:
-            continue
-        split, dash, rest = name.partition("-")
-        if dash and (split in SPLITS or rest[5:9] == "-of-"):
-            shards[split] = f"{folder.path}{split}-*"
-        elif name.startswith(SPLITS):
-            others.add(name.partition(".")[0])
-        if folder is not last:
-            others.add(folder.path.rsplit("/", 2)[1])
-            last = folder
-    if len(shards) > 1 and any(split.startswith(SPLITS) for split in shards):
-        example = shards.get("train", min(shards.values()))
-        raise DataError(f"{source} holds several splits ({listed(sorted(shards))}); choose with a glob, as {example!r}")
-    if len(splits := sorted(others.intersection(SPLITS))) > 1:
-        warnings.append(f"{source} holds the splits {listed(splits)}, counted together; name one to count it alone")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import groupby
 from operator import attrgetter
 
@@ -10,21 +10,24 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.model.files import DataFile, Listing, TableVersion
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.model.options import Options
+from stream_priors.rules.names import loose
 from stream_priors.sources import kinds
-from stream_priors.sources.choose import Named, choose
+from stream_priors.sources.choose import choose
 from stream_priors.sources.disk import Disk, identity_of, is_stream
 from stream_priors.sources.extras import needs_extra
+from stream_priors.sources.manifests import Manifests
 from stream_priors.sources.partitions import Partitions, keys_in
-from stream_priors.sources.tree import METADATA_SUFFIXES, Place, TableRoot, Tree, parent, some_paths
-from stream_priors.sources.urls import is_url, local_path, public
-from stream_priors.sources.walk import Folder, walk
+from stream_priors.sources.splits import SPLIT, check_shards, check_splits, split_of
+from stream_priors.sources.tree import METADATA_SUFFIXES, SINK, Place, TableRoot, Tree, parent, some_paths
+from stream_priors.sources.urls import is_url, is_web, local_path, public
+from stream_priors.sources.walk import Folder, Named, walk
 
 
 def list_files(sources: Sequence[str], options: Options) -> Listing:
     if not sources:
         raise UsageError("no source was given; name a file, folder, glob or URL")
-    lister = _Lister(options)
     sources = list(dict.fromkeys(map(local_path, sources)))
+    lister = _Lister(options, len(sources) > 1)
     places = _locate_urls([source for source in sources if is_url(source)])
     for source in sources:
         try:
@@ -43,12 +46,16 @@ def _locate_urls(urls: Sequence[str]) -> dict[str, Place]:
 
 
 class _Lister:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, is_one_of_many: bool) -> None:
         self._options = options
+        self._is_one_of_many = is_one_of_many  # so a named file may come from a glob that the shell expanded
         self._disk = Disk()
         self._partitions = Partitions(options.read.columns)
+        self._wants_split = SPLIT in map(loose, options.read.columns)
+        self._manifests = cache(Manifests)
         self._files: dict[Hashable, DataFile] = {}
         self._empty: set[str] = set()
+        self._unlisted: set[str] = set()
         self._tables: dict[str, TableRoot] = {}
         self._pieces: dict[TableRoot, str] = {}  # a file of the table that was named outright
         self._versions: dict[str, TableVersion] = {}
@@ -62,15 +69,18 @@ class _Lister:
         place = place or self._disk.locate(source)
         if place.name is not None:
             return self._add_named(place, place.name)
-        folders = list(walk(place))
+        folders = list(self._manifests(place.tree).apply(list(walk(place))))
         format, files = choose(public(source), place.tree, folders, self._options.input_format, self._warnings)
+        check_shards(files)
+        if not self._wants_split:
+            check_splits(public(source), files, self._warnings)
         if format == "parquet":
             for folder in folders:
                 if folder.table and folder.names is None:
                     self._add_table(place.tree, folder.table, folder)
             if table := next((folder.table for folder, _ in files if folder.table), None):
                 raise _reaches_into(public(source), table)
-        self._add_files(place.tree, format, files)
+        self._add_files(place, format, files)
 
     def finish(self) -> Listing:
         if self._empty:
@@ -78,6 +88,8 @@ class _Lister:
             if not self._files:
                 raise DataError(f"nothing to count: {empty} {'is' if len(self._empty) == 1 else 'are'} empty (0 bytes)")
             self._warnings.append(f"skipped {empty}: empty (0 bytes)")
+        if self._unlisted:
+            self._warnings.append(f"skipped {some_paths(self._unlisted)}: not among the files that the writer lists")
         for table, path in self._pieces.items():
             if table.root in self._tables:
                 raise _reaches_into(path, table)
@@ -109,21 +121,33 @@ class _Lister:
             format = kinds.format_of_named(name, tree.magic([path])[0])
         if format not in READABLE:
             raise DataError(f"{path} is {FORMATS[format].title}, which cannot be read; convert it to Parquet")
-        # One file of a table may be looked at alone. Several are a glob that the shell has expanded.
-        table = tree.table_around(place.folder) if format == "parquet" else None
-        if table and self._pieces.setdefault(table, path) != path:
-            raise _reaches_into(path, table)
-        self._add_files(tree, format, [(folder, name)])
+        table = tree.table_around(place.folder) if format == "parquet" or name.startswith("part-") else None
+        if table and table.format != SINK:
+            # One file of a table may be looked at alone. Several are a glob that the shell has expanded.
+            if self._pieces.setdefault(table, path) != path:
+                raise _reaches_into(path, table)
+        elif self._is_one_of_many and not is_web(path):
+            [folder] = self._manifests(tree).apply([folder._replace(table=table, names=[name], matched=True)])
+            if not folder.names:
+                return self._unlisted.add(path)
+        self._add_files(place, format, [(folder, name)])
 
-    def _add_files(self, tree: Tree, format: str, files: Sequence[Named]) -> None:
+    def _add_files(self, place: Place, format: str, files: Sequence[Named]) -> None:
         if files:
             self._refuse_as_of(files[0][0].path + files[0][1])
-        last, remote = None, tree.remote
+        last, facts, remote = None, place.tree.facts, place.tree.remote
         for folder, name in files:
-            if folder is not last:
+            if self._wants_split and (split := split_of(folder, name, place.folder)):
+                last, constants = None, self._partitions.constants({SPLIT: split.replace("%", "%25"), **folder.keys})
+            elif folder is not last:
                 last, constants = folder, self._partitions.constants(folder.keys)
             path = folder.path + name
-            size, version, identity = tree.facts(path)
+            try:
+                size, version, identity = facts(path)
+            except (FileNotFoundError, DataError):
+                if not folder.is_listed:
+                    raise
+                size, version, identity = 1, "", path  # an error once it is opened, so that --where can pass over it
             if size:
                 self._keep(identity, DataFile(path, size, version, format, constants, (), remote))
             else:

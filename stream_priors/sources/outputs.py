@@ -8,6 +8,7 @@ from stream_priors.model.formats import FORMATS
 from stream_priors.model.options import Options
 from stream_priors.sources import kinds
 from stream_priors.sources.disk import Disk, is_stream, real_folder
+from stream_priors.sources.tree import SINK_LOG
 from stream_priors.sources.urls import is_url, local_path
 from stream_priors.sources.walk import Folder, walk
 
@@ -58,7 +59,7 @@ class _DiskWith(Disk):
 
 def _takes_output(folder: Folder, disk: _DiskWith, options: Options) -> bool:
     if folder.names is None:
-        logs = f"{folder.path}_delta_log/", f"{folder.path}metadata/"
+        logs = f"{folder.path}_delta_log/", f"{folder.path}metadata/", f"{folder.path}{SINK_LOG}/"
         inside = [path for path in disk.paths if path.startswith(folder.path)]
         return any(path.startswith(logs) or kinds.kind_by_name(path) == "parquet" for path in inside)
     return any(disk.is_output(folder.path + name) and _is_input(folder, name, options) for name in folder.names)

@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple, Protocol
 
 from stream_priors.model.files import Remote
 
-TableFormat = Literal["Delta", "Iceberg", "Hudi", "Paimon"]
-MARKERS = ("_delta_log", "metadata", ".hoodie", "schema")  # the subfolders that `table_format` asks about
+TableFormat = Literal["Delta", "Iceberg", "Hudi", "Paimon", "Spark sink"]
+SINK: TableFormat = "Spark sink"
+SINK_LOG = "_spark_metadata"
+MARKERS = ("_delta_log", "metadata", ".hoodie", "schema", SINK_LOG)  # the subfolders that `table_format` asks about
 METADATA_SUFFIXES = (".metadata.json", ".metadata.json.gz")
 MAGIC_BYTES = 6
 
@@ -58,7 +60,7 @@ def table_format(subfolders: Collection[str], files_in: Callable[[str], Iterable
         return "Hudi"
     if "schema" in subfolders and "schema-0" in files_in("schema"):
         return "Paimon"
-    return None
+    return SINK if SINK_LOG in subfolders else None
 
 
 def _is_iceberg_file(name: str) -> bool:

@@ -15,6 +15,11 @@ class Folder(NamedTuple):
     table: TableRoot | None  # the table that it is the root of, or lies in
     names: list[str] | None = None  # the files reached in it; None if it is a table, reached whole
     matched: bool = False  # whether a glob picked those files out
+    is_listed: bool = False  # whether a manifest gave them, so that they may be gone
+    split: str | None = None  # if it is a dataset that Hugging Face saved
+
+
+Named = tuple[Folder, str]
 
 
 def walk(place: Place) -> Iterator[Folder]:

@@ -1,0 +1,81 @@
+"""Splits and shards, as the names of files and folders tell them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+
+from stream_priors.errors import DataError
+from stream_priors.rules.names import listed
+from stream_priors.sources.tree import some_paths
+from stream_priors.sources.walk import Folder, Named
+
+SPLIT = "split"  # the column
+SPLITS = ("train", "training", "test", "testing", "validation", "valid", "val", "dev", "eval", "evaluation")
+WORD = rf"(?<![^-._ 0-9])({'|'.join(SPLITS)})(?![^-._ 0-9])"
+SHARD = r"(?s)(.*?)[-._]?(\d{3,9})-of-(\d{3,9})(?:-[0-9a-f]{16})?([^.]*)"  # the hub once put a hash after the numbers
+
+
+def split_of(folder: Folder, name: str, top: str) -> str | None:
+    """`top` is the source's own folder. The names above it, such as `/home/dev`, say nothing about the data."""
+    if folder.split:
+        return folder.split
+    shard = re.match(SHARD, name)
+    stem = shard[1] if shard else ""
+    if stem.startswith(SPLITS) and stem.isidentifier():
+        return stem
+    own, below = top.rsplit("/", 2)[-2], folder.path[len(top) :] if folder.path.startswith(top) else ""
+    for part in (name, *reversed(below.split("/")), own if own in SPLITS else ""):
+        if "=" not in part and (word := re.search(WORD, part)):
+            return word[1]
+    if re.fullmatch(r"\d{4}\.parquet", name):  # the hub's own conversions have a folder for each split
+        return folder.path.rsplit("/", 2)[-2]
+    return stem if stem.isidentifier() and stem not in ("data", "part") else None
+
+
+def check_splits(source: str, files: Sequence[Named], warnings: list[str]) -> None:
+    """Priors over the training and test sets together are seldom what anyone meant."""
+    shards: dict[str, str] = {}  # a glob for each split
+    others = set()
+    last = None
+    for folder, name in files:
+        if folder.matched:
+            continue
+        if name.startswith(SPLITS) or "-of-" in name:
+            split, dash, rest = name.partition("-")
+            if dash and (split in SPLITS or rest[5:9] == "-of-"):
+                shards[split] = f"{folder.path}{split}-*"
+            else:
+                others.add(name.partition(".")[0])
+        if folder is not last:
+            others.add(folder.path.rsplit("/", 2)[-2])
+            last = folder
+    if len(shards) > 1 and any(split.startswith(SPLITS) for split in shards):
+        example = shards.get("train", min(shards.values()))
+        raise DataError(
+            f"{source} holds several splits ({listed(sorted(shards))}); pass --by split, or use a glob, as {example!r}"
+        )
+    if len(splits := sorted(others.intersection(SPLITS))) > 1:
+        warnings.append(f"{source} holds the splits {listed(splits)}, counted together; name one, or pass --by split")
+
+
+def check_shards(files: Sequence[Named]) -> None:
+    """A folder must hold one whole set of a split's shards. A glob may pick fewer, but not from two sets."""
+    sets: dict[tuple[str, str, str], list[tuple[re.Match[str], Folder]]] = defaultdict(list)
+    for folder, name in files:
+        if "-of-" in name and (shard := re.match(SHARD, name)):
+            sets[folder.path, shard[1], shard[4]].append((shard, folder))
+    across: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for shard, _ in chain.from_iterable(sets.values()):
+        across[shard[1], shard[3]].append(int(shard[2]))
+    for (path, stem, _), shards in sorted(sets.items()):
+        first, folder = shards[0]
+        total, numbers = int(first[3]), {int(shard[2]) for shard, _ in shards}
+        if len(numbers) < len(shards) or any(shard[3] != first[3] for shard, _ in shards):
+            names = some_paths([shard.string for shard, _ in shards])
+            raise DataError(f"{path} holds more than one set of shards ({names}); remove the stale one")
+        spread = across[stem, first[3]]  # a large set may fill several folders
+        if not folder.matched and len(numbers) < total and not total == len(spread) == len(set(spread)):
+            at = next(at for at in range(total in numbers, total + 1) if at not in numbers)  # some count from 1
+            name = f"{first.string[: first.start(2)]}{at:0{len(first[2])}}-of-{first[3]}"
+            raise DataError(f"{path} lacks the shard {name!r}; restore it, or count the others with a glob")
