@@ -30,7 +30,8 @@ def _mapped(path: Path) -> memoryview:
     if path.stat().st_size < 1 << 20:  # each map holds a descriptor
         return memoryview(path.read_bytes())
     with path.open("rb") as file:
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        # Populated now, or the first side would wait for the page faults.
+        return memoryview(mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ))
 
 
 class Bucket:
@@ -95,16 +96,20 @@ class Bucket:
         return f"<ListBucketResult>{''.join(parts)}</ListBucketResult>".encode()
 
 
-class _Connection(asyncio.Protocol):
+class _Connection(asyncio.BufferedProtocol):
     def __init__(self, bucket: Bucket) -> None:
         self.bucket = bucket
+        self.buffer = bytearray(4096)
         self.received = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:
         self.transport = transport
 
-    def data_received(self, data: bytes) -> None:
-        *requests, self.received = (self.received + data).split(b"\r\n\r\n")
+    def get_buffer(self, sizehint: int) -> bytearray:
+        return self.buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        *requests, self.received = (self.received + self.buffer[:nbytes]).split(b"\r\n\r\n")
         for request in requests:
             asyncio.get_running_loop().call_later(self.bucket.delay, self._send, request)
 
