@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 # A "cell" is text with no declared type, from a CSV or a partition folder. Its values settle its type.
 Kind = Literal["cell", "string", "integer", "float", "boolean"]
+Meaning = Literal[
+    "text", "wide_text", "integer", "float", "boolean", "decimal", "uuid",
+    "date", "time", "timestamp", "hour", "month", "year",
+]  # fmt: skip
 
 
 class Constant(NamedTuple):
@@ -21,6 +25,7 @@ class Constant(NamedTuple):
     name: str  # as the folder or the table spells it
     text: str | None  # the value's plain spelling; None if it is missing
     kind: Kind = "cell"
+    meaning: Meaning = "text"  # what a test on it must fit, where the kind does not say
 
 
 class TableColumn(NamedTuple):

@@ -2,18 +2,30 @@
 
 from typing import Literal, NamedTuple
 
-Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in"]
 LIST_MODES = "set", "items", "vector"
+
+
+class Operand(NamedTuple):
+    text: str
+    quoted: bool = False  # in a column of text, it is then equal only to the same text
+
+    def __str__(self) -> str:
+        return f"'{self.text}'" if self.quoted else self.text
 
 
 class Condition(NamedTuple):
     column: str
     operator: Operator
-    value: str
-    quoted: bool = False  # a quoted value is equal only to the same text
+    operands: tuple[Operand, ...]  # one, or the sorted items of `in` or `not in`
+
+    @property
+    def orders(self) -> bool:
+        return self.operator[0] in "<>"
 
     def __str__(self) -> str:
-        return f"{self.column} {self.operator} " + (f"'{self.value}'" if self.quoted else self.value)
+        listed = ", ".join(map(str, self.operands))
+        return f"{self.column} {self.operator} " + (f"({listed})" if self.operator.endswith("in") else listed)
 
 
 class CsvOptions(NamedTuple):

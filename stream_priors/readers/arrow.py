@@ -16,6 +16,7 @@ from stream_priors.readers.fields import Path, find_path, uncountable
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, add_tally
 from stream_priors.rules.class_names import with_names
+from stream_priors.rules.derived import stored_names
 from stream_priors.rules.totals import KeyTypes
 
 Traits = Mapping[str, Mapping[str, Any]]
@@ -91,7 +92,8 @@ def find_leaves(schema: pa.Schema, wanted: Iterable[str] | Mapping[str, Path]) -
         if isinstance(wanted, Mapping)
         else {}
     )
-    return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in wanted}
+    names = stored_names(wanted, [*known, *map(".".join, paths)])
+    return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in names}
 
 
 def open_file(task: FileTask) -> FileCounts:

@@ -8,12 +8,13 @@ from stream_priors.kernels.count.column import Column, ConstantColumn
 from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.lists import Splitter
 from stream_priors.kernels.count.numbers import Numbers
-from stream_priors.kernels.count.roles import Amounts, Filter
+from stream_priors.kernels.count.roles import Amounts
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import Constant
+from stream_priors.readers.derived import NumberColumns, derived_column, filter_on
 from stream_priors.readers.request import Request, raw_value
 from stream_priors.rules.amounts import AmountRule
-from stream_priors.rules.conditions import test_for
+from stream_priors.rules.derived import derivations, derived_type
 from stream_priors.rules.labels import LabelRule
 from stream_priors.rules.names import quoted
 from stream_priors.rules.totals import KeyTypes
@@ -33,7 +34,7 @@ class Count(NamedTuple):
 
     tally: Tally
     counter: Counter
-    numbers: list[tuple[str, Numbers]]  # by column
+    numbers: NumberColumns
 
     def finish(self) -> Tally:
         self.counter.finish()
@@ -55,11 +56,13 @@ class CountPlan:
         self.constants = dict((*request.constants, *absent))
         self.marks = csv_marks or spec.csv.decimal or "plain"
         shapes = {**shapes, **{name: Shape(ColumnType(constant.kind)) for name, constant in self.constants.items()}}
+        self.derived = derivations(spec.columns, shapes)
+        shapes |= {name: Shape(derived_type(how)) for name, how in self.derived.items()}
         doubles = {name for name, place in request.stored if place.is_double}
         self.types = {
             name: shape.type._replace(widened=True) if name in doubles else shape.type for name, shape in shapes.items()
         }
-        for name in (*spec.by, spec.amount, *(test.column for test in spec.where)):
+        for name in (*spec.by, spec.amount, *(one.column for one in (*spec.where, *self.derived.values()))):
             if name is not None and shapes[name].is_list:
                 raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
         label_type, is_list = self.types[spec.label], shapes[spec.label].is_list
@@ -71,18 +74,20 @@ class CountPlan:
 
     def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         def column(name: str, is_key: bool) -> Column:
+            if how := self.derived.get(name):
+                return derived_column(column(how.column, False), self.types[how.column], how, self.marks, numbers)
             constant = self.constants.get(name)
             return open_column(name, is_key) if constant is None else ConstantColumn(raw_value(constant))
 
-        spec, tally = self.spec, Tally(max_classes)
+        spec, tally, amounts = self.spec, Tally(max_classes), None
+        numbers: NumberColumns = []
         label = column(spec.label, self.separator is None)
         if self.separator is not None:
             label = Splitter(label, self.separator)
-        numbers, amounts, filters = [], None, []
-        for condition in spec.where:
-            test = test_for(condition, self.types[condition.column], self.marks)
-            numbers.append((condition.column, Numbers(test.storage, test.divisor, test.marks)))
-            filters.append(Filter(column(condition.column, False), numbers[-1][1], test))
+        filters = [
+            filter_on(column(test.column, False), self.types[test.column], test, self.marks, numbers)
+            for test in spec.where
+        ]
         if (name := spec.amount) is not None:
             rule = AmountRule(spec, self.types[name], self.marks)
             numbers.append((name, Numbers(rule.storage, rule.divisor, rule.marks)))

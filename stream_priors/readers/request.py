@@ -1,11 +1,13 @@
 """Parts what is asked of a file's rows from what its partition values settle."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from stream_priors.model.files import Constant, TableColumn
 from stream_priors.model.options import ReadSpec
-from stream_priors.rules.conditions import constants_pass
+from stream_priors.rules.derived import derived_constant, stored_names, with_sources
+from stream_priors.rules.filters import constants_pass
 from stream_priors.rules.values import ColumnType
 
 
@@ -21,6 +23,10 @@ class Request(NamedTuple):
     def columns(self) -> list[str]:
         """The ones to find in the file."""
         return [name for name in self.spec.columns if name not in dict(self.constants)]
+
+    def columns_among(self, names: Sequence[str]) -> list[str]:
+        """The ones to read in a file with these columns: a derived one gives way to its source."""
+        return stored_names(self.columns, names)
 
 
 class FileRequest(NamedTuple):
@@ -39,7 +45,7 @@ def divide(
     spec: ReadSpec, constants: tuple[tuple[str, Constant], ...], stored: tuple[tuple[str, TableColumn], ...]
 ) -> FileRequest | None:
     """None if a filter leaves the whole file out."""
-    known = dict(constants)
+    known = {name: value for name in spec.columns if (value := derived_constant(name, dict(constants)))}
     if not constants_pass(tuple((test, known[test.column]) for test in spec.where if test.column in known)):
         return None
     rest = spec._replace(
@@ -48,8 +54,8 @@ def divide(
     )
     request = Request(
         rest,
-        tuple(pair for pair in constants if pair[0] in rest.columns),
-        tuple(pair for pair in stored if pair[0] in rest.columns),
+        tuple(pair for pair in known.items() if pair[0] in rest.columns),
+        tuple(pair for pair in stored if pair[0] in with_sources(rest.columns)),
         tuple(name for name, constant in constants if name != constant.name),
     )
     by = [name for name in spec.by if name in known]

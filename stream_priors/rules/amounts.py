@@ -1,10 +1,12 @@
 """What `--weight` and `--count` accept."""
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.text.values import SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT, exact_number
+from stream_priors.kernels.text.values import SEEN_COMMA, SEEN_POINT, SEEN_SURE, exact_number
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType
+
+SAY_WHICH = "Pass --decimal , or --decimal . to say which is the decimal mark"
 
 
 class AmountRule:
@@ -14,7 +16,8 @@ class AmountRule:
         self.whole = spec.weight is None
         numeric = column_type.meaning in ("integer", "float", "decimal", "boolean")
         self.storage = column_type.storage if numeric else "number_text" if column_type.meaning == "text" else "opaque"
-        self.divisor = 10.0**column_type.scale
+        self.places = column_type.scale if numeric else 0
+        self.divisor = 10.0**self.places
 
     def text(self, raw: bytes | None) -> str | None:
         if raw and self.type.meaning == "text":
@@ -34,17 +37,19 @@ class AmountRule:
             else ("--weight", "a finite number, 0 or more")
         )
         found = "is missing" if text is None else f"is {quoted(text)}"
-        other_marks = (
-            text and not exact_number(text, self.marks) and (exact_number(text, ",") or exact_number(text, "."))
-        )
-        hint = ". Pass --decimal , or --decimal . to say which mark is the decimal one" if other_marks else ""
+        readings = {exact_number(text, marks) for marks in ",."} if text and self.type.meaning == "text" else set()
+        hint = f". {SAY_WHICH}" if readings - {None, exact_number(text or "", self.marks)} else ""
         return f"{option} {quoted(self.column)} {found} on a labelled row; it must be {needed}{hint}"
 
 
-def check_marks(column: str, seen: int) -> None:
-    """In a file separated by semicolons either mark may be the decimal one, as long as the column leaves no doubt."""
-    if seen & SEEN_POINT and (seen & SEEN_COMMA or not seen & SEEN_SURE_POINT):
-        doubt = "has both points and commas" if seen & SEEN_COMMA else "has points that could all be thousands marks"
-        raise DataError(
-            f"column {quoted(column)} {doubt}. Pass --decimal , or --decimal . to say which is the decimal mark"
-        )
+def check_marks(column: str, seen: int, marks: str = "either", is_count: bool = False) -> None:
+    """Without `--decimal`, a column of numbers in text must leave no doubt that its marks are not for thousands.
+
+    There is doubt about a point in a file separated by semicolons, and about any mark in a count, which needs none.
+    """
+    if seen & SEEN_POINT and seen & SEEN_COMMA:
+        raise DataError(f"column {quoted(column)} has both points and commas. {SAY_WHICH}")
+    is_odd = (is_count and marks in ("plain", "either")) or (marks == "either" and seen & SEEN_POINT)
+    if seen and is_odd and not seen & SEEN_SURE:
+        kind = "points" if seen & SEEN_POINT else "commas"
+        raise DataError(f"column {quoted(column)} has {kind} that could all be thousands marks. {SAY_WHICH}")

@@ -1,15 +1,15 @@
 """Matches the column names that users type to the ones that files have."""
 
 from collections.abc import Sequence
-from unicodedata import normalize
 
 from stream_priors.errors import DataError
+from stream_priors.rules.values import normalized
 
 MOST_LISTED = 30
 
 
 def loose(name: str) -> str:
-    return "".join(normalize("NFC", name).lstrip("\ufeff").casefold().split())
+    return "".join(normalized(name).lstrip("\ufeff").casefold().split())
 
 
 def find_column(wanted: str, names: Sequence[str]) -> int | None:

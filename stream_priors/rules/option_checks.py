@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import isnan, nan
 from operator import index
 from typing import Any
-from unicodedata import normalize
 
 from stream_priors.errors import UsageError
 from stream_priors.model.options import Condition
 from stream_priors.rules.conditions import parse_condition
 from stream_priors.rules.names import listed, quoted
-from stream_priors.rules.values import plain_spelling
+from stream_priors.rules.values import normalized, plain_spelling
 
 Check = Callable[[str, Any], Any]
 QUOTED = r'"((?:[^"]|"")*)"'
 MOST_ALPHA = 1e18
+MOST_TESTS = 100  # each reads its column, with buffers of its own
 
 
 def several(value: Any) -> list[Any]:
@@ -46,7 +46,7 @@ def spelt(option: str, value: Any) -> str:
         value = value.item()
     if value is None or value != value or (isinstance(value, Iterable) and not isinstance(value, str)):
         raise UsageError(f"{option} needs text, numbers or booleans, not {quoted(value)}")
-    return normalize("NFC", text(option, plain_spelling(value)))
+    return normalized(text(option, plain_spelling(value)))
 
 
 def number(option: str, value: Any) -> float:
@@ -166,7 +166,9 @@ def column_list(option: str, value: object) -> tuple[str, ...]:
 
 
 def conditions(option: str, value: object) -> tuple[Condition, ...]:
-    return tuple(parse_condition(text(option, test)) for test in several(value))
+    if len(tests := several(value)) > MOST_TESTS:
+        raise UsageError(f"{option} takes at most {MOST_TESTS} tests; one can list many values: COL not in (A, B)")
+    return tuple(parse_condition(text(option, test)) for test in tests)
 
 
 def spellings(option: str, value: object) -> tuple[str, ...]:

@@ -2,16 +2,19 @@
 
 import struct
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
-from unicodedata import normalize
+from unicodedata import combining, is_normalized, normalize
 
+from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.counts import Label
-from stream_priors.model.files import Kind
+from stream_priors.model.files import Kind, Meaning
 
-Meaning = Literal["text", "wide_text", "integer", "float", "boolean", "decimal", "date", "time", "timestamp", "uuid"]
 Storage = Literal["text", "signed", "unsigned", "float", "half", "big_endian", "int96"]
 
 KINDS: dict[type, Kind] = {bool: "boolean", int: "integer", float: "float", str: "string"}
+PERIODS = {"hour": 13, "month": 7, "year": 4}  # the length of each as ISO text. Like dates, they count from 1970
+SHORT_TEXT = 256
 JULIAN_1970 = 2_440_588
 DAYS_IN_400_YEARS = 146_097
 
@@ -28,6 +31,15 @@ class ColumnType(NamedTuple):
     def spell(self, raw: bytes) -> str | None:
         """None for a missing value. Raises UnicodeDecodeError for text that is not UTF-8."""
         return SPELLERS[self.meaning](self, raw)
+
+
+def normalized(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """`normalize` takes quadratic time to put a long run of accents in order, so that is done for it."""
+    if len(text) > SHORT_TEXT and not is_normalized(form, text):
+        parts = (text[at : at + SHORT_TEXT] for at in range(0, len(text), SHORT_TEXT))
+        apart = "".join(normalize("NFD" if form == "NFC" else "NFKD", part) for part in parts)
+        text = "".join("".join(sorted(run, key=combining)) for _, run in groupby(apart, lambda c: not combining(c)))
+    return normalize(form, text)
 
 
 def spelling(label: Label) -> str:
@@ -60,7 +72,7 @@ def spell_all(column_type: ColumnType, raws: list[bytes]) -> list[str | None]:
 
 
 def spell_text(column_type: ColumnType, raw: bytes) -> str | None:
-    return None if not raw and column_type.kind == "cell" else normalize("NFC", raw.decode())
+    return None if not raw and column_type.kind == "cell" else normalized(raw.decode())
 
 
 def integer_of(column_type: ColumnType, raw: bytes) -> int:
@@ -99,6 +111,19 @@ def iso_date(days: int) -> str:
     return f"{within.year + 400 * cycles:04}-{within.month:02}-{within.day:02}"
 
 
+def iso_hour(hours: int) -> str:
+    return f"{iso_date(hours // 24)}T{hours % 24:02}"
+
+
+def iso_month(months: int) -> str:
+    return f"{1970 + months // 12:04}-{months % 12 + 1:02}"
+
+
+def period_start(text: str) -> tuple[int, bool] | None:
+    """The moment at which `2026`, `2026-01` or `2026-01-31T09` starts."""
+    return exact_moment(text + "0000-01-01T00:00"[len(text) :]) if len(text) in PERIODS.values() else None
+
+
 def iso_time(ticks: int, scale: int) -> str:
     seconds, nanoseconds = divmod(ticks * 10 ** (9 - scale), 10**9)
     fraction = f".{nanoseconds:09}".removesuffix("000") if nanoseconds else ""
@@ -116,7 +141,7 @@ def spell_uuid(_: ColumnType, raw: bytes) -> str:
 
 SPELLERS: dict[Meaning, Callable[[ColumnType, bytes], str | None]] = {
     "text": spell_text,
-    "wide_text": lambda _, raw: normalize("NFC", raw.decode("utf-32-le").rstrip("\0")),  # NumPy's strings
+    "wide_text": lambda _, raw: normalized(raw.decode("utf-32-le").rstrip("\0")),  # NumPy's strings
     "integer": lambda column_type, raw: str(integer_of(column_type, raw)),
     "float": spell_float,
     "boolean": lambda _, raw: spelling(any(raw)),
@@ -124,5 +149,8 @@ SPELLERS: dict[Meaning, Callable[[ColumnType, bytes], str | None]] = {
     "date": lambda column_type, raw: iso_date(integer_of(column_type, raw)),
     "time": lambda column_type, raw: iso_time(integer_of(column_type, raw), column_type.scale),
     "timestamp": spell_timestamp,
+    "hour": lambda column_type, raw: iso_hour(integer_of(column_type, raw)),
+    "month": lambda column_type, raw: iso_month(integer_of(column_type, raw)),
+    "year": lambda column_type, raw: f"{1970 + integer_of(column_type, raw):04}",
     "uuid": spell_uuid,
 }

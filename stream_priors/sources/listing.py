@@ -10,6 +10,7 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.model.files import DataFile, Listing, TableVersion
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.model.options import Options
+from stream_priors.rules.derived import with_sources
 from stream_priors.rules.names import loose
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import choose
@@ -50,7 +51,7 @@ class _Lister:
         self._options = options
         self._is_one_of_many = is_one_of_many  # so a named file may come from a glob that the shell expanded
         self._disk = Disk()
-        self._partitions = Partitions(options.read.columns)
+        self._partitions = Partitions(with_sources(options.read.columns))
         self._wants_split = SPLIT in map(loose, options.read.columns)
         self._manifests = cache(Manifests)
         self._files: dict[Hashable, DataFile] = {}

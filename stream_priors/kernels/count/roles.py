@@ -3,11 +3,10 @@
 Each works out a table with an item for every code, once per dictionary, and then only looks codes up in it.
 """
 
-from math import nan
-from typing import Any
+from typing import Protocol
 
 import cython
-from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.math import INFINITY, NAN, fabs
 from cython.cimports.stream_priors.kernels.base.bits import (
     F64s,
     I64s,
@@ -17,17 +16,40 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     U32s,
     copy_of,
     i64,
+    load,
+    low_bits,
+    mix,
     span_of,
-    u8,
+    u64,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
 from cython.cimports.stream_priors.kernels.count.column import Column, code_of, entry_of
-from cython.cimports.stream_priors.kernels.count.numbers import Numbers
-from cython.cimports.stream_priors.kernels.count.roles import FAILS, UNFIT
+from cython.cimports.stream_priors.kernels.count.numbers import Numbers, Storage
+from cython.cimports.stream_priors.kernels.count.roles import FAILS, MISSING, PASSES, UNFIT
 from cython.cimports.stream_priors.kernels.count.tally import NULL_FIELD
 
 from stream_priors.errors import RowError
+
+VERDICTS = PASSES, FAILS, UNFIT, MISSING
+SCATTER = cython.declare(u64, 0x9E3779B97F4A7C15)
+
+
+class AmountCheck(Protocol):
+    whole: bool
+    places: int  # of a decimal
+
+    def exact_count(self, raw: bytes) -> int: ...
+    def complaint(self, raw: bytes | None) -> str: ...
+
+
+class Judge(Protocol):
+    ranges: list[tuple[float, float]]
+    needles: list[bytes]
+
+    def verdict(self, difference: int) -> int: ...
+    def judge(self, raw: bytes) -> int: ...
+    def complaint(self, raw: bytes) -> str: ...
 
 
 class Role:
@@ -88,9 +110,20 @@ class Coder(Role):
 class Amounts(Role):
     """What each row adds: a weight, or a whole count as an int64 in the double's place. Unfit ones are negative."""
 
-    def __init__(self, column: Column, numbers: Numbers, rule: Any) -> None:
+    def __init__(self, column: Column, numbers: Numbers, rule: AmountCheck) -> None:
         super().__init__(column)
         self.numbers, self.rule, self.whole = numbers, rule, rule.whole
+        self.unit = int("1" + "0" * rule.places) % 2**64
+
+    def whole_count(self, value: cython.double, entry: Span) -> i64:
+        """-1 if it is none. A decimal's double may be a little off, so its last 64 bits have the last word."""
+        count: i64 = cython.cast(i64, value + 0.5)
+        if self.unit == 1:
+            return count if count == value else -1
+        bits: u64 = 0
+        for at in range(entry.size):
+            bits = bits << 8 | entry.at[at if self.numbers.storage == Storage.BIG_ENDIAN else entry.size - 1 - at]
+        return count if bits == count * self.unit and fabs(count - value) <= value * 1e-14 else -1
 
     def convert(self) -> cython.int:
         entries = self.column.entries
@@ -102,9 +135,10 @@ class Amounts(Role):
             self.table.reserve(8 * (entries + 1))
             counts: I64s = self.table.i64s
             for i in range(entries + 1):
-                if values[i] < 1e15:
-                    counts[i] = cython.cast(i64, values[i])
-                    counts[i] = counts[i] if counts[i] == values[i] else -1
+                if values[i] < 0:
+                    counts[i] = -1
+                elif values[i] < (1e15 if self.unit == 1 else 1e13):
+                    counts[i] = self.whole_count(values[i], entry_of(self.column, i))
                 else:
                     with cython.gil:
                         counts[i] = self.rule.exact_count(copy_of(entry_of(self.column, i)))
@@ -127,20 +161,38 @@ class Amounts(Role):
 class Filter(Role):
     """Applies one condition. The rule, in Python, has the last word; this settles the clear cases without it.
 
-    A number outside `rule.near` is plainly below or above the value. ASCII text that differs from `rule.needle` in
-    more than case is plainly not equal to it.
+    A number outside `rule.ranges` is plainly not equal to an operand, and is below or above a lone one. ASCII text
+    whose fingerprint no needle has is plainly not equal to any.
     """
 
-    def __init__(self, column: Column, numbers: Numbers, rule: Any) -> None:
+    def __init__(self, column: Column, numbers: Numbers, rule: Judge) -> None:
         super().__init__(column)
         self.numbers, self.rule = numbers, rule
-        near: tuple[Any, ...] = rule.near or (nan, nan)
-        self.low, self.high = near
         self.below, self.above = rule.verdict(-1), rule.verdict(1)
-        self.needle_bytes = rule.needle
-        if self.needle_bytes is not None:
-            self.needle = span_of(self.needle_bytes, len(self.needle_bytes))
         self.asked, self.answers = Keys(), Buffer()
+        self.ranges = len(rule.ranges)
+        self.lows, self.highs = Buffer(8 * (self.ranges + 1)), Buffer(8 * (self.ranges + 1))
+        self.lows.f64s[0] = self.highs.f64s[0] = NAN
+        highest: cython.double = -INFINITY
+        for i, (low, high) in enumerate(rule.ranges):
+            highest = max(highest, high)
+            self.lows.f64s[i], self.highs.f64s[i] = low, highest
+        if rule.needles:
+            self.needle_mask, self.needle_marks = low_bits(len(rule.needles).bit_length() + 8), Buffer()
+            self.needle_marks.reserve_zeroed(self.needle_mask + 1)
+            for needle in rule.needles:
+                padded: bytes = needle + bytes(8)
+                self.needle_marks.u8s[fingerprint(span_of(padded, len(needle))) & self.needle_mask] = 1
+
+    def is_near(self, value: cython.double) -> cython.bint:
+        """Whether it is in one of the ranges, or is NaN."""
+        lows = self.lows.f64s
+        first: i64 = 0
+        size: i64 = self.ranges
+        while size > 1:
+            first += (size >> 1) * (lows[first + (size >> 1)] <= value)
+            size -= size >> 1
+        return not value > self.highs.f64s[first]
 
     def ask(self, entry: Span) -> cython.int:
         if self.asked.footprint() > 1 << 23:
@@ -157,20 +209,23 @@ class Filter(Role):
         entries = self.column.entries
         self.table.reserve(entries + 1)
         table = self.table.u8s
-        table[entries] = FAILS
-        if self.needle.at:
+        table[entries] = MISSING
+        below, above = self.below, self.above
+        if self.needle_mask:
             for i in range(entries):
                 entry = entry_of(self.column, i)
-                table[i] = self.above if plainly_differs(entry, self.needle) else self.ask(entry)
+                mark = fingerprint(entry)
+                is_clear: cython.bint = mark != 0 and not self.needle_marks.u8s[mark & self.needle_mask]
+                table[i] = above if is_clear else self.ask(entry)
             return 0
         values = self.numbers.convert(self.column)
-        low, high, below, above = self.low, self.high, self.below, self.above
+        low, high = self.lows.f64s[0], self.highs.f64s[max(self.ranges - 1, 0)]
         for i in range(entries):
             is_below: cython.bint = values[i] < low
             is_above: cython.bint = values[i] > high
             table[i] = is_below * below + is_above * above
             if not is_below | is_above:
-                table[i] = self.ask(entry_of(self.column, i))
+                table[i] = self.ask(entry_of(self.column, i)) if self.is_near(values[i]) else above
         return 0
 
     def refuse_unfit(self, cell: i64, row: i64) -> cython.int:
@@ -195,12 +250,11 @@ class Filter(Role):
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def plainly_differs(text: Span, needle: Span) -> cython.bint:
-    high_bits: u8 = 0
-    difference: u8 = 0
-    for i in range(text.size):
-        high_bits |= text.at[i]
-    if text.size == needle.size:
-        for i in range(text.size):
-            difference |= text.at[i] ^ needle.at[i]
-    return text.size > 0 and high_bits < 128 and (text.size != needle.size or difference & ~32 != 0)
+def fingerprint(text: Span) -> u64:
+    """0 for text that is empty or not ASCII, which may be missing, or equal to other bytes."""
+    word: u64 = load(text.at) & low_bits(8 * text.size) if text.size < 8 else load(text.at + text.size - 8)
+    seen, mark = word, word
+    for at in range((text.size - 1) >> 3):
+        word = load(text.at + 8 * at)
+        seen, mark = seen | word, mix(mark, SCATTER) + word
+    return 0 if seen & cython.cast(u64, 0x8080808080808080) else mix(mark, SCATTER)

@@ -6,7 +6,7 @@ cdef enum:
 cdef enum:  # decimal marks
     COMMA = 1
     POINT = 2
-    SURE_POINT = 4  # one that cannot mark thousands
+    SURE = 4  # times a mark's flag, for one that cannot mark thousands
 
 cdef struct Notation:
     u8 decimal

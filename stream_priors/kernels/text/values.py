@@ -10,7 +10,7 @@ from cython.cimports.stream_priors.kernels.text.values import (
     COMMA,
     MOST_DIGITS,
     POINT,
-    SURE_POINT,
+    SURE,
     Moment,
     MomentRef,
     Notation,
@@ -19,7 +19,7 @@ from cython.cimports.stream_priors.kernels.text.values import (
     NumberRef,
 )
 
-SEEN_COMMA, SEEN_POINT, SEEN_SURE_POINT = COMMA, POINT, SURE_POINT
+SEEN_COMMA, SEEN_POINT, SEEN_SURE = COMMA, POINT, SURE * (COMMA | POINT)
 POWERS_OF_TEN = cython.declare(cython.double[23], [float(f"1e{power}") for power in range(23)])  # type: ignore[valid-type, misc]
 MONTH_DAYS = cython.declare(u8[13], [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
@@ -122,6 +122,9 @@ def read_double(text: Span, notation: NotationRef) -> cython.double:
     """NaN if it is no number."""
     number = cython.declare(Number)
     is_usual: cython.bint = not notation.is_local and parse_digits_and_point(text, cython.address(number))
+    if is_usual and number.exponent:
+        may_be_thousands: cython.bint = number.exponent == -3 and 4 < text.size < 8 and text.at[0] != ord("0")
+        notation.seen |= POINT if may_be_thousands else POINT | SURE * POINT
     if is_usual or parse_number(text, notation, cython.address(number)):
         return nearest_double(cython.address(number))
     return NAN
@@ -142,8 +145,8 @@ def parse_number(text: Span, notation: NotationRef, number: NumberRef) -> cython
     if accept(cursor, notation.decimal) or accept(cursor, notation.other_decimal):
         seen = COMMA if (cursor.at - 1)[0] == ord(",") else POINT
         number.exponent = -take_digits(cursor, number)
-        if seen == POINT and not (leads_thousands and number.exponent == -3 and cursor.at == cursor.end):
-            seen |= SURE_POINT
+        if not (leads_thousands and number.exponent == -3 and cursor.at == cursor.end):
+            seen |= SURE * seen
     cursor.failed |= whole == 0 and number.exponent == 0
     if accept(cursor, ord("e")) or accept(cursor, ord("E")):
         sign: i64 = -1 if accept(cursor, ord("-")) else 1

@@ -31,11 +31,12 @@ class Selection(NamedTuple):
 def select(schema: bytes, request: Request) -> Selection:
     leaves, stored = read_leaves(schema), dict(request.stored)
     paths = [leaf.path for leaf in leaves]
+    names = list(stored) or [".".join(path) for path in paths]
     if not stored:
-        refuse_shadowed(request, [".".join(path) for path in paths])
+        refuse_shadowed(request, names)
     numbers: dict[int, int] = {}
     columns, shapes, absent = {}, {}, []
-    for name in request.columns:
+    for name in request.columns_among(names):
         number = find_stored(stored[name], leaves) if name in stored else find_path(name, paths)
         if number is None:
             absent.append((name, stored[name].default or Constant(name, None)))

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from stream_priors.errors import DataError, StreamPriorsError, UsageError
+from stream_priors.rules.derived import stored_names
 from stream_priors.rules.names import loose, unknown_column
 from stream_priors.scan.frames.columns import to_arrow
 
@@ -67,7 +68,7 @@ def is_column(frame: object) -> bool:
 def needed(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """The top-level columns that the wanted ones may be, or be inside. The Arrow reader makes the final choice."""
     found: dict[str, None] = {}
-    for name in wanted:
+    for name in stored_names(wanted, list(map(str, names))):
         matches = [name] if name in names else [top for top in names if f"{loose(name)}.".startswith(f"{loose(top)}.")]
         if not matches:
             raise unknown_column(name, names)

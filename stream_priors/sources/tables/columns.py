@@ -6,10 +6,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import Constant, TableColumn
+from stream_priors.model.files import Constant, Meaning, TableColumn
+from stream_priors.rules.derived import stored_names
 from stream_priors.rules.names import find_column, unknown_column
 from stream_priors.rules.values import KINDS, ColumnType, plain_spelling
 from stream_priors.sources.partitions import Constants
+
+MEANINGS: dict[str, Meaning] = {"Decimal": "decimal", "date": "date", "datetime": "timestamp", "time": "time"}
 
 
 class Field(NamedTuple):
@@ -30,7 +33,7 @@ def resolve(wanted: Sequence[str], schema: Sequence[Field], outer: Constants) ->
     columns = [(field,) for field in schema] + [column for field in schema for column in _below((field,))]
     names = [name_of(column) for column in columns]
     found = {}
-    for name in wanted:
+    for name in stored_names(wanted, [*names, *dict(outer)]):
         at = names.index(name) if name in names else find_column(name, names)  # a whole name comes before a field
         if at is None and name not in dict(outer):
             raise unknown_column(name, names)
@@ -65,4 +68,5 @@ def constant(name: str, value: object, type_name: str) -> Constant:
         text = ColumnType("float", "float", "float").spell(struct.pack("<f", value))
     else:
         text = format(value, "f") if isinstance(value, Decimal) else plain_spelling(value)
-    return Constant(name, None) if text is None else Constant(name, text, KINDS.get(type(value), "string"))
+    kind, meaning = KINDS.get(type(value), "string"), MEANINGS.get(type(value).__name__, "text")
+    return Constant(name, None) if text is None else Constant(name, text, kind, meaning)

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from stream_priors.errors import DataError, UsageError
+from stream_priors.kernels.text.values import exact_moment
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
@@ -12,17 +13,11 @@ def is_version(as_of: str) -> bool:
     return as_of.isascii() and as_of.isdecimal()
 
 
-def since_epoch(text: str) -> timedelta:
-    """A bare date is midnight, and a time without a zone is UTC."""
-    moment = datetime.fromisoformat(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH
-
-
 def milliseconds(as_of: str) -> int:
-    try:
-        return since_epoch(as_of) // MILLISECOND
-    except ValueError:
-        raise UsageError(f"--as-of {as_of!r} is neither a version nor a time like 2026-01-31T12:00:00Z") from None
+    """A bare date is midnight, and a time without a zone is UTC."""
+    if (moment := exact_moment(as_of)) and moment[1]:
+        return moment[0] // 10**6
+    raise UsageError(f"--as-of {as_of!r} is neither a version nor a time like 2026-01-31T12:00:00Z")
 
 
 def too_early(as_of: str, first: int) -> DataError:

@@ -4,16 +4,14 @@ The rows that remain are still tested, so a condition is handed over only where 
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import timedelta
 
 from pyiceberg import expressions
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.transforms import IdentityTransform
 
+from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.options import Condition
 from stream_priors.sources.tables.columns import Column, name_of
-from stream_priors.sources.tables.history import since_epoch
 
 _PREDICATES: dict[str, type[expressions.LiteralPredicate]] = {
     "=": expressions.EqualTo,
@@ -22,7 +20,7 @@ _PREDICATES: dict[str, type[expressions.LiteralPredicate]] = {
     ">": expressions.GreaterThan,
     ">=": expressions.GreaterThanOrEqual,
 }
-_UNITS = {"date": timedelta(days=1), "timestamp": timedelta(microseconds=1), "timestamptz": timedelta(microseconds=1)}
+_UNITS = {"date": 86_400 * 10**9, "timestamp": 1000, "timestamptz": 1000}  # in nanoseconds
 
 
 def hidden_partition_filter(
@@ -34,25 +32,25 @@ def hidden_partition_filter(
     result: expressions.BooleanExpression = expressions.AlwaysTrue()
     for condition in conditions:
         column = columns.get(condition.column)
-        if column is None or column[-1].id not in sources or column[-1].default or condition.operator == "!=":
+        if column is None or column[-1].id not in sources or column[-1].default:
             continue
         # pyiceberg binds names to today's schema, even for a past snapshot.
         if schema.find_column_name(column[-1].id) != name_of(column):
             continue
-        value = _literal(str(schema.find_type(column[-1].id)), condition)
-        if value is not None:
-            result = expressions.And(result, _PREDICATES[condition.operator](name_of(column), value))
+        values = [_literal(str(schema.find_type(column[-1].id)), operand.text) for operand in condition.operands]
+        if None in values or condition.operator in ("!=", "not in"):
+            continue
+        if condition.operator == "in":
+            result = expressions.And(result, expressions.In(name_of(column), values))
+        else:
+            result = expressions.And(result, _PREDICATES[condition.operator](name_of(column), *values))
     return result
 
 
-def _literal(type_name: str, condition: Condition) -> int | str | None:
-    text = condition.value
-    if not text.isascii() or (condition.quoted and condition.operator == "="):
-        return None
-    if type_name in ("int", "long") and text.removeprefix("-").isdecimal():
+def _literal(type_name: str, text: str) -> int | None:
+    if type_name in ("int", "long") and text.isascii() and text.removeprefix("-").isdecimal():
         return int(text)
-    if type_name in _UNITS and text[4:5] == "-" and not text.partition(".")[2][6:7].isdecimal():
-        with suppress(ValueError):
-            whole, rest = divmod(since_epoch(text), _UNITS[type_name])
-            return None if rest else whole
+    if type_name in _UNITS and (moment := exact_moment(text)) and moment[1]:
+        whole, rest = divmod(moment[0], _UNITS[type_name])
+        return None if rest else whole
     return None

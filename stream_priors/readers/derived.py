@@ -1,0 +1,33 @@
+"""Builds the kernel's filters and derived columns from their rules."""
+
+from stream_priors.kernels.count.column import Column
+from stream_priors.kernels.count.derived import Outcomes, Periods
+from stream_priors.kernels.count.numbers import Numbers
+from stream_priors.kernels.count.roles import Filter
+from stream_priors.model.options import Condition
+from stream_priors.rules.derived import Period
+from stream_priors.rules.filters import filter_rule
+from stream_priors.rules.values import ColumnType
+
+NumberColumns = list[tuple[str, Numbers]]  # by name, so that the decimal marks in each can be checked afterwards
+
+
+def filter_on(column: Column, column_type: ColumnType, test: Condition, marks: str, numbers: NumberColumns) -> Filter:
+    rule = filter_rule(test, column_type, marks)
+    numbers.append((test.column, Numbers(rule.storage, rule.divisor, rule.marks)))
+    return Filter(column, numbers[-1][1], rule)
+
+
+def derived_column(
+    source: Column, source_type: ColumnType, how: Period | Condition, marks: str, numbers: NumberColumns
+) -> Column:
+    if isinstance(how, Condition):
+        return Outcomes(filter_on(source, source_type, how, marks, numbers))
+
+    def complain(raw: bytes) -> str:
+        return how.complaint(raw.decode(errors="replace") if source_type.storage == "text" else source_type.spell(raw))
+
+    per_day = {"date": 1, "hour": 24, "timestamp": 86_400 * 10**source_type.scale}.get(source_type.meaning)
+    if per_day is None:
+        return Periods(source, complain, how.unit, "iso_text" if source_type.meaning == "text" else "none", 1)
+    return Periods(source, complain, how.unit, "int96" if source_type.storage == "int96" else "ticks", per_day)

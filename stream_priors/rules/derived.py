@@ -1,0 +1,92 @@
+"""Columns that are worked out from another: a period such as `day(ts)`, or a test such as `score >= 0.5`.
+
+A name is read so only where there is no column of that very name.
+"""
+
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from stream_priors.errors import DataError, UsageError
+from stream_priors.kernels.text.values import exact_moment
+from stream_priors.model.files import Constant, Meaning
+from stream_priors.model.options import Condition
+from stream_priors.rules.conditions import bare_name, parse_condition
+from stream_priors.rules.filters import judge_constant
+from stream_priors.rules.names import loose, quoted
+from stream_priors.rules.values import PERIODS, ColumnType, iso_hour
+
+UNITS: dict[str, Meaning] = {"hour": "hour", "day": "date", "month": "month", "year": "year"}
+
+
+class Period(NamedTuple):
+    column: str
+    unit: str  # a key of UNITS
+
+    def complaint(self, text: str | bytes | None) -> str:
+        return f"{self.unit}() needs dates, timestamps or ISO text, but column {quoted(self.column)} has {quoted(text)}"
+
+
+@lru_cache(maxsize=1024)
+def derivation(name: str) -> Period | Condition | None:
+    if any(mark in name for mark in "=<>("):  # spares a plain name the regular expressions
+        with suppress(UsageError):
+            return parse_condition(name)
+        if found := re.fullmatch(rf"(?is)\s*({'|'.join(UNITS)})\s*\((.+)\)\s*", name):
+            return Period(bare_name(found[2].strip()), found[1].lower())
+    return None
+
+
+def derived_type(how: Period | Condition) -> ColumnType:
+    if isinstance(how, Period):
+        return ColumnType("string", UNITS[how.unit], "signed")
+    return ColumnType("boolean", "boolean", "unsigned")
+
+
+def lineage(name: str) -> list[str]:
+    """The name, the one that it would derive from, and so on."""
+    names = [name]
+    while how := derivation(names[-1]):
+        names.append(how.column)
+    return names
+
+
+def with_sources(wanted: Iterable[str]) -> tuple[str, ...]:
+    """Every name that may have to be read."""
+    return tuple(dict.fromkeys(source for name in wanted for source in lineage(name)))
+
+
+def stored_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+    """What to read among the columns called `names`: each wanted one itself, or else the one that it derives from."""
+
+    def stored(name: str) -> str:
+        *derived, root = lineage(name)
+        return next((one for one in derived if loose(one) in map(loose, names)), root)
+
+    return list(dict.fromkeys(map(stored, wanted)))
+
+
+def derivations(wanted: Iterable[str], stored: Container[str]) -> dict[str, Period | Condition]:
+    """How to get the wanted columns from those that `stored_names` chose."""
+    found = {}
+    for name in wanted:
+        while name not in stored and (how := derivation(name)):
+            found[name], name = how, how.column
+    return found
+
+
+def derived_constant(name: str, constants: Mapping[str, Constant]) -> Constant | None:
+    """The value of a name in a file with these partition keys; None if they do not settle it."""
+    how = derivation(name)
+    if name in constants or how is None or (source := derived_constant(how.column, constants)) is None:
+        return constants.get(name)
+    if isinstance(how, Condition):
+        passes = judge_constant(how, source)
+        return Constant(name, None if passes is None else str(passes).lower(), "boolean")
+    moment = exact_moment(source.text or "")
+    if source.text and not (moment and moment[1]):
+        raise DataError(how.complaint(source.text))
+    text = moment and iso_hour(moment[0] // (3600 * 10**9))[: PERIODS.get(how.unit, len("2026-01-31"))]
+    return Constant(name, text, "string", UNITS[how.unit])
