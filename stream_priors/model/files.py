@@ -17,6 +17,7 @@ Meaning = Literal[
     "text", "wide_text", "integer", "float", "boolean", "decimal", "uuid",
     "date", "time", "timestamp", "hour", "month", "year",
 ]  # fmt: skip
+Span = tuple[int, int]  # the start and the end of some bytes of a file
 
 
 class Constant(NamedTuple):
@@ -42,8 +43,8 @@ class OpenFile(Protocol):
 
     descriptor: int  # of a local file that `pread` can read, or else -1
 
-    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
-        """A hint that these (start, end) ranges come next: each from start to end, several side by side."""
+    def expect(self, ranges: Sequence[Span]) -> None:
+        """A hint that these ranges come next: each from start to end, several side by side."""
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         """Fills `buffer`, unless the file ends first, and returns the bytes read. A stream is read in order."""

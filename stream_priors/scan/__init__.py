@@ -12,7 +12,7 @@ from stream_priors.readers.request import FileRequest, divide
 from stream_priors.readers.tasks import FileCounts, naming
 from stream_priors.results.estimate import Estimate, make_estimate
 from stream_priors.rules.totals import Totals
-from stream_priors.scan.executors import Runner, Threads, Workers, dask_workers, usable_cores
+from stream_priors.scan.executors import Runner, Workers, dask_workers, thread_workers, usable_cores
 from stream_priors.scan.pipeline import Pipeline, Progress
 from stream_priors.sources import REMOTE_TASKS, list_files
 from stream_priors.sources.tree import some_paths
@@ -72,9 +72,9 @@ def choose_workers(
             return (stack.enter_context(dask_workers(options.dask)),) * 2
         if executor is not None:
             return (Workers(executor, options.threads or max(getattr(executor, "_max_workers", 0), threads)),) * 2
-    counters = Workers(stack.enter_context(Threads(threads)), threads)
+    counters = stack.enter_context(thread_workers(threads))
     if any(file.remote for file, _ in wanted):
-        return Workers(stack.enter_context(Threads(REMOTE_TASKS)), REMOTE_TASKS), counters
+        return stack.enter_context(thread_workers(REMOTE_TASKS)), counters
     return counters, counters
 
 

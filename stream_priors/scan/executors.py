@@ -4,11 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from queue import SimpleQueue
-from threading import Lock, Thread
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from stream_priors.errors import DataError, missing_extra
+from stream_priors.threads import Threads
 
 T = TypeVar("T")
 POLL = 0.1  # seconds
@@ -37,65 +36,6 @@ def usable_cores() -> int:
     except (OSError, ValueError):
         return cores
     return min(cores, -(-quota // period))
-
-
-class Task:
-    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self._call: tuple[Callable[..., Any], tuple[Any, ...]] | None = function, arguments
-        self._value: Any = None
-        self._error: BaseException | None = None
-        self._unfinished = Lock()
-        self._unfinished.acquire()
-
-    def run(self) -> None:
-        call, self._call = self._call, None
-        try:
-            self._value = call and call[0](*call[1])
-        except BaseException as error:
-            self._error = error
-        self._unfinished.release()
-
-    def done(self) -> bool:
-        return not self._unfinished.locked()
-
-    def result(self, timeout: float | None = None) -> Any:
-        if not self._unfinished.acquire(timeout=-1 if timeout is None else timeout):
-            raise TimeoutError
-        self._unfinished.release()
-        if self._error is not None:
-            raise self._error
-        return self._value
-
-    def cancel(self) -> bool:
-        self._call = None
-        return True
-
-
-class Threads:
-    """Unlike a ThreadPoolExecutor, it loads at once, and an interrupted program does not wait for it."""
-
-    def __init__(self, size: int) -> None:
-        self._size, self._started = size, 0
-        self._tasks: SimpleQueue[Task | None] = SimpleQueue()
-
-    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Task:
-        task = Task(function, arguments)
-        self._tasks.put(task)
-        if self._started < self._size:
-            self._started += 1
-            Thread(target=self._work, name="stream-priors", daemon=True).start()
-        return task
-
-    def _work(self) -> None:
-        while (task := self._tasks.get()) is not None:
-            task.run()
-
-    def __enter__(self) -> "Threads":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        for _ in range(self._started):
-            self._tasks.put(None)
 
 
 class Workers(NamedTuple):
@@ -131,6 +71,12 @@ def wait(pending: Pending | None, poll: Callable[[], object]) -> Any:
             if pending.done():
                 return pending.result()
     return None
+
+
+@contextmanager
+def thread_workers(size: int) -> Iterator[Workers]:
+    with Threads(size) as threads:
+        yield Workers(threads, size)
 
 
 @contextmanager

@@ -2,12 +2,18 @@
 
 import os
 
-# Query parameters that grant access to a file and play no part in naming it.
-_SIGNING_PREFIXES = ("x-amz-", "x-goog-", "response-")
-_SIGNING = (
-    "signature expires awsaccesskeyid googleaccessid policy key-pair-id x-id token access_token api_key apikey "
-    "sig sv ss srt sp se st spr sr si sip sdd ses skoid sktid skt ske sks skv rscc rscd rsce rscl rsct"
-)
+# The ways to sign a URL: the query parameters that show each, and those that then play no part in naming the file.
+_SIGNING = {
+    "x-amz-signature": "x-amz-* response-* x-id",
+    "x-goog-signature": "x-goog-* response-*",
+    "signature awsaccesskeyid": "awsaccesskeyid expires x-amz-* response-*",
+    "signature googleaccessid": "googleaccessid expires response-*",
+    "signature key-pair-id": "key-pair-id expires policy x-amz-* response-* x-id",
+    "sig sv": "sv ss srt sp se st spr sr si sip sdd ses skoid sktid skt ske sks skv rscc rscd rsce rscl rsct",
+    "signature": "signature",
+    "sig": "sig",
+}
+_SECRETS = "token", "access_token", "api_key", "apikey", "awsaccesskeyid"
 
 
 def is_url(source: str) -> bool:
@@ -36,11 +42,25 @@ def public(source: str) -> str:
     if not is_web(source):
         user, at, after = rest.partition("@")
         rest = after if at and ":" in user.partition("/")[0] else rest  # a secret key can hold slashes
-        before, _, query = rest.partition("?")  # or else the ? is part of a glob
-        return f"{scheme}://{before if any(map(_is_signing, query.split('&'))) else rest}"
+        before, _, query = rest.partition("?")
+        is_secret = _naming(query) != query or any(
+            _name(part).startswith((*_SECRETS, "x-amz-")) for part in query.split("&")
+        )
+        return f"{scheme}://{before if is_secret else rest}"  # or else the ? is part of a glob
+    if has_unclear_login(source):
+        rest = rest.rpartition("@")[2] if "/" in rest.rpartition("@")[2] else "..."  # the @ may be in a query
     address, _, query = rest.partition("#")[0].partition("?")
     host, slash, path = address.partition("/")
-    return f"{scheme.lower()}://{host.rpartition('@')[2]}{slash}{path}{_digest(query)}"
+    return f"{scheme.lower()}://{host.rpartition('@')[2]}{slash}{path}{_digest(_naming(query))}"
+
+
+def has_unclear_login(url: str) -> bool:
+    """Whether what reads as a web URL's host may be the start of a password that holds `/`, `?` or `#`."""
+    import re
+
+    host, *rest = re.split("[/?#]", url.partition("://")[2], maxsplit=1)
+    is_plain_host = re.fullmatch(r"(.*@)?(localhost|\[.+\]|[\w-]+(\.[\w-]+)+)(:\d+)?", host)
+    return ":" in host and "@" in "".join(rest) and not is_plain_host
 
 
 def without_secrets(text: str) -> str:
@@ -49,16 +69,24 @@ def without_secrets(text: str) -> str:
     return " ".join("the URL" if "://" in word and "file://" not in word else word for word in words)[:300]
 
 
-def _is_signing(parameter: str) -> bool:
-    name, equals, _ = parameter.lower().partition("=")
-    return bool(equals) and (name.startswith(_SIGNING_PREFIXES) or name in _SIGNING.split())
+def _name(parameter: str) -> str:
+    return parameter.partition("=")[0].lower() if "=" in parameter else ""
+
+
+def _naming(query: str) -> str:
+    """A query less its signature, which is made anew for each run. Alone, `st=CA` or `token=1` may choose the file."""
+    from fnmatch import fnmatchcase
+
+    parameters = query.split("&")
+    names = set(map(_name, parameters))
+    signing = " ".join(rest for signs, rest in _SIGNING.items() if names.issuperset(signs.split())).split()
+    return "&".join(one for one in parameters if not any(fnmatchcase(_name(one), pattern) for pattern in signing))
 
 
 def _digest(query: str) -> str:
-    """Other parameters may choose the file (`?id=2`) or be secret, so they are told apart but not shown."""
-    naming = "&".join(parameter for parameter in query.split("&") if not _is_signing(parameter))
-    if not naming:
+    """A query may be secret, so it is told apart from others but not shown."""
+    if not query:
         return ""
     from hashlib import sha256
 
-    return "#" + sha256(os.fsencode(naming)).hexdigest()[:12]
+    return "#" + sha256(os.fsencode(query)).hexdigest()[:12]

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Lock
 from typing import Any
 
 import duckdb
@@ -12,10 +11,11 @@ import pyarrow as pa
 
 from stream_priors.errors import DataError, StreamPriorsError, UsageError
 from stream_priors.sql import aggregates, interrupts, macros, scanning
+from stream_priors.threads import fork_safe_lock
 
 OUR_ERROR = re.compile(r"while executing the UDF: (DataError|UsageError): (.*)", re.DOTALL)
 
-_registering = Lock()
+_registering = fork_safe_lock()
 
 
 def register(connection: duckdb.DuckDBPyConnection) -> None:

@@ -14,10 +14,6 @@ def s3_server():
 @pytest.fixture
 def s3(s3_server, monkeypatch, tmp_path):
     """An empty bucket on a loopback server, with nothing in the environment that could lead anywhere else."""
-    from datetime import timedelta
-
-    from stream_priors.sources.cloud.client import RETRIES
-
     for name in list(os.environ):
         if name.startswith("AWS_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -32,7 +28,6 @@ def s3(s3_server, monkeypatch, tmp_path):
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    quickly = {"init_backoff": timedelta(milliseconds=1), "max_backoff": timedelta(milliseconds=2)}
-    monkeypatch.setitem(RETRIES, "backoff", quickly)
+    monkeypatch.setattr("stream_priors.sources.cloud.network.BACKOFF", (0.001, 0.002))
     s3_server.reset()
     return s3_server

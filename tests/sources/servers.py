@@ -11,11 +11,11 @@ from werkzeug.serving import make_server
 
 
 class Server:
-    def __init__(self, app):
+    def __init__(self, app, certificate=None):
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self._app = app
-        self._server = make_server("127.0.0.1", 0, self._serve, threaded=True)
-        self.url = f"http://127.0.0.1:{self._server.port}"
+        self._server = make_server("127.0.0.1", 0, self._serve, threaded=True, ssl_context=certificate)
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self._server.port}"
         self.requests = []
         self.sent = 0  # bytes in replies to ranged requests
         self.interfere = None  # takes a request; returns a reply to send in place of the real one, CUT or None
@@ -55,8 +55,8 @@ def refusal(status, code, message=""):
 
 
 class S3(Server):
-    def __init__(self):
-        super().__init__(create_backend_app("s3"))
+    def __init__(self, certificate=None):
+        super().__init__(create_backend_app("s3"), certificate)
         self._backend = s3_backends["123456789012"]["aws"]
 
     def reset(self):

@@ -1,5 +1,5 @@
 import random
-from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -9,17 +9,16 @@ from stream_priors.sources.cloud import ranges
 from stream_priors.sources.cloud.ranges import RangeBytes, TailGuess
 
 DATA = random.Random(0).randbytes(40_000)
-POOL = ThreadPoolExecutor(4)
 spans = st.tuples(st.integers(0, len(DATA) + 10), st.integers(0, 5_000)).map(lambda span: (span[0], sum(span)))
 
 
 def opened(requests, guess=None, data=DATA):
-    def fetch(start, end):
-        assert 0 <= start < end <= len(data)
-        requests.append((start, end))
-        return memoryview(data)[start:end]
+    def fetch(spans):
+        assert all(0 <= start < end <= len(data) for start, end in spans)
+        requests.extend(spans)
+        return [memoryview(data)[start:end] for start, end in spans]
 
-    return RangeBytes(fetch, len(data), guess or TailGuess(), POOL)
+    return RangeBytes(SimpleNamespace(fetch=fetch, most_spans=3), len(data), guess or TailGuess())
 
 
 def read(source, start, end):
@@ -32,6 +31,8 @@ def read(source, start, end):
 def test_any_reads_after_any_hints_give_the_files_bytes_and_return_the_budget(steps):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ranges, "BLOCK", 1_000)
+        patch.setattr(ranges, "LEAST_COST", 100)
+        patch.setattr(ranges, "MANY_BLOCKS", 2)
         patch.setattr(ranges, "budget", ranges.Budget(3_000))
         source = opened([])
         for step in steps:

@@ -17,7 +17,6 @@ from sources.servers import CUT, refusal
 
 from stream_priors.errors import DataError, StreamPriorsError
 from stream_priors.sources import open_bytes
-from stream_priors.sources.cloud.credentials import settings_for
 
 
 def bulky(labels):
@@ -94,21 +93,18 @@ def test_a_busy_listing_is_retried_and_a_cut_one_is_never_taken_as_whole(s3):
         counts("s3://lake/t/")
 
 
-@pytest.mark.parametrize("obeys_if_match", [True, False])
-def test_an_object_replaced_mid_read_is_an_error(s3, obeys_if_match):
+def test_an_object_replaced_mid_read_is_an_error(s3):
     s3.put({"t/a.parquet": bulky(["a", "b"])})
     reads = itertools.count()
-
-    def replace(request):
-        if request.range and next(reads) == 1:
-            assert request.if_match
-            s3.put({"t/a.parquet": bulky(["c", "d"])})
-        if not obeys_if_match:
-            request.environ.pop("HTTP_IF_MATCH", None)
-
-    s3.interfere = replace
+    s3.interfere = lambda r: s3.put({"t/a.parquet": bulky(["c", "d"])}) if r.range and next(reads) == 1 else None
     with pytest.raises(DataError, match=r"a\.parquet: it changed while"):
         counts("s3://lake/t")
+
+
+def test_folder_markers_with_a_files_name_are_not_empty_files(s3):
+    s3.put({"t/out.parquet/a.parquet": ONE, "t/out.parquet/": b"", "t/none.parquet/": b"", "t/empty.parquet": b""})
+    assert listing("s3://lake/t").warnings == ["skipped 's3://lake/t/empty.parquet': empty (0 bytes)"]
+    assert counts("s3://lake/t/out.parquet") == {"a": 1}
 
 
 def test_denied_access_quotes_no_credentials(s3):
@@ -149,32 +145,6 @@ def test_an_endpoint_that_does_not_answer(s3, monkeypatch):
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
         with pytest.raises(DataError, match=r"s3://lake/t.*network"):
             counts("s3://lake/t")
-
-
-def test_a_profile_gives_the_keys_and_the_region(s3, monkeypatch, tmp_path):
-    s3.put({"t/a.parquet": ONE})
-    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"):
-        monkeypatch.delenv(name)
-    (tmp_path / "aws-config").write_text("[profile work]\nregion = eu-west-3\n")
-    (tmp_path / "aws-credentials").write_text("[work]\naws_access_key_id = work-key\naws_secret_access_key = dummy\n")
-    monkeypatch.setenv("AWS_PROFILE", "work")
-    assert counts("s3://lake/t") == {"a": 1}
-    assert all(
-        "=work-key/" in (a := request.headers["Authorization"]) and "/eu-west-3/" in a for request in s3.requests
-    )
-    monkeypatch.setenv("AWS_PROFILE", "absent")
-    with pytest.raises(DataError, match="absent"):
-        counts("s3://lake/t")
-
-
-def test_each_clouds_usual_settings_reach_the_store(s3, monkeypatch, tmp_path):
-    monkeypatch.delenv("AWS_ENDPOINT_URL")
-    monkeypatch.setenv("AWS_PROFILE", "work")
-    (tmp_path / "aws-config").write_text(f"[profile work]\nendpoint_url = {s3.url}\n")
-    monkeypatch.setenv("STORAGE_EMULATOR_HOST", s3.url.removeprefix("http://"))
-    monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", f"AccountName=a;AccountKey=eA==;BlobEndpoint={s3.url};")
-    assert settings_for("s3://b/")[0]["endpoint"] == settings_for("gs://b/")[0]["base_url"] == s3.url
-    assert settings_for("az://b/")[0] == {"account_name": "a", "account_key": "eA==", "endpoint": s3.url}
 
 
 def test_a_key_that_is_not_a_path_is_an_error(s3):

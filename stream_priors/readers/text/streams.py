@@ -2,15 +2,16 @@
 
 import codecs
 import io
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from queue import SimpleQueue
-from threading import Thread
+from contextlib import suppress
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.tasks import ScanControl
 from stream_priors.sources.compression import BLOCK, MAGIC_BYTES, unpacker_for
 from stream_priors.sources.handles import FileObject
+from stream_priors.threads import Task, Threads
 
 BLOCKS_AHEAD = 4
 
@@ -42,36 +43,22 @@ def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
 
 def read_ahead(blocks: Iterator[bytes], is_pipe: bool) -> Generator[bytes, None, None]:
     """Makes the blocks after the second on another thread, so that inflating and counting overlap."""
-
-    def produce() -> None:
-        try:
-            while room.get() and (block := next(blocks, None)) is not None:
-                ready.put(block)
-            ready.put(None)
-        except BaseException as error:
-            ready.put(error)
-
     for _ in range(2):
         if (first := next(blocks, None)) is None:
             return
         yield first
-    room: SimpleQueue[bool] = SimpleQueue()
-    ready: SimpleQueue[bytes | BaseException | None] = SimpleQueue()
-    for _ in range(BLOCKS_AHEAD):
-        room.put(True)
-    Thread(target=produce, daemon=True).start()
-    item: bytes | BaseException | None = b""
-    try:
-        while isinstance(item := ready.get(), bytes):
-            room.put(True)
-            yield item
-    finally:
-        room.put(False)
-        # A file must not be closed under the thread. A pipe may be, and its writer could keep us waiting for ever.
-        while isinstance(item, bytes) and not is_pipe:
-            item = ready.get()
-    if item is not None:
-        raise item
+    with Threads(1) as thread:
+        coming: deque[Task[bytes | None]] = deque(thread.submit(next, blocks, None) for _ in range(BLOCKS_AHEAD))
+        try:
+            while (block := coming.popleft().result()) is not None:
+                coming.append(thread.submit(next, blocks, None))
+                yield block
+        finally:
+            # A file must not be closed under the thread. A pipe may be, and its writer could keep us waiting for ever.
+            for task in reversed(coming):
+                if not task.cancel() and not is_pipe:
+                    with suppress(Exception):
+                        task.result()
 
 
 class StreamText:

@@ -1,15 +1,23 @@
-"""Object stores and web servers, through obstore."""
+"""Object stores, through obstore, and web servers, through urllib3. Each library is loaded only for its own URLs."""
 
 from collections.abc import Sequence
 
-from stream_priors.sources.cloud.bucket import Bucket, split_url
-from stream_priors.sources.cloud.client import in_parallel
-from stream_priors.sources.cloud.web import WebFile
+from stream_priors.sources.cloud.network import in_parallel
+from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.tree import Place
 from stream_priors.sources.urls import is_web
 
 
 def locate_all(urls: Sequence[str]) -> list[Place]:
-    roots = {url: split_url(url)[0] for url in urls if not is_web(url)}
-    buckets = {root: Bucket(root) for root in roots.values()}
-    return in_parallel(lambda url: buckets[roots[url]].locate(url) if url in roots else WebFile(url).locate(), urls)
+    places: dict[str, Place] = {}
+    if in_buckets := [url for url in urls if not is_web(url)]:
+        with needs_extra("cloud", "reading a URL"):
+            from stream_priors.sources.cloud.bucket import locate_in_buckets
+
+        places.update(zip(in_buckets, locate_in_buckets(in_buckets), strict=True))
+    if on_web := list(filter(is_web, urls)):
+        with needs_extra("cloud", "reading a URL"):
+            from stream_priors.sources.cloud.web import WebFile
+
+        places.update(zip(on_web, in_parallel(WebFile.locate, map(WebFile, on_web)), strict=True))
+    return [places[url] for url in urls]

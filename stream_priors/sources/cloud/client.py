@@ -1,179 +1,221 @@
-"""Sends requests to one bucket or web address, and turns their failures into messages that hold no secret."""
+"""Sends requests to one bucket, through obstore."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache, lru_cache
+from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import obstore
 from obstore import exceptions
-from obstore.store import HTTPStore, from_url
+from obstore.store import from_url
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import DataFile, OpenFile
+from stream_priors.model.files import DataFile, OpenFile, Span
+from stream_priors.sources.cloud import network
 from stream_priors.sources.cloud.credentials import settings_for
-from stream_priors.sources.cloud.ranges import Fetch, RangeBytes, TailGuess
+from stream_priors.sources.cloud.network import ETAG, NotFoundError, failure, in_parallel, throttle, version_of
+from stream_priors.sources.cloud.ranges import RangeBytes, TailGuess
 from stream_priors.sources.handles import CHANGED, GONE, NOT_AS_LOGGED
-from stream_priors.sources.urls import is_web, without_secrets
+from stream_priors.sources.urls import without_secrets
 
 if TYPE_CHECKING:
-    from obstore import GetOptions, ObjectMeta
-    from obstore.store import ClientConfig, RetryConfig
+    from obstore.store import ClientConfig, ObjectStore, RetryConfig
 
 T = TypeVar("T")
-R = TypeVar("R")
 
-BACKGROUND_REQUESTS = 32
-RETRIES: RetryConfig = {
-    "max_retries": 10,
-    "retry_timeout": timedelta(seconds=60),
-    "backoff": {"init_backoff": timedelta(milliseconds=100), "max_backoff": timedelta(seconds=3)},
+FAILURES = exceptions.BaseError, OSError, ValueError
+STATUSES = {
+    exceptions.UnauthenticatedError: 401,
+    exceptions.PermissionDeniedError: 403,
+    exceptions.NotFoundError: 404,
+    FileNotFoundError: 404,
+    exceptions.PreconditionError: 412,
 }
-# A slow link is fine and a silent one is not. Plain HTTP is used only if the URL or the endpoint says so.
-CONNECTION: ClientConfig = {"allow_http": True, "timeout": "24h", "read_timeout": "30s"}
+# Plain HTTP is used only if the endpoint says so. Idle connections soon close, to leave descriptors for other buckets.
+CONNECTION: ClientConfig = {
+    "allow_http": True,
+    "timeout": "24h",
+    "read_timeout": f"{network.SILENT_SECONDS}s",
+    "pool_idle_timeout": "3s",
+}
 
-ETAG = "etag:"  # starts a version that the store itself vouches for
-
-
-class NotFoundError(DataError):
-    pass
-
-
-class DeniedError(DataError):
-    pass
-
-
-@cache
-def pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(BACKGROUND_REQUESTS, "stream-priors-fetch")
-
-
-os.register_at_fork(after_in_child=pool.cache_clear)
-
-
-def in_parallel(request: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Also keeps the caller open to Ctrl-C, which a thread inside obstore is not."""
-    return list(pool().map(request, items))
-
-
-def version_of(meta: ObjectMeta) -> str:
-    """Azure quotes an ETag in a response but not in a listing."""
-    return ETAG + meta["e_tag"].replace('"', "") if meta["e_tag"] else ""
+first_process = cache(os.getpid)  # to use obstore
 
 
 class Client:
     """The Remote of a bucket's files. It pickles without credentials: a worker uses its own."""
 
     def __init__(self, root: str, run: bytes | None = None) -> None:
+        if first_process() != os.getpid():  # obstore's threads do not survive a fork, so it would wait for ever
+            raise DataError(
+                f"{root}: a process that was forked after reading a bucket cannot read one;"
+                " start it with multiprocessing's 'spawn' or 'forkserver' method"
+            )
         self.root = root
         self._run = run or os.urandom(8)
         self._tail = TailGuess()
-        with explained(root):
-            self.store = self._connect()
+        self._settings = settings_for(root)
+        self._stores: dict[int, ObjectStore] = {}  # by how often they retry
+        self._has_sought_region = not root.startswith("s3")
+        self._connecting = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _shared_client, (type(self), self.root, self._run)
-
-    def _connect(self) -> Any:
-        if is_web(self.root):
-            return HTTPStore.from_url(self.root, client_options=CONNECTION, retry_config=RETRIES)
-        self.config, self.provider = settings_for(self.root)
-        options: dict[str, Any] = {"config": self.config, "credential_provider": self.provider}
-        return from_url(self.root, client_options=CONNECTION, retry_config=RETRIES, **options)
+        return _shared_client, (self.root, self._run)
 
     def key(self, path: str) -> str:
         return path[len(self.root) :]
 
-    def open(self, file: DataFile) -> OpenFile:
-        return RangeBytes(self.fetcher(file.path, file.size, file.version), file.size, self._tail, pool())
+    def store(self, retries: int = network.RETRIES) -> ObjectStore:
+        with self._connecting:
+            if retries not in self._stores:
+                self._stores[retries] = self._connect(retries)
+            return self._stores[retries]
 
-    def fetcher(self, path: str, size: int, version: str) -> Fetch:
-        """A function that gets ranges of this one version of an object."""
-        key = self.key(path)
-        pinned = [version] if version.startswith(ETAG) else []  # a table's log has no ETags: the first reply sets it
+    def _connect(self, retries: int) -> ObjectStore:
+        config, provider, ca_bundle = self._settings
+        first, longest = (timedelta(seconds=pause) for pause in network.BACKOFF)
+        retry: RetryConfig = {
+            "max_retries": retries,
+            "retry_timeout": timedelta(seconds=network.RETRY_SECONDS),
+            "backoff": {"init_backoff": first, "max_backoff": longest},
+        }
+        connection = CONNECTION.copy()
+        if ca_bundle:
+            with open(ca_bundle, "rb") as certificates:
+                connection["root_certificate"] = certificates.read()
+        options: dict[str, Any] = {"config": config, "credential_provider": provider}
+        return from_url(self.root, client_options=connection, retry_config=retry, **options)
 
-        def fetch(start: int, end: int) -> memoryview:
-            options: GetOptions = {"range": (start, end)}
-            if pinned and pinned[0] and not pinned[0].startswith(ETAG + "W/"):  # a weak tag never matches
-                options["if_match"] = f'"{pinned[0].removeprefix(ETAG)}"'
+    def ask(self, request: Callable[[ObjectStore], T], path: str | None = None) -> T:
+        """Makes a request, with retries, and follows the bucket to its region. An error names `path`."""
+        with explained(path), throttle().sending(1):
+            store = self.store()
             try:
-                with explained():
-                    reply = obstore.get(self.store, key, options=options)
-                    self._check(reply.meta)
-                    pinned[:] = pinned or [version_of(reply.meta)]
-                    if reply.meta["size"] != size or version_of(reply.meta) != pinned[0]:  # If-Match may be ignored
-                        raise DataError(CHANGED if version.startswith(ETAG) else NOT_AS_LOGGED)
-                    data = memoryview(reply.bytes())
-            except NotFoundError:
-                raise DataError(GONE) from None
-            if len(data) != end - start:
-                raise DataError("the server sent less than it promised; run again")
-            return data
+                return request(store)
+            except exceptions.GenericError as error:
+                if _status_of(error) in (301, 400):
+                    self._seek_region(str(error))
+                if self.store() is store:
+                    raise
+            return request(self.store())
 
-        return fetch
+    def _seek_region(self, refusal: str) -> None:
+        """obstore does not show a reply's headers, so unless the refusal names the region, S3 is asked for it."""
+        from stream_priors.sources.cloud.http import send
 
-    def _check(self, meta: ObjectMeta) -> None:
-        """A bucket's ETag says it all."""
+        with self._connecting:
+            if self._has_sought_region:
+                return
+            self._has_sought_region, config = True, self._settings.config
+            region = match[1] if (match := re.search(r"<Region>([\w-]+)</Region>", refusal)) else None
+            endpoint = config.get("endpoint", f"https://s3.{config['region']}.amazonaws.com").rstrip("/")
+            with suppress(DataError):
+                url = f"{endpoint}/{self.root[len('s3://') : -1]}"
+                region = region or send("HEAD", url, {}, self._settings.ca_bundle).headers.get("x-amz-bucket-region")
+            if region and region != config["region"] and re.fullmatch(r"[\w-]+", region):
+                config["region"] = region
+                self._stores.clear()
 
-    def read(self, path: str, span: tuple[int, int] | None = None) -> bytes:
+    def open(self, file: DataFile) -> OpenFile:
+        return RangeBytes(BucketObject(self, file.path, file.size, file.version), file.size, self._tail)
+
+    def read(self, path: str, span: Span | None = None) -> bytes:
         """A small object or a part of one, in a single request."""
-        with explained(path):
-            return bytes(obstore.get(self.store, self.key(path), options={"range": span} if span else {}).bytes())
+        options: Any = {"range": span} if span else {}
+        return bytes(self.ask(lambda store: obstore.get(store, self.key(path), options=options).bytes(), path))
 
     def write(self, path: str, content: bytes) -> None:
-        with explained(path):
-            in_parallel(lambda key: obstore.put(self.store, key, content), [self.key(path)])
+        in_parallel(lambda key: self.ask(lambda store: obstore.put(store, key, content), path), [self.key(path)])
 
     def storage_options(self) -> dict[str, str]:
         """The same settings, for a library that makes its own requests."""
-        keys = self.provider() if self.provider else {}
+        config, provider, ca_bundle = self._settings
+        keys = provider() if provider else {}
         secrets = {
             f"aws_{name}": keys[name] for name in ("access_key_id", "secret_access_key", "token") if keys.get(name)
         }
-        return {**self.config, **secrets, "allow_http": "true"}
+        return {**config, **secrets, "allow_http": "true", **({"certificate_path": ca_bundle} if ca_bundle else {})}
 
 
 @lru_cache(maxsize=64)
-def _shared_client(kind: type[Client], root: str, run: bytes) -> Client:
+def _shared_client(root: str, run: bytes) -> Client:
     """A worker's tasks of one run share their connections."""
-    return kind(root, run)
+    return Client(root, run)
+
+
+os.register_at_fork(after_in_child=_shared_client.cache_clear)
+
+
+class BucketObject:
+    """One version of an object. Each reply's ETag is compared here, since servers differ on `If-Match`."""
+
+    most_spans = 10  # obstore sends this many at once
+
+    def __init__(self, client: Client, path: str, size: int, version: str) -> None:
+        self._client, self._key, self._size = client, client.key(path), size
+        self._version = version if version.startswith(ETAG) else None  # a table's log has none: a reply sets it
+        self._mismatch = CHANGED if self._version else NOT_AS_LOGGED
+        self._has_unchecked_bytes = False
+
+    def fetch(self, spans: Sequence[Span]) -> list[memoryview]:
+        pieces = (len(spans) > 1 and self._fetch_together(spans)) or list(map(self._fetch_one, spans))
+        if any(len(piece) != end - start for piece, (start, end) in zip(pieces, spans, strict=True)):
+            raise DataError(network.CUT_SHORT)
+        return pieces
+
+    def check_unchanged(self) -> None:
+        if self._has_unchecked_bytes:
+            self._fetch_one((0, 1))
+
+    def _fetch_together(self, spans: Sequence[Span]) -> list[memoryview] | None:
+        """This takes under half the processor time of single requests, but shows no ETags. None if any fails."""
+        self._has_unchecked_bytes = True
+        starts, ends = zip(*spans, strict=True)
+        with throttle().sending(len(spans)) as mark:
+            try:
+                pieces = obstore.get_ranges(self._client.store(0), self._key, starts=starts, ends=ends, coalesce=0)
+            except FAILURES:
+                throttle().slow_down(mark)
+                return None
+        throttle().speed_up()
+        return list(map(memoryview, pieces))
+
+    def _fetch_one(self, span: Span) -> memoryview:
+        def get(store: ObjectStore) -> memoryview:
+            reply = obstore.get(store, self._key, options={"range": span})
+            meta = reply.meta
+            version = version_of(meta["e_tag"])
+            self._version = self._version or version
+            if (meta["size"], version) != (self._size, self._version):
+                raise DataError(self._mismatch)
+            return memoryview(reply.bytes())
+
+        try:
+            return self._client.ask(get)
+        except NotFoundError:
+            raise DataError(GONE) from None
 
 
 @contextmanager
-def explained(path: str | None = None) -> Iterator[None]:
-    """The library's errors quote URLs and replies, which can hold credentials, so they are never passed on."""
+def explained(path: str | None) -> Iterator[None]:
     try:
         yield
-    except (exceptions.BaseError, OSError, ValueError) as error:
-        kind, cause = _diagnose(error)
-        raise kind(f"{path}: {cause}" if path else cause) from None
+    except FAILURES as error:
+        start = f"{path}: " if path else ""
+        if isinstance(error, exceptions.InvalidPathError):
+            raise DataError(f"{start}{without_secrets(str(error))}; rename the object") from None
+        if "non UTF-8 characters" in str(error):
+            raise DataError(f"{start}a header stored with it is not ASCII; percent-encode that header") from None
+        raise failure(_status_of(error), str(error), path) from None
 
 
-def _diagnose(error: Exception) -> tuple[type[DataError], str]:
-    text = str(error)
-    status = match[1] if (match := re.search(r"status code: (\d{3})", text)) else None
-    code = f" ({match[1]})" if (match := re.search(r"<Code>(\w+)</Code>", text)) else ""
-    if isinstance(error, exceptions.PreconditionError) or status == "416":
-        return DataError, CHANGED
-    if "NoSuchBucket" in code or "ContainerNotFound" in code:
-        return DataError, f"there is no such bucket{code}; check its name and the endpoint"
-    if isinstance(error, FileNotFoundError | exceptions.NotFoundError) or status == "404":
-        return NotFoundError, "not found; check the URL"
-    if isinstance(error, exceptions.PermissionDeniedError | exceptions.UnauthenticatedError) or status in (
-        "401",
-        "403",
-    ):
-        return DeniedError, f"access denied{code}; check the credentials, and their rights there"
-    if isinstance(error, exceptions.InvalidPathError):
-        return DataError, f"{without_secrets(text)}; rename the object"
-    if "redirect without LOCATION" in text or "AuthorizationHeaderMalformed" in code:
-        return DataError, "the bucket is in another region; set AWS_REGION to it"
-    if status:
-        return DataError, f"the server answered {status}{code}; run again later if it is busy"
-    return DataError, f"{without_secrets(text)}; check the address, the endpoint settings and the network"
+def _status_of(error: Exception) -> int | None:
+    if match := re.search(r"status code: (\d{3})", str(error)):
+        return int(match[1])
+    return 301 if "redirect without LOCATION" in str(error) else STATUSES.get(type(error))

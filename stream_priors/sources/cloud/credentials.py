@@ -2,7 +2,7 @@
 
 import os
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.sources.extras import needs_extra
@@ -14,39 +14,50 @@ _AZURE_VARIABLES = {
     "AZURE_STORAGE_KEY": "account_key",
 }
 _AZURE_CONNECTION = {
-    "AccountName": "account_name",
-    "AccountKey": "account_key",
-    "BlobEndpoint": "endpoint",
-    "SharedAccessSignature": "sas_key",
+    "accountname": "account_name",
+    "accountkey": "account_key",
+    "blobendpoint": "endpoint",
+    "sharedaccesssignature": "sas_key",
+    "usedevelopmentstorage": "use_emulator",
 }
+_AWS_FILES = {"AWS_CONFIG_FILE": "~/.aws/config", "AWS_SHARED_CREDENTIALS_FILE": "~/.aws/credentials"}
 
 
-def settings_for(root: str) -> tuple[dict[str, str], Any]:
-    """A store's configuration, and its credential provider if it needs one."""
-    if root.startswith("s3"):
-        return _aws()
-    return (_google() if root.startswith("gs") else _azure()), None
+class Settings(NamedTuple):
+    config: dict[str, str]  # as obstore names them
+    provider: Any = None  # of credentials that expire
+    ca_bundle: str | None = None
+
+
+def settings_for(root: str) -> Settings:
+    return _aws() if root.startswith("s3") else Settings(_google() if root.startswith("gs") else _azure())
 
 
 def _variable(*names: str) -> str | None:
     return next(filter(None, map(os.environ.get, names)), None)
 
 
-def _aws() -> tuple[dict[str, str], Any]:
-    endpoint = _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
-    region = _variable("AWS_REGION", "AWS_DEFAULT_REGION")
+def _aws() -> Settings:
+    """As in boto3, each setting that the environment lacks comes from the profile."""
     unsigned = os.environ.get("AWS_SKIP_SIGNATURE", "").lower() in ("true", "1")
-    provider = None
-    # boto3 takes a fifth of a second to start, so it is left out when the environment says it all.
-    if not unsigned and (_variable("AWS_PROFILE") or not (_variable("AWS_ACCESS_KEY_ID") and (endpoint or region))):
-        provider, profile_endpoint, profile_region = _aws_profile()
-        endpoint, region = endpoint or profile_endpoint, region or profile_region
+    files = (os.path.expanduser(os.environ.get(name, default)) for name, default in _AWS_FILES.items())
+    provider, profile = None, {}
+    # boto3 takes a fifth of a second to start, so it is left out when it would have nothing to add.
+    if _variable("AWS_PROFILE") or any(map(os.path.isfile, files)) or not (unsigned or _variable("AWS_ACCESS_KEY_ID")):
+        provider, profile = _aws_profile(unsigned)
         unsigned = provider is None  # a public bucket needs no credentials
-    config = {"region": region or "us-east-1", "endpoint": endpoint, "skip_signature": "true" if unsigned else None}
-    return {key: value for key, value in config.items() if value}, provider
+    config = {
+        "endpoint": _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT") or profile.get("endpoint"),
+        "region": _variable("AWS_REGION", "AWS_DEFAULT_REGION") or profile.get("region") or "us-east-1",
+        "skip_signature": "true" if unsigned else None,
+    }
+    ca_bundle = os.path.expanduser(_variable("AWS_CA_BUNDLE") or profile.get("ca_bundle", "")) or None
+    if ca_bundle and not os.path.isfile(ca_bundle):
+        raise DataError(f"{ca_bundle}: there is no such file; check AWS_CA_BUNDLE, or the profile's ca_bundle")
+    return Settings({key: value for key, value in config.items() if value}, provider, ca_bundle)
 
 
-def _aws_profile() -> tuple[Any, str | None, str | None]:
+def _aws_profile(unsigned: bool) -> tuple[Any, dict[str, str]]:
     with needs_extra("cloud", "finding AWS credentials"):
         from botocore.configprovider import ConfiguredEndpointProvider
         from botocore.exceptions import BotoCoreError, ClientError
@@ -54,11 +65,11 @@ def _aws_profile() -> tuple[Any, str | None, str | None]:
         from obstore.auth.boto3 import Boto3CredentialProvider
     try:
         session = Session()
-        provider = Boto3CredentialProvider(session, ttl=REFRESH) if session.get_credentials() else None
+        provider = Boto3CredentialProvider(session, ttl=REFRESH) if not unsigned and session.get_credentials() else None
         if provider:
             provider()  # an expired login is better reported here than from inside a request
         endpoint = ConfiguredEndpointProvider(session.full_config, session.get_scoped_config(), "s3").provide()
-        return provider, endpoint, session.get_config_variable("region")
+        return provider, {**session.get_scoped_config(), "endpoint": endpoint}
     except (BotoCoreError, ClientError) as error:
         raise DataError(f"AWS credentials: {error}") from None
 
@@ -72,8 +83,12 @@ def _google() -> dict[str, str]:
 
 def _azure() -> dict[str, str]:
     config = {key: os.environ[name] for name, key in _AZURE_VARIABLES.items() if _variable(name)}
-    for part in os.environ.get("AZURE_STORAGE_CONNECTION_STRING", "").split(";"):
-        name, _, value = part.partition("=")
-        if name in _AZURE_CONNECTION:
-            config[_AZURE_CONNECTION[name]] = value
+    parts = (part.partition("=") for part in os.environ.get("AZURE_STORAGE_CONNECTION_STRING", "").split(";"))
+    given = {name.strip().lower(): value.strip() for name, _, value in parts}
+    config |= {key: given[name] for name, key in _AZURE_CONNECTION.items() if name in given}
+    if "endpoint" in config:  # a string with a SAS names its account only there
+        config.setdefault("account_name", config["endpoint"].partition("://")[2].partition(".")[0])
+    elif "endpointsuffix" in given and "account_name" in config:
+        protocol = given.get("defaultendpointsprotocol", "https")
+        config["endpoint"] = f"{protocol}://{config['account_name']}.blob.{given['endpointsuffix']}"
     return config

@@ -3,16 +3,17 @@
 from stream_priors.errors import UsageError
 from stream_priors.sources.cloud.bucket import split_url
 from stream_priors.sources.cloud.client import Client
-from stream_priors.sources.cloud.web import WebClient
+from stream_priors.sources.cloud.network import in_parallel
+from stream_priors.sources.cloud.web import ask
 from stream_priors.sources.urls import is_web, public
 
 
 def read_object(url: str) -> bytes:
     """From a bucket or a web server."""
     if is_web(url):
-        return WebClient(url).read(public(url))
+        return ask(url, {}, lambda reply: reply.read())
     root, key = split_url(url)
-    return Client(root).read(root + key)
+    return in_parallel(Client(root).read, [root + key])[0]
 
 
 def write_object(url: str, content: bytes) -> None:

@@ -1,30 +1,44 @@
 """Reads a remote file through ranged requests: few of them, and sent before their bytes are needed."""
 
-import threading
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future
+from collections.abc import Sequence
+from typing import Protocol
 
-Fetch = Callable[[int, int], memoryview]
+from stream_priors.model.files import Span
+from stream_priors.sources.cloud.network import pool
+from stream_priors.threads import Task, fork_safe_lock
 
 BLOCK = 2 << 20  # the longest request
 LONGEST_GAP = 256 << 10  # between two ranges that share a request
 GAP_SHARE = 0.1  # gaps add at most this much to the bytes that are wanted
-BLOCKS_AHEAD = 24  # of each place being read
-BYTES_AHEAD = 16 << 20  # likewise
+BYTES_AHEAD = 16 << 20  # of each place being read
 ALL_BYTES_AHEAD = 64 << 20  # over all open files
+LEAST_COST = 32 << 10  # what the shortest request counts as: it needs a connection's buffers too
+MANY_BLOCKS = 8  # fewer are not worth fetching together
 SMALL_FILE = 16 << 10  # is fetched whole
 FIRST_TAIL = 4 << 10
 SHORTEST_TAIL = 1 << 10
 PARQUET_TRAILER = 8
 
 
+class RemoteObject(Protocol):
+    """One version of a file in a bucket or on a web server. Any thread may fetch from it."""
+
+    most_spans: int  # in one call of `fetch`
+
+    def fetch(self, spans: Sequence[Span]) -> list[memoryview]: ...
+
+    def check_unchanged(self) -> None:
+        """Raises if the bytes fetched so far might not all be of this version."""
+
+
 class Budget:
     """Bounds the bytes that were asked for early. Nobody waits for it: what does not fit is fetched when it is read."""
 
+    _lock = fork_safe_lock()
+
     def __init__(self, size: int) -> None:
         self.free = size
-        self._lock = threading.Lock()
 
     def take(self, size: int) -> bool:
         with self._lock:
@@ -60,16 +74,38 @@ class TailGuess:
 class Block:
     """One request, which covers one wanted range or more."""
 
-    __slots__ = ("data", "early", "end", "start", "unread")
+    __slots__ = ("batch", "end", "place", "start", "unread")
 
     def __init__(self, start: int, end: int) -> None:
         self.start, self.end = start, end
         self.unread = [end]  # the end of each range that has not been read through
-        self.early: Future[memoryview] | None = None
-        self.data: memoryview | None = None
+        self.batch = self.place = 0  # the number of its batch, and its own in that
 
 
-def coalesce(ranges: Sequence[tuple[int, int]]) -> list[Block]:
+class Batch:
+    """Blocks that one thread fetches at once."""
+
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self.cost = self.unread = 0
+        self.task: Task[list[memoryview]] | None = None
+        self.is_early = self.is_reached = False
+
+
+def in_batches(blocks: Sequence[Block], most: int) -> list[Batch]:
+    batches: list[Batch] = []
+    for block in blocks:
+        cost = max(block.end - block.start, LEAST_COST)
+        if not batches or batches[-1].unread == most or batches[-1].cost + cost > BLOCK:
+            batches.append(Batch())
+        batch = batches[-1]
+        block.batch, block.place = len(batches) - 1, batch.unread
+        batch.spans.append((block.start, block.end))
+        batch.cost, batch.unread = batch.cost + cost, batch.unread + 1
+    return batches
+
+
+def coalesce(ranges: Sequence[Span]) -> list[Block]:
     blocks: list[Block] = []
     spare = GAP_SHARE * sum(end - start for start, end in ranges)
     for start, end in sorted(ranges):
@@ -87,21 +123,23 @@ def coalesce(ranges: Sequence[tuple[int, int]]) -> list[Block]:
 class RangeBytes:
     descriptor = -1
 
-    def __init__(self, fetch: Fetch, size: int, guess: TailGuess, pool: Executor) -> None:
-        self._fetch, self._size, self._guess, self._pool = fetch, size, guess, pool
+    def __init__(self, remote: RemoteObject, size: int, guess: TailGuess) -> None:
+        self._remote, self._size, self._guess = remote, size, guess
+        self._batches: list[Batch] = []
         self._blocks: list[Block] = []
         self._starts: list[int] = []
         self._kept_start, self._kept = 0, memoryview(b"")  # the last bytes to be let go, as they may be read again
         self._tail_start, self._tail = size, memoryview(b"")
         self._footer = 0
 
-    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
+    def expect(self, ranges: Sequence[Span]) -> None:
         self._drop_blocks()
         if self._footer:
             self._guess.learn(self._size, self._footer, sum(end - start for start, end in ranges))
             self._footer = 0
         self._blocks = coalesce([(start, min(end, self._tail_start)) for start, end in ranges])
         self._starts = [block.start for block in self._blocks]
+        self._batches = in_batches(self._blocks, self._remote.most_spans if len(self._blocks) >= MANY_BLOCKS else 1)
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         at, end = offset, min(offset + len(buffer), self._size)
@@ -115,12 +153,15 @@ class RangeBytes:
         return at - offset
 
     def check_unchanged(self) -> None:
-        """Each request was checked."""
+        self._remote.check_unchanged()
 
     def close(self) -> None:
         if self._footer:
             self._guess.learn(self._size, self._footer, 0)
         self._drop_blocks()
+
+    def _fetch(self, start: int, end: int) -> memoryview:
+        return self._remote.fetch([(start, end)])[0]
 
     def _note_tail(self, length: int) -> None:
         if length == PARQUET_TRAILER and not self._tail:
@@ -134,41 +175,46 @@ class RangeBytes:
             return self._tail_start, self._tail
         after = bisect_right(self._starts, at)
         if after and at < (block := self._blocks[after - 1]).end and block.unread:
-            return block.start, self._read_block(after - 1, at, end)
+            return block.start, self._read_block(block, at, end)
         if not 0 <= at - self._kept_start < len(self._kept):
             stop = min(end, self._tail_start, *self._starts[after : after + 1])
             self._kept_start, self._kept = at, self._fetch(at, stop)
         return self._kept_start, self._kept
 
-    def _read_block(self, index: int, at: int, end: int) -> memoryview:
-        block = self._blocks[index]
-        if (data := block.data) is None:
-            self._fetch_ahead(index)
-            # A request that is still queued is sent from this thread, which would only be waiting.
-            is_sent = block.early is not None and not block.early.cancel()
-            data = block.data = block.early.result() if block.early and is_sent else self._fetch(block.start, block.end)
+    def _read_block(self, block: Block, at: int, end: int) -> memoryview:
+        batch = self._batches[block.batch]
+        task = batch.task = batch.task or Task(self._remote.fetch, batch.spans)
+        if not batch.is_reached:
+            batch.is_reached = True
+            self._fetch_ahead(block.batch + 1)
+            task.run()  # if it is still queued, this thread would only be waiting
+        data = task.result()[block.place]
         block.unread = [stop for stop in block.unread if not at < stop <= end]
         if not block.unread:
             self._kept_start, self._kept = block.start, data
-            self._drop(block)
+            batch.unread -= 1
+            if not batch.unread:
+                self._drop(batch)
         return data
 
-    def _fetch_ahead(self, index: int) -> None:
+    def _fetch_ahead(self, first: int) -> None:
         ahead = 0
-        for block in self._blocks[index + 1 : index + 1 + BLOCKS_AHEAD]:
-            ahead += block.end - block.start
-            if block.unread and block.early is None and block.data is None:
-                if ahead > BYTES_AHEAD or not budget.take(block.end - block.start):
+        for batch in self._batches[first : first + BYTES_AHEAD // LEAST_COST]:
+            ahead += batch.cost
+            if ahead > BYTES_AHEAD:
+                return
+            if batch.task is None and not batch.is_reached:
+                if not budget.take(batch.cost):
                     return
-                block.early = self._pool.submit(self._fetch, block.start, block.end)
+                batch.task, batch.is_early = pool().submit(self._remote.fetch, batch.spans), True
 
-    def _drop(self, block: Block) -> None:
-        if block.early is not None:
-            block.early.cancel()
-            budget.give_back(block.end - block.start)
-        block.early = block.data = None
+    def _drop(self, batch: Batch) -> None:
+        if batch.task is not None and batch.is_early:
+            batch.task.cancel()
+            budget.give_back(batch.cost)
+        batch.task = None
 
     def _drop_blocks(self) -> None:
-        for block in self._blocks:
-            self._drop(block)
-        self._blocks, self._starts = [], []
+        for batch in self._batches:
+            self._drop(batch)
+        self._blocks, self._starts, self._batches = [], [], []

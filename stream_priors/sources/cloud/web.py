@@ -1,48 +1,58 @@
 """One file at an http(s) URL. A web server has no listing, and may not serve ranges."""
 
-from __future__ import annotations
-
 import os
-import threading
-from base64 import b64encode
-from collections.abc import Collection, Mapping, Sequence
-from typing import IO, TYPE_CHECKING, Any
-from urllib.parse import unquote_to_bytes, urlsplit
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from threading import Lock
+from typing import IO, Any, NamedTuple, TypeVar
 
-import obstore
-from obstore.exceptions import GenericError, NotSupportedError
-from obstore.store import HTTPStore
+from urllib3 import BaseHTTPResponse
 
-from stream_priors.errors import DataError
-from stream_priors.sources.cloud.client import CONNECTION, RETRIES, Client, explained, version_of
-from stream_priors.sources.cloud.ranges import BLOCK, Fetch
+from stream_priors.errors import DataError, UsageError
+from stream_priors.model.files import DataFile, OpenFile, Span
+from stream_priors.sources.cloud import http
+from stream_priors.sources.cloud.network import CUT_SHORT, version_of
+from stream_priors.sources.cloud.ranges import BLOCK, RangeBytes, TailGuess
 from stream_priors.sources.handles import CHANGED
 from stream_priors.sources.tree import MAGIC_BYTES, Facts, Place, TableRoot
-from stream_priors.sources.urls import public
+from stream_priors.sources.urls import has_unclear_login, public
 
-if TYPE_CHECKING:
-    from obstore import ObjectMeta
+T = TypeVar("T")
+PARTIAL, OUT_OF_RANGE = 206, 416
+
+
+class Stamp(NamedTuple):
+    """What tells one state of a file from the next."""
+
+    size: int
+    version: str
+    modified: str | None  # only if there is no ETag: the machines behind one address may disagree on it
 
 
 class WebFile:
     """A Tree of one file."""
 
     def __init__(self, url: str) -> None:
-        self.remote = WebClient(url)
-        self._path = public(url)
+        self._url, self._path = url, public(url)
 
     def locate(self) -> Place:
         folder, _, name = self._path.rpartition("/")
         if not name or folder.endswith("/"):
             raise DataError(f"{self._path}: a web server's folders cannot be listed; give each file's URL")
-        self._size, self._version, self._magic = self.remote.probe()
+        self.remote, self._magic = ask(self._url, {"Range": f"bytes=0-{MAGIC_BYTES - 1}"}, self._first_look)
         return Place(self, folder + "/", folder, name)
+
+    def _first_look(self, reply: BaseHTTPResponse) -> "tuple[WebObject, bytes]":
+        """It asks with GET, since a signed URL allows no other method."""
+        if reply.status == OUT_OF_RANGE:  # an empty file has no ranges
+            return WebObject(self._url, Stamp(0, "", None), False), b""
+        return WebObject(self._url, stamp_of(reply), reply.status == PARTIAL), reply.read(MAGIC_BYTES)
 
     def look(self, folder: str) -> tuple[Mapping[str, str], Collection[str]]:
         raise DataError(f"{self._path}: a table cannot be read from a web server; use its s3://, gs:// or az:// URL")
 
     def facts(self, path: str) -> Facts:
-        return self._size, self._version, path
+        return self.remote.stamp.size, self.remote.stamp.version, path
 
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         return [self._magic for _ in paths]
@@ -51,64 +61,72 @@ class WebFile:
         return None
 
 
-class WebClient(Client):
-    def __init__(self, root: str, run: bytes | None = None) -> None:
-        super().__init__(root, run)
-        self._serves_ranges = True
-        self._stamp: tuple[object, ...] = ()
+class WebObject:
+    """The file as it was when it was listed, and its own Remote."""
+
+    most_spans = 1
+
+    def __init__(self, url: str, stamp: Stamp, serves_ranges: bool) -> None:
+        self._url, self.stamp, self._serves_ranges = url, stamp, serves_ranges
         self._copy: IO[bytes] | None = None
-        self._copying = threading.Lock()
+        self._copying = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return *super().__reduce__(), {"_serves_ranges": self._serves_ranges, "_stamp": self._stamp}
+        return WebObject, (self._url, self.stamp, self._serves_ranges)
 
-    def _connect(self) -> Any:
-        url, options = urlsplit(self.root), CONNECTION.copy()
-        login, _, host = url.netloc.rpartition("@")
-        if login:
-            options["default_headers"] = {"Authorization": f"Basic {b64encode(unquote_to_bytes(login)).decode()}"}
-        return HTTPStore.from_url(url._replace(netloc=host).geturl(), client_options=options, retry_config=RETRIES)
+    def open(self, file: DataFile) -> OpenFile:
+        return RangeBytes(self, file.size, TailGuess())
 
-    def key(self, path: str) -> str:
-        return ""
+    def fetch(self, spans: Sequence[Span]) -> list[memoryview]:
+        [(start, end)] = spans
 
-    def probe(self) -> tuple[int, str, bytes]:
-        """The size, version and first bytes. It asks with GET, since a signed URL allows no other method."""
-        with explained(public(self.root)):
-            try:
-                reply = obstore.get(self.store, "", options={"range": (0, MAGIC_BYTES)})
-            except (NotSupportedError, GenericError) as error:
-                if isinstance(error, GenericError) and "status code: 416" not in str(
-                    error
-                ):  # an empty file has no ranges
-                    raise
-                self._serves_ranges = False
-                reply = obstore.get(self.store, "")
-            meta = reply.meta
-            self._stamp = _stamp(meta)
-            return meta["size"], version_of(meta), bytes(next(iter(reply.stream(MAGIC_BYTES)), b""))[:MAGIC_BYTES]
+        def read(reply: BaseHTTPResponse) -> bytes:
+            self._check(reply)
+            if not reply.headers.get("Content-Range", "").startswith(f"bytes {start}-{end - 1}/"):
+                raise DataError("the server sent another part of the file than it was asked for")
+            return reply.read()
 
-    def _check(self, meta: ObjectMeta) -> None:
-        if _stamp(meta) != self._stamp:
+        if self._serves_ranges:
+            data = http.get(self._url, {"Range": f"bytes={start}-{end - 1}"}, read)
+        else:
+            with self._copying:
+                self._copy = self._copy or http.get(self._url, {}, self._download)
+            data = os.pread(self._copy.fileno(), end - start, start)
+        if len(data) != end - start:
+            raise DataError(CUT_SHORT)
+        return [memoryview(data)]
+
+    def check_unchanged(self) -> None:
+        """Each reply was checked."""
+
+    def _check(self, reply: BaseHTTPResponse) -> None:
+        if reply.status == OUT_OF_RANGE or stamp_of(reply) != self.stamp:
             raise DataError(CHANGED)
 
-    def fetcher(self, path: str, size: int, version: str) -> Fetch:
-        return super().fetcher(path, size, version) if self._serves_ranges else self._fetch_from_copy
+    def _download(self, reply: BaseHTTPResponse) -> IO[bytes]:
+        from tempfile import TemporaryFile
 
-    def _fetch_from_copy(self, start: int, end: int) -> memoryview:
-        with self._copying:
-            if self._copy is None:
-                from tempfile import TemporaryFile
-
-                copy = TemporaryFile()  # noqa: SIM115 (it lives as long as this client)
-                with explained():
-                    reply = obstore.get(self.store, "")
-                    self._check(reply.meta)
-                    copy.writelines(reply.stream(BLOCK))
-                copy.flush()
-                self._copy = copy
-        return memoryview(os.pread(self._copy.fileno(), end - start, start))
+        self._check(reply)
+        copy = TemporaryFile()  # noqa: SIM115 (it lives as long as this object)
+        copy.writelines(reply.stream(BLOCK, decode_content=False))
+        copy.flush()
+        return copy
 
 
-def _stamp(meta: ObjectMeta) -> tuple[object, ...]:
-    return meta["size"], meta["e_tag"], meta["last_modified"]
+def ask(url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
+    """The first request to a URL that the user gave."""
+    if has_unclear_login(url):
+        raise UsageError(f"{public(url)}: write / ? and # in a password as %2F %3F and %23, and @ in a path as %40")
+    try:
+        return http.get(url, headers, read)
+    except DataError as error:
+        raise DataError(f"{public(url)}: {error}") from None
+
+
+def stamp_of(reply: BaseHTTPResponse) -> Stamp:
+    headers = reply.headers
+    size = re.search(r"\d+$", headers.get("Content-Range" if reply.status == PARTIAL else "Content-Length", ""))
+    if size is None:
+        raise DataError("the server does not give the file's size; download it, or pipe it in")
+    version = version_of(headers.get("ETag"))
+    return Stamp(int(size[0]), version, None if version else headers.get("Last-Modified"))

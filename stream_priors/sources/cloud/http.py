@@ -1,0 +1,124 @@
+"""HTTP through urllib3. obstore's client refuses ordinary replies, such as one with a file name in UTF-8.
+
+Retries and redirects are done here, because urllib3's own write the URL, with its secrets, to the log.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from random import random
+from time import monotonic, sleep
+from typing import TypeVar
+from urllib.parse import unquote, urljoin
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+from urllib3 import BaseHTTPResponse
+from urllib3.exceptions import HTTPError, LocationValueError, SSLError
+
+from stream_priors.errors import DataError
+from stream_priors.sources.cloud import network
+from stream_priors.sources.cloud.network import failure, throttle
+
+T = TypeVar("T")
+
+MOST_REDIRECTS = 10
+BUSY = 408, 429, 500, 502, 503, 504
+
+
+class PassingError(DataError):
+    """It is worth asking again."""
+
+
+@cache
+def connections(proxy: str | None, ca_bundle: str | None) -> urllib3.PoolManager:
+    most = network.MOST_REQUESTS  # the throttle sets the real bound
+    if proxy is None:
+        return urllib3.PoolManager(2, maxsize=most, ca_certs=ca_bundle)
+    url = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    login = urllib3.make_headers(proxy_basic_auth=url.auth and unquote(url.auth))
+    return urllib3.ProxyManager(url.url, 2, proxy_headers=login, maxsize=most, ca_certs=ca_bundle)
+
+
+os.register_at_fork(after_in_child=connections.cache_clear)
+
+
+def send(method: str, url: str, headers: Mapping[str, str], ca_bundle: str | None = None) -> BaseHTTPResponse:
+    """One request. The body of a reply to GET is left to be read."""
+    try:
+        parts = urllib3.util.parse_url(url)
+        proxies = {} if proxy_bypass(parts.netloc or "") else getproxies()
+        return connections(proxies.get(parts.scheme or "") or proxies.get("all"), ca_bundle).urlopen(
+            method,
+            parts._replace(auth=None, fragment=None).url,
+            redirect=False,
+            headers={**headers, "User-Agent": "stream-priors"},
+            retries=False,
+            timeout=network.SILENT_SECONDS,
+            preload_content=method != "GET",
+            decode_content=False,
+        )
+    except LocationValueError:
+        raise DataError("it is not a valid URL") from None
+    except HTTPError as error:
+        raise _broken(error) from None
+
+
+def get(url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
+    """What `read` makes of the reply, which has a status of 2xx or 416."""
+    deadline, (pause, longest) = monotonic() + network.RETRY_SECONDS, network.BACKOFF
+    for _ in range(network.RETRIES):
+        try:
+            return _get_once(url, headers, read)
+        except PassingError:
+            if monotonic() > deadline:
+                raise
+        sleep(pause * (1 + random()) / 2)
+        pause = min(2 * pause, longest)
+    return _get_once(url, headers, read)
+
+
+def _get_once(url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
+    with throttle().sending(1) as mark:
+        reply = _follow(url, headers)
+        try:
+            if reply.status < 300 or reply.status == 416:
+                throttle().speed_up()
+                return read(reply)
+            refusal = failure(reply.status, reply.read(4096).decode(errors="replace"))
+            if reply.status in BUSY:
+                throttle().slow_down(mark)
+                raise PassingError(str(refusal))
+            raise refusal
+        except HTTPError as error:
+            raise _broken(error) from None
+        finally:
+            reply.close()  # a connection whose reply was read to its end has been put back already
+
+
+def _follow(url: str, headers: Mapping[str, str]) -> BaseHTTPResponse:
+    """A login goes only to the server that it was given for."""
+    origin, login = _origin_and_login(url)
+    for _ in range(MOST_REDIRECTS):
+        here, own_login = _origin_and_login(url)
+        secret = own_login or (login if here == origin else None)
+        authorization = urllib3.make_headers(basic_auth=secret and unquote(secret, "latin-1"))
+        reply = send("GET", url, {**headers, **authorization})
+        if not (location := reply.get_redirect_location()):
+            return reply
+        reply.drain_conn()
+        url = urljoin(url, location.encode("latin-1").decode(errors="replace"))
+    raise DataError(f"the server redirects more than {MOST_REDIRECTS} times; check the URL")
+
+
+def _origin_and_login(url: str) -> tuple[tuple[object, ...], str | None]:
+    try:
+        parts = urllib3.util.parse_url(url)
+    except LocationValueError:
+        raise DataError("it is not a valid URL") from None
+    return (parts.scheme, parts.host, parts.port), parts.auth
+
+
+def _broken(error: HTTPError) -> DataError:
+    broken = failure(None, str(error.__cause__ or error))
+    return broken if isinstance(error, SSLError) else PassingError(str(broken))

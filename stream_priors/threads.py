@@ -1,0 +1,86 @@
+"""The one way in which this package runs threads, and locks that are safe to fork under."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from queue import SimpleQueue
+from threading import Lock, RLock, Thread
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Task(Generic[T]):
+    """A call that is made once, by the first thread to `run` it."""
+
+    _value: T
+
+    def __init__(self, function: Callable[..., T], *arguments: Any) -> None:
+        self._unclaimed = [(function, arguments)]  # `pop` is atomic
+        self._error: BaseException | None = None
+        self._unfinished = Lock()
+        self._unfinished.acquire()
+
+    def run(self) -> None:
+        try:
+            function, arguments = self._unclaimed.pop()
+        except IndexError:
+            return
+        try:
+            self._value = function(*arguments)
+        except BaseException as error:
+            self._error = error
+        self._unfinished.release()
+
+    def cancel(self) -> bool:
+        """False if it has begun. A cancelled task never has a result."""
+        try:
+            return bool(self._unclaimed.pop())
+        except IndexError:
+            return False
+
+    def done(self) -> bool:
+        return not self._unfinished.locked()
+
+    def result(self, timeout: float | None = None) -> T:
+        if not self._unfinished.acquire(timeout=-1 if timeout is None else timeout):
+            raise TimeoutError
+        self._unfinished.release()
+        if self._error is not None:
+            raise self._error
+        return self._value
+
+
+class Threads:
+    """Unlike a ThreadPoolExecutor, it loads at once, and an interrupted program does not wait for it."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._started = size, 0
+        self._tasks: SimpleQueue[Task[Any] | None] = SimpleQueue()
+
+    def submit(self, function: Callable[..., T], /, *arguments: Any) -> Task[T]:
+        task = Task(function, *arguments)
+        self._tasks.put(task)
+        if self._started < self._size:
+            self._started += 1
+            Thread(target=self._work, name="stream-priors", daemon=True).start()
+        return task
+
+    def _work(self) -> None:
+        while (task := self._tasks.get()) is not None:
+            task.run()
+            del task  # or an idle thread would keep its result in memory
+
+    def __enter__(self) -> "Threads":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for _ in range(self._started):
+            self._tasks.put(None)
+
+
+def fork_safe_lock() -> AbstractContextManager[bool]:
+    """A module's lock. A fork waits for it, so a child never finds it held, nor what it guards half changed."""
+    lock = RLock()
+    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    return lock
