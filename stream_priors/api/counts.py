@@ -40,10 +40,11 @@ class Counts:
         missing: Label | Iterable[Label] | None = None,
         map: Mapping[Any, Any] | None = None,
         label_separator: str | None = None,
+        lists: str | None = None,
         max_classes: int | None = None,
     ) -> None:
         self._options = make_options(
-            label, missing=missing, map=map, label_separator=label_separator, max_classes=max_classes
+            label, missing=missing, map=map, label_separator=label_separator, lists=lists, max_classes=max_classes
         )
         weight = "weight" if self._options.read.label != "weight" else "weights"
         self._weighted_options = self._options._replace(read=self._options.read._replace(weight=weight))
@@ -54,14 +55,15 @@ class Counts:
     def update(self, labels: Any, weights: Any = None) -> "Counts":
         """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad weight adds nothing.
 
+        With `lists`, an array may have more dimensions, and its first axis is the rows: a batch of masks, say.
         Once any batch has weights, each row of the others weighs 1. Several threads may call this at once.
         """
         options = self._options if weights is None else self._weighted_options
-        wide = wide_text(labels) if options.read.label_separator is None else None
+        wide = wide_text(labels) if options.read.label_separator is None and options.read.lists is None else None
         columns = {options.read.label: labels if wide is None else wide}
         if options.read.weight is not None:
             columns[options.read.weight] = weights
-        batches = side_by_side(columns)
+        batches = side_by_side(columns, options.read.lists is not None)
         traits = None if wide is None else {options.read.label: {"meaning": "wide_text"}}
         if weights is None and len(batches) == 1 and batches[0].num_rows < SMALL_BATCH:
             with self._lock:

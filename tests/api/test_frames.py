@@ -1,5 +1,6 @@
 import io
 import weakref
+from datetime import UTC, date, datetime, time
 
 import duckdb
 import numpy as np
@@ -108,3 +109,50 @@ def test_iterators_of_paths_and_of_chunks(tmp_path):
 def test_what_is_not_a_source(source):
     with pytest.raises(sp.UsageError):
         sp.estimate(source, "w")
+
+
+def test_duckdbs_widest_integers_keep_their_values():
+    largest = str(2**128 - 1)
+    relation = duckdb.sql(f"SELECT '{largest}'::UHUGEINT AS y, [y] AS tags, y::BIGNUM AS big")
+    assert counts_of(relation) == counts_of(relation, "tags") == counts_of(relation, "big") == {largest: 1}
+
+
+def test_rows_as_dicts():
+    rows = [{"id": 0}] * 9000 + [{"Y": "a", "m": {"g": 1}, "w": 2}, {"Y": "b", "m": {"g": "x"}, "w": 0.5}, {}]
+    for source in rows, iter(rows):
+        result = sp.estimate(source, "y", by="m.g", weight="w")
+        assert (result.classes, result.weights, result.missing) == (["a", "b"], [2, 0.5], 9001)
+        assert [group.key["m.g"] for group in result.groups] == ["1", "x", None]
+    assert counts_of([{"id": 1, "y": ["a", "b"]}, {"y": ["a"]}]) == {"a": 2, "b": 1}
+    with pytest.raises(sp.DataError, match=r"no column 'm\.h'; did you mean 'm\.g'"):
+        sp.estimate(rows, "m.h")
+    with pytest.raises(sp.DataError, match="is a struct"):
+        sp.estimate(rows, "m")
+
+
+def test_dicts_of_lists_could_be_rows_or_batches():
+    dicts = [{"y": ["a", "b"]}, {"y": ["c"]}]
+    with pytest.raises(sp.UsageError, match=r"from_pylist\(dicts\) .* map\(pyarrow.table, dicts\)"):
+        sp.estimate(dicts, "y")
+    assert sp.estimate(pa.Table.from_pylist(dicts), "y").total == 2
+    assert sp.estimate(map(pa.table, dicts), "y").total == 3
+
+
+@pytest.mark.parametrize(
+    ("values", "label", "classes"),
+    [
+        ([[True], [1.0]], "y", ["1", "true"]),
+        ([{"a": True}, {"a": 1.0}, None], "y.a", ["1", "true"]),
+        ([[{"a": 1.5, "b": True}], [{"a": 2}], None], "y.a", [1.5, 2.0]),
+        ([date(2026, 1, 1), 5], "y", ["2026-01-01", "5"]),
+        ([[time(9)], [5]], "y", ["09:00:00", "5"]),
+        ([date(2026, 1, 1), None, float("nan")], "y", ["2026-01-01"]),
+        (
+            [datetime(2026, 1, 1), datetime(2026, 1, 1, tzinfo=UTC)],
+            "y",
+            ["2026-01-01T00:00:00", "2026-01-01T00:00:00+00:00"],
+        ),
+    ],
+)
+def test_python_values_of_several_types_stay_apart(values, label, classes):
+    assert list(counts_of({"y": values}, label)) == classes

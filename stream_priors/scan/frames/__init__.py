@@ -25,7 +25,7 @@ def count_frame(frame: object, options: Options) -> Estimate:
         if getattr(options, name) is not None:
             raise UsageError(f"{name} applies to files, not to {described(frame)}")
     totals = Totals(options.max_classes)
-    for layout, tally in count_batches(record_batches(frame, options.read.columns), options).items():
+    for layout, tally in count_batches(record_batches(frame, options.read), options).items():
         totals.add(described(frame), layout, tally)
     return make_estimate(totals, options)
 

@@ -1,17 +1,23 @@
 """The requested columns of any frame, as Arrow record batches. No library is imported that the frame has not loaded."""
 
+import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
 from stream_priors.errors import DataError, StreamPriorsError, UsageError
+from stream_priors.model.options import ReadSpec
+from stream_priors.readers.arrow_types import leaves_of
 from stream_priors.rules.derived import stored_names
 from stream_priors.rules.names import loose, unknown_column
 from stream_priors.scan.frames.columns import to_arrow
 
 BATCH_ROWS = 1 << 19
+DICT_ROWS = 1 << 13  # Python's rows are large
+MOST_KEYS = 1000  # that are kept for a message
 
 
 def is_a(frame: object, module: str, name: str) -> bool:
@@ -22,16 +28,17 @@ def described(frame: object) -> str:
     return "the stream" if isinstance(frame, Iterator) else f"the {type(frame).__name__}"
 
 
-def record_batches(frame: Any, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
+def record_batches(frame: Any, spec: ReadSpec) -> Iterator[pa.RecordBatch]:
     try:
-        yield from batches_of(frame, wanted)
+        yield from batches_of(frame, spec)
     except (StreamPriorsError, MemoryError):
         raise
     except Exception as error:  # a lazy query runs only now, and fails in its own library's way
         raise DataError(f"{described(frame)} cannot be read: {error}") from error
 
 
-def batches_of(frame: Any, wanted: Sequence[str], is_part: bool = False) -> Iterator[pa.RecordBatch]:
+def batches_of(frame: Any, spec: ReadSpec, is_part: bool = False) -> Iterator[pa.RecordBatch]:
+    wanted = spec.columns
     if is_a(frame, "polars", "LazyFrame"):
         for part in polars_select(frame, wanted).collect_batches(chunk_size=BATCH_ROWS):
             yield from pa.RecordBatchReader.from_stream(part)
@@ -39,11 +46,15 @@ def batches_of(frame: Any, wanted: Sequence[str], is_part: bool = False) -> Iter
         yield from side_by_side({name: frame.get_column(name) for name in needed(frame.columns, wanted)})
     elif is_a(frame, "pandas", "DataFrame"):
         yield from side_by_side(pandas_columns(frame, wanted))
+    elif is_a(frame, "datasets", "DatasetDict") or is_a(frame, "datasets", "IterableDatasetDict"):
+        for split, dataset in frame.items():
+            yield from hugging_face_batches(dataset, wanted, str(split))
+    elif is_a(frame, "datasets", "Dataset") or is_a(frame, "datasets", "IterableDataset"):
+        yield from hugging_face_batches(frame, wanted)
     elif isinstance(frame, Mapping):
-        yield from side_by_side({name: frame[name] for name in needed(list(frame), wanted)})
+        yield from side_by_side({name: frame[name] for name in needed(list(frame), wanted)}, spec.lists is not None)
     elif is_a(frame, "duckdb", "DuckDBPyRelation"):
-        columns = ", ".join('"' + name.replace('"', '""') + '"' for name in needed(frame.columns, wanted))
-        yield from frame.select(columns).to_arrow_reader(BATCH_ROWS)
+        yield from duckdb_select(frame, wanted).to_arrow_reader(BATCH_ROWS)
     elif is_a(frame, "pyarrow.dataset", "Dataset"):
         yield from frame.to_batches(columns=needed(frame.schema.names, wanted))
     elif hasattr(frame, "__arrow_c_stream__") and not is_column(frame):
@@ -52,13 +63,71 @@ def batches_of(frame: Any, wanted: Sequence[str], is_part: bool = False) -> Iter
         positions = [at for at, name in enumerate(reader.schema.names) if name in names]
         yield from (batch.select(positions) for batch in reader)
     elif isinstance(frame, list | tuple | Iterator) and not is_part:  # such as a file read in chunks
-        for part in frame:
-            yield from batches_of(part, wanted, is_part=True)
+        yield from batches_of_items(iter(frame), spec)
     else:
         raise UsageError(
-            f"cannot count a value of type {type(frame).__name__}: give either paths, or frames, DuckDB relations or"
-            " Arrow streams; for a column of labels, use Counts"
+            f"cannot count a value of type {type(frame).__name__}: give either paths, or frames, datasets, DuckDB"
+            " relations, Arrow streams or rows as dicts; for a column of labels, use Counts"
         )
+
+
+def batches_of_items(items: Iterator[Any], spec: ReadSpec) -> Iterator[pa.RecordBatch]:
+    """The items are all rows or all frames, as the first one shows."""
+    first = list(islice(items, 1))
+    if first and is_row(first[0]):
+        yield from row_batches(chain(first, items), spec)
+    else:
+        for part in chain(first, items):
+            yield from batches_of(part, spec, is_part=True)
+
+
+def is_row(item: object) -> bool:
+    if not isinstance(item, Mapping):
+        return False
+    if item and all(isinstance(value, list | tuple) for value in item.values()):
+        raise UsageError(
+            "a dict whose values are all lists could be one row or a batch of rows. Give"
+            " pyarrow.Table.from_pylist(dicts) if each is a row, or map(pyarrow.table, dicts) if each is a batch"
+        )
+    return not item or not all(map(has_items, item.values()))
+
+
+def has_items(value: object) -> bool:
+    is_single = isinstance(value, str | bytes | Mapping) or getattr(value, "ndim", None) == 0
+    return isinstance(value, Iterable) and not is_single
+
+
+def row_batches(rows: Iterator[Any], spec: ReadSpec) -> Iterator[pa.RecordBatch]:
+    """A key that a row lacks is missing there, unless no row has it."""
+    unseen, keys = None, dict[str, None]()
+    while some := list(islice(rows, DICT_ROWS)):
+        if not all(isinstance(row, Mapping) for row in some):
+            raise UsageError("the first item is a row, so every item must be a dict")
+        names = {str(key): key for key in dict.fromkeys(chain.from_iterable(some))}
+        wanted = stored_names(spec.columns, list(names))
+        tops = dict.fromkeys(top for name in wanted for top in holders(name, list(names)))
+        columns = {top: to_arrow([row.get(names[top]) for row in some]) for top in tops}
+        paths = [".".join(leaf.path) for leaf in leaves_of(pa.table(columns).schema)]
+        absent = [name for name in wanted if not any(holders(path, [name]) for path in paths)]
+        if unseen := set(absent if unseen is None else unseen).intersection(absent):
+            keys.update(dict.fromkeys(islice(chain(paths, names), max(MOST_KEYS - len(keys), 0))))
+        yield from side_by_side(columns | {name: pa.nulls(len(some)) for name in absent})
+    if unseen:
+        raise unknown_column(min(unseen), list(keys))
+
+
+def hugging_face_batches(dataset: Any, wanted: Sequence[str], split: str | None = None) -> Iterator[pa.RecordBatch]:
+    """`Dataset.data` would ignore `select`, `filter` and splits. An IterableDataset may not know its features."""
+    features = dataset.features
+    if features is not None:
+        names = needed([*features, *([] if split is None else ["split"])], wanted)
+        dataset = dataset.select_columns([name for name in names if name in features] or list(features)[:1])
+    metadata = None if features is None else features.arrow_schema.metadata
+    for table in dataset.with_format("arrow").iter(DICT_ROWS):
+        if split is not None and "split" not in table.column_names:
+            table = table.append_column("split", pa.repeat(split, len(table)))
+        table = table.select(needed(table.column_names, wanted)).replace_schema_metadata(metadata)
+        yield from table.combine_chunks().to_batches()  # after `select`, each row is a chunk
 
 
 def is_column(frame: object) -> bool:
@@ -69,11 +138,24 @@ def needed(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """The top-level columns that the wanted ones may be, or be inside. The Arrow reader makes the final choice."""
     found: dict[str, None] = {}
     for name in stored_names(wanted, list(map(str, names))):
-        matches = [name] if name in names else [top for top in names if f"{loose(name)}.".startswith(f"{loose(top)}.")]
-        if not matches:
+        if not (matches := holders(name, names)):
             raise unknown_column(name, names)
         found.update(dict.fromkeys(matches))
     return list(found)
+
+
+def holders(name: str, names: Sequence[str]) -> list[str]:
+    return [name] if name in names else [top for top in names if f"{loose(name)}.".startswith(f"{loose(top)}.")]
+
+
+def duckdb_select(relation: Any, wanted: Sequence[str]) -> Any:
+    """DuckDB hands its widest integers to Arrow wrapped around, or as bytes, so they are read as text."""
+    types, columns = dict(zip(relation.columns, map(str, relation.types), strict=True)), []
+    for name in needed(relation.columns, wanted):
+        column = '"' + name.replace('"', '""') + '"'
+        as_text, changes = re.subn(r"\b(UHUGEINT|BIGNUM)\b", "VARCHAR", types[name])
+        columns.append(f"CAST({column} AS {as_text}) AS {column}" if changes else column)
+    return relation.select(", ".join(columns))
 
 
 def polars_select(frame: Any, wanted: Sequence[str]) -> Any:
@@ -95,8 +177,8 @@ def pandas_columns(frame: Any, wanted: Sequence[str]) -> dict[str, Any]:
     return columns
 
 
-def side_by_side(columns: Mapping[str, Any]) -> list[pa.RecordBatch]:
-    arrays, names = [to_arrow(column) for column in columns.values()], list(columns)
+def side_by_side(columns: Mapping[str, Any], has_lists: bool = False) -> list[pa.RecordBatch]:
+    arrays, names = [to_arrow(column, has_lists) for column in columns.values()], list(columns)
     if len(set(map(len, arrays))) > 1:
         sizes = " and ".join(f"{len(array):,} in {name!r}" for name, array in zip(names, arrays, strict=True))
         raise UsageError(f"the columns differ in length: {sizes}")

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from contextlib import suppress
 from enum import Enum
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,14 @@ from stream_priors.errors import UsageError
 from stream_priors.rules.values import plain_spelling
 
 NOT_ONE_TYPE = pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, TypeError
-LOSSY = {pa.float64().id, pa.date32().id, pa.timestamp("us").id}
 
 
-def to_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
+def to_arrow(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArray:
+    """With `has_lists`, all that lies behind the first axis of an array is one row's list."""
     if isinstance(column, list | tuple):
         return from_objects(column)
     if isinstance(column, np.ndarray):
-        return from_numpy(column)
+        return from_numpy(column, has_lists)
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column
     library = type(column).__module__.partition(".")[0]
@@ -33,7 +34,7 @@ def to_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
     if hasattr(column, "__arrow_c_stream__"):
         return pa.chunked_array(column)
     if hasattr(column, "__array__"):
-        return from_numpy(np.asarray(column))
+        return from_numpy(np.asarray(column), has_lists)
     if isinstance(column, Iterable):
         return from_objects(list(column))
     raise UsageError(f"expected a column of values, such as a list, not a {type(column).__name__}")
@@ -50,11 +51,16 @@ def from_pandas(column: Any) -> pa.Array | pa.ChunkedArray:
     return from_objects(column)
 
 
-def from_numpy(column: Any) -> pa.Array | pa.ChunkedArray:
+def from_numpy(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArray:
+    if has_lists and column.ndim > 1:
+        items = from_numpy(np.ravel(column))
+        ends = from_numpy(np.arange(len(column) + 1) * (len(items) // max(len(column), 1)))
+        return pa.LargeListArray.from_arrays(ends, items)
     if column.ndim == 2 and column.shape[1] == 1:
         column = (column if np.ma.isMaskedArray(column) else np.asarray(column))[:, 0]
     if column.ndim != 1:
-        raise UsageError(f"expected a column of values, not an array of shape {column.shape}")
+        hint = "; if each row is a list, pass --lists items or --lists vector" if column.ndim else ""
+        raise UsageError(f"expected a column of values, not an array of shape {column.shape}{hint}")
     if column.dtype.kind in "iuf" and column.dtype.isnative and column.itemsize <= 8 and type(column) is np.ndarray:
         values = pa.py_buffer(np.ascontiguousarray(column))  # `pa.array` would import pandas
         return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), [None, values])
@@ -76,37 +82,66 @@ def from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
         raise UsageError(f"{error.object[:60]!r} is not valid Unicode") from None
     except NOT_ONE_TYPE:
         values = [unboxed(value) for value in values]
-    for kind in None, pa.uint64():
-        try:
-            if kind is None or all(value is None or type(value) is int for value in values):
-                return inferred(values, kind)
-        except NOT_ONE_TYPE:
-            continue
-    try:
-        return pa.array(map(spelled, values))  # as across files, values of several types meet as text
-    except NOT_ONE_TYPE:
-        raise UsageError("the column mixes lists with single values") from None
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds & {list, dict}:
+        return from_nested(values, kinds)
+    for kind in [None, pa.uint64()] if kinds == {int} else [None]:
+        with suppress(*NOT_ONE_TYPE):
+            return inferred(values, kind)
+    return pa.array(map(plain_spelling, values))  # as across files, values of several types meet as text
+
+
+def from_nested(values: list[Any], kinds: set[type]) -> pa.Array:
+    """The items of lists, and each field of dicts, are a column of their own."""
+    if len(kinds) > 1:
+        raise UsageError(f"the column mixes {'lists' if list in kinds else 'dicts'} with single values")
+    nulls = pa.array([value is None for value in values])
+    if list in kinds:
+        items = from_objects([item for value in values for item in value or ()])
+        ends = [0, *accumulate(len(value or ()) for value in values)]
+        return pa.LargeListArray.from_arrays(ends, items, mask=nulls)
+    names = dict.fromkeys(name for value in values for name in value or ())
+    fields = [from_objects([value.get(name) if value else None for value in values]) for name in names]
+    return pa.StructArray.from_arrays(fields, list(map(str, names)), mask=nulls)
 
 
 def inferred(values: Any, kind: pa.DataType | None = None) -> pa.Array | pa.ChunkedArray:
-    """Raises TypeError where Arrow would quietly turn True into 1.0, or cut a datetime to its date."""
+    """Raises TypeError where Arrow would quietly change a value."""
     array = pa.array(values, kind, from_pandas=True)  # which makes NaN, NaT and NA null
-    if array.type.id in LOSSY and (isinstance(values, list | tuple) or str(values.dtype) == "object"):
-        kinds = set(map(type, values))
-        if kinds & {bool, np.bool_} or (date in kinds and any(issubclass(kind, datetime) for kind in kinds)):
-            raise TypeError
+    if (isinstance(values, list | tuple) or str(values.dtype) == "object") and is_coerced(values, array.type):
+        raise TypeError
     return array
 
 
+def is_coerced(values: Iterable[Any], kind: pa.DataType) -> bool:
+    """Among floats Arrow takes True for 1.0. Among dates it takes 5 for a day, and cuts a datetime to its date."""
+    if pa.types.is_struct(kind):
+        rows = [value for value in values if isinstance(value, dict)]
+        return any(is_coerced((row.get(field.name) for row in rows), field.type) for field in kind)
+    if pa.types.is_list(kind):
+        return is_coerced(chain.from_iterable(one for one in values if isinstance(one, Iterable)), kind.value_type)
+    if pa.types.is_floating(kind):
+        return not {bool, np.bool_}.isdisjoint(map(type, values))
+    if pa.types.is_temporal(kind):
+        present = (value for value in values if not is_missing(value))
+        return len({(type(value), getattr(value, "tzinfo", None) is None) for value in present}) > 1
+    return False
+
+
+def is_missing(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    is_pandas_null = pandas is not None and (value is pandas.NA or value is pandas.NaT)
+    return value is None or is_pandas_null or (isinstance(value, float) and value != value)
+
+
 def unboxed(value: Any) -> Any:
-    if "pandas" in sys.modules and (value is sys.modules["pandas"].NA or value is sys.modules["pandas"].NaT):
+    """A plain Python value, list or dict, whose own items are left as they are."""
+    if is_missing(value):
         return None
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, list | tuple | set | frozenset):
-        return list(map(unboxed, value))
+        return list(value)
+    if isinstance(value, Mapping):
+        return dict(value)
     return value.as_py() if isinstance(value, pa.Scalar) else value.tolist() if hasattr(value, "tolist") else value
-
-
-def spelled(value: Any) -> Any:
-    return list(map(spelled, value)) if isinstance(value, list) else plain_spelling(value)
