@@ -5,8 +5,10 @@ Exits with 1 if stream-priors fails or disagrees with the peers. A missed target
 
 import argparse
 import compileall
+import gc
 import sys
 import sysconfig
+import time
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -56,14 +58,16 @@ def main() -> int:
         return 0
 
     _compile_bytecode()
+    gc.set_threshold(1_000_000)  # a large answer is millions of tuples
     bench = Bench(Store(arguments.data.resolve(), arguments.scale), arguments.runs, arguments.only_ours)
     scale = "" if arguments.scale == 1 else f" Inputs are {arguments.scale:g} times the size named."
     print(f"{report.machine()}{scale}")
     broken = False
+    start = time.monotonic()
     for suite, cases in chosen.items():
         rows = []
         for case in cases:
-            print(f"{suite}/{case.name}", file=sys.stderr)
+            print(f"{time.monotonic() - start:4.0f} s  {suite}/{case.name}", file=sys.stderr)
             rows.append({"case": case.name, "input": case.title} | case.trial(bench))
         title, every_case = SUITES[suite]
         print(f"\n## {title}\n\n{report.table(rows)}", flush=True)

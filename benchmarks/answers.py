@@ -17,6 +17,8 @@ class Answer(NamedTuple):
     scan: dict[str, int]  # what our JSON says was read
 
     def agrees(self, other: "Answer") -> bool:
+        if self is other or self.totals == other.totals:
+            return True
         return self.totals.keys() == other.totals.keys() and all(
             count == other.totals[key][0] and math.isclose(weight, other.totals[key][1], rel_tol=1e-7)
             for key, (count, weight) in self.totals.items()

@@ -14,8 +14,8 @@ from benchmarks import answers
 from benchmarks.job import Side
 
 HERE = Path(__file__).parent
-CLOSE = 1.3  # only peers within this factor of the fastest are run again
-PATIENCE = 4  # seconds after which a peer is stopped, once it has also taken twice as long as another
+CLOSE = 1.15  # only peers within this factor of the fastest are run again
+PATIENCE = 3  # seconds after which a peer is stopped, once it has also taken half as long again as another
 
 
 class Outcome(NamedTuple):
@@ -65,7 +65,7 @@ def _first_runs(sides: list[Side]) -> list[Outcome]:
     first: list[Outcome] = []
     for side in sides:
         best = 0 if side.ours or side.self_timed else _fastest_peer(first)
-        first.append(run_once(side, best and max(PATIENCE, 2 * best), read_answer=True))
+        first.append(run_once(side, best and max(PATIENCE, 1.5 * best), read_answer=True))
     # Our sides share one vote, and it comes last, so that a tie goes against us.
     given = [one.answer for one in first if one.answer and not one.side.ours]
     given += [one.answer for one in first if one.answer and one.side.ours][:1]
