@@ -1,9 +1,8 @@
 """What to read: the files that `sources` lists and `readers` reads.
 
 These are named tuples because a lake makes one for each file, and `dataclasses` is slow to import.
+Their fields' types are not quoted or postponed: `typing` would start Python's compiler to read them.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
@@ -58,13 +57,13 @@ class OpenFile(Protocol):
 class Remote(Protocol):
     """Opens files that are not on a local disk. Picklable, and shared by the files of one source."""
 
-    def open(self, file: DataFile) -> OpenFile: ...
+    def open(self, file: "DataFile") -> OpenFile: ...
 
 
 class LibraryScan(Protocol):
     """Rows that only a table format's own library can read rightly. Picklable."""
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
+    def batches(self) -> "Iterator[pa.RecordBatch]":
         """Bounded batches that hold every requested column not in `constants`, under the table's names."""
 
 
