@@ -53,15 +53,16 @@ class FilterRule:
         self.moments: set[Moment] = set()
         self.truths: set[bool] = set()
         self.texts: set[str] = set()
-        self.number_lists: dict[Number, str] = {}  # `1,2` was likely meant as a list, if the column has 1 or 2
-        self.other_date: str | None = None  # and `31/01/2026` as a date, if the column has ISO dates
+        # Text that was likely meant as something else: `1,2` beside a cell `1`, or `yes` beside a cell `true`.
+        self.number_lists: dict[Number, str] = {}
+        self.other_date = self.other_truth = ""
         self.misfit: str | None = None  # an operand that no value of this type can be
         ids = ids_by_name(numbered(column_type.names))
         for operand in condition.operands:
             self.add(operand._replace(text=ids.get(operand.text, operand.text)))
         self.storage, self.divisor, self.ranges = self.near_ranges()
         is_plain = column_type.meaning == "text" and len(self.texts) == len(condition.operands)
-        is_plain = is_plain and not (self.number_lists or self.other_date)
+        is_plain = is_plain and not (self.number_lists or self.other_date or self.other_truth)
         self.needles = [text.encode(errors="replace") for text in self.texts] if is_plain else []
 
     def add(self, operand: Operand) -> None:
@@ -69,7 +70,7 @@ class FilterRule:
         text, holds, marks = operand.text, self.holds, self.marks if self.is_text else "plain"
         if self.is_text and operand.quoted and not self.condition.orders:
             self.texts.add(text)
-        elif holds == "boolean" and text.lower() in TRUTHS and not self.condition.orders:
+        elif holds == "boolean" and text.lower() in ("true", "false", "1", "0") and not self.condition.orders:
             self.truths.add(TRUTHS[text.lower()])
         elif (self.is_text or holds in NUMERIC) and (number := self.number(text, "plain") or self.number(text, marks)):
             self.numbers.add(number)
@@ -83,6 +84,7 @@ class FilterRule:
             self.truths.add(TRUTHS[text.lower()])
         else:
             self.texts.add(text)
+            self.other_truth = text if text.lower() in TRUTHS else self.other_truth
             if re.fullmatch(r"[-(\[\d][-\d., )\]]*", text):
                 parts = [self.number(part.strip("([ ])"), "plain") for part in text.split(",")]
                 self.number_lists |= {part: text for part in parts if part}
@@ -144,13 +146,14 @@ class FilterRule:
                     return self.verdict(moment[0] - limit)
             return UNFIT
         word = text.lower()
-        if word in ("true", "false") and self.is_text and number is None:
+        if is_boolean := word in ("true", "false") and self.is_text:
             number = int(TRUTHS[word]), 1
         if text in self.texts or number in self.numbers or moment in self.moments or TRUTHS.get(word) in self.truths:
             return self.verdict(0)
-        is_misspelt = (self.other_date and moment) or (self.moments and self.is_text and is_other_date(text))
-        is_unfit = self.misfit is not None or number in self.number_lists or is_misspelt
-        return UNFIT if is_unfit else self.verdict(1)
+        if self.misfit is not None or (self.other_truth and is_boolean) or (self.other_date and moment):
+            return UNFIT
+        is_unfit = (number in self.number_lists and not is_boolean) or (self.moments and is_other_date(text))
+        return UNFIT if is_unfit and self.is_text else self.verdict(1)
 
     def complaint(self, raw: bytes) -> str:
         try:
@@ -167,7 +170,7 @@ class FilterRule:
             return f"{test} needs {'a number' if self.numbers else 'an ISO date or time like it'}, but {cell}"
         if several := self.number_lists.get(self.number(text, self.marks) or (0, 0)):
             return f"{test} takes {quoted(several)} as one value, but {cell}. Use in (A, B), or put it in quotes"
-        return f"{test} spells a date in one way, but {cell}. Spell it as the column does; quotes make it plain text"
+        return f"{test} spells its value in one way, but {cell}. Spell it as the column does, or put it in quotes"
 
 
 filter_rule = lru_cache(maxsize=256)(FilterRule)

@@ -71,6 +71,8 @@ def run_query(query: str, output: str | None = None) -> pa.Table:
             return pa.table({}) if rows is None else rows.to_arrow_table()
         except (duckdb.Error, RuntimeError, OSError) as error:
             raise KeyboardInterrupt if was_interrupted() else as_our_error(error) from None
+        finally:
+            connection.interrupt()  # after a signal the query's other threads run on, and closing would wait for them
 
 
 def as_our_error(error: Exception) -> StreamPriorsError:

@@ -18,8 +18,8 @@ from stream_priors.errors import RowError
 
 CLOCKS = "ticks", "int96", "iso_text", "none"
 # The two gaps, which stand in for a number. Every number is above them.
-IS_MISSING = cython.declare(i64, -(2**63))
-IS_UNFIT = cython.declare(i64, -(2**63) + 1)
+IS_MISSING = cython.declare(i64, 1 - 2**63)
+IS_UNFIT = cython.declare(i64, 2 - 2**63)
 
 
 class Derived(Column):
@@ -67,13 +67,13 @@ class Derived(Column):
         self.numbers.reserve(8 * (entries + 1))
         numbers = self.numbers.i64s
         self.convert(numbers)
-        least: i64 = ~IS_MISSING
+        least: i64 = -IS_MISSING
         most: i64 = IS_UNFIT
         for i in range(entries):
             least, most = min(least, numbers[i]), max(most, numbers[i])
         self.has_gaps = least <= IS_UNFIT
         if self.has_gaps:
-            least = ~IS_MISSING
+            least = -IS_MISSING
             for i in range(entries):
                 least = min(least, numbers[i]) if numbers[i] > IS_UNFIT else least
         self.least, self.most = (least, most) if least <= most else (self.first, self.first)
