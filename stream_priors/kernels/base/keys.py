@@ -11,6 +11,8 @@ The hash has random seeds, new in each process, and each word of a key is multip
 meets another word. So which keys collide is a matter of chance, whatever pattern they have. No id depends on the hash.
 """
 
+# build: also for AVX2
+
 from __future__ import annotations
 
 import os

@@ -1,5 +1,7 @@
 """A shortcut for small dictionaries: counts pairs of codes as they are, and looks their ids up once per dictionary."""
 
+# build: also for AVX2
+
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, U8s, bit_length, i64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer

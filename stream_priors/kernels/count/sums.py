@@ -1,5 +1,7 @@
 """The counting loop itself: a sum for each pair of group id and label id."""
 
+# build: also for AVX2
+
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import (
     BLOCK,

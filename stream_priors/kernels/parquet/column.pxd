@@ -2,8 +2,9 @@ cimport cython
 from stream_priors.kernels.base.bits cimport Cursor, CursorRef, Span, U8s, i64, u32
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.count.column cimport Column
+from stream_priors.kernels.parquet.histogram cimport Histogram
 from stream_priors.kernels.parquet.pages cimport PageRef, Pages
-from stream_priors.kernels.parquet.runs cimport Histogram, Runs, RunsRef
+from stream_priors.kernels.parquet.runs cimport Runs, RunsRef
 from stream_priors.kernels.parquet.values cimport Values
 
 cdef class ParquetColumn(Column):
@@ -15,7 +16,7 @@ cdef class ParquetColumn(Column):
     cdef Runs repetitions, definitions, indices
     cdef Values values
     cdef i64 dictionary_size  # -1 until the chunk has one
-    cdef Buffer dictionary, dictionary_spans, levels, presence, narrow_codes, dense_codes, all_codes
+    cdef Buffer dictionary, dictionary_spans, levels, nulls, dense_codes, all_codes
     cdef Histogram histogram, level_histogram
     cdef int open_page(self, PageRef page) except -1 nogil
     cdef int read_dictionary(self, PageRef page) except -1 nogil

@@ -1,5 +1,7 @@
 """A Parquet column as blocks of codes. A block never crosses a page, so its dictionary is the page's own."""
 
+# build: also for AVX2
+
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import (
     BLOCK,
@@ -16,7 +18,10 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     u32,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.column import NO_LIST, Column
+from cython.cimports.stream_priors.kernels.parquet.histogram import Histogram
+from cython.cimports.stream_priors.kernels.parquet.nulls import count_values, mark_nulls, spread_codes
 from cython.cimports.stream_priors.kernels.parquet.pages import (
     DATA_PAGE_V2,
     DICTIONARY_PAGE,
@@ -28,9 +33,9 @@ from cython.cimports.stream_priors.kernels.parquet.pages import (
     Pages,
 )
 from cython.cimports.stream_priors.kernels.parquet.runs import (
-    Histogram,
     RunsRef,
     count_ones,
+    mark_zeros,
     packed_bits,
     runs_over,
     skip_repeats,
@@ -61,7 +66,7 @@ class ParquetColumn(Column):
         self.pages, self.defined, self.listed = pages, defined, listed
         self.is_boolean, self.width = width < 0, abs(width)
         self.dictionary, self.dictionary_spans, self.values = Buffer(), Buffer(), Values(self.width)
-        self.levels, self.presence, self.narrow_codes = Buffer(BLOCK), Buffer(BLOCK), Buffer(BLOCK)
+        self.levels, self.nulls = Buffer(BLOCK), Buffer(BLOCK // 8)
         self.dense_codes, self.all_codes = Buffer(4 * BLOCK), Buffer(4 * BLOCK)
         self.histogram, self.level_histogram = Histogram(), Histogram()
         if self.is_boolean:
@@ -154,53 +159,32 @@ class ParquetColumn(Column):
     def take_cells(self, cells: i64) -> cython.int:
         """Leaves `has_levels` false if every cell has a value."""
         self.cells, self.left = cells, self.left - cells
-        levels, defined = self.levels.u8s, cython.cast(u8, self.defined)
+        levels, nulls, defined = self.levels.u8s, self.nulls.u8s, cython.cast(u8, self.defined)
         self.has_levels = defined != 0 and not skip_repeats(cython.address(self.definitions), cells, defined)
         if not self.has_levels:
             return self.take_values(cells)
-        unpack_bytes(cython.address(self.definitions), cells, levels)
-        has_value = self.presence.u8s
-        present: u32 = 0
-        highest: u8 = 0
-        for cell in range(cells):  # the C compiler vectorises these loops only while they are apart
-            has_value[cell] = levels[cell] == defined
-        for cell in range(cells):
-            highest = max(highest, levels[cell])
-        for cell in range(cells):
-            present += has_value[cell]
-        if highest > defined:
-            raise damaged("a page has a definition level that its schema does not allow")
+        if defined == 1 and not self.is_list and fast_paths_on():
+            mark_zeros(cython.address(self.definitions), cells, nulls)
+        else:
+            unpack_bytes(cython.address(self.definitions), cells, levels)
+            mark_nulls(levels, cells, defined, nulls)
+        present = count_values(nulls, cells)
         self.take_values(present)
-        dense, codes, null = self.dense_codes.u32s, self.all_codes.u32s, cython.cast(u32, self.entries)
+        dense = self.dense_codes.u32s
         if not self.codes:
             for entry in range(present):
                 dense[entry] = entry
-        for cell in range(0, cells, 4):  # a branch here would be mispredicted
-            for lane in range(4):
-                codes[cell + lane] = dense[0]
-                dense += has_value[cell + lane] & 1
-        for cell in range(cells):
-            codes[cell] = null ^ ((null ^ codes[cell]) & -cython.cast(u32, has_value[cell]))
-        self.codes = codes
-        return 0
+        self.codes = self.all_codes.u32s
+        return spread_codes(dense, nulls, cells, self.entries, self.codes)
 
     def take_indices(self, count: i64) -> cython.int:
         self.show_dictionary()
         self.codes = codes = self.dense_codes.u32s
-        too_high: u32 = 0
-        if self.indices.width <= 7:
-            narrow = self.narrow_codes.u8s
-            unpack_bytes(cython.address(self.indices), count, narrow)
-            highest: u8 = 0
-            for i in range(count):
-                codes[i], highest = narrow[i], max(highest, narrow[i])
-            too_high = self.entries - 1 - highest if count else 0
-        else:
-            unpack(cython.address(self.indices), count, codes)
-            last: u32 = self.entries - 1
-            for i in range(count):
-                too_high |= codes[i] | (last - codes[i])
-        if too_high >> 31:
+        unpack(cython.address(self.indices), count, codes)
+        highest: u32 = 0
+        for i in range(count):
+            highest = max(highest, codes[i])
+        if count and highest >= self.entries:
             raise damaged("a page refers to an entry that its dictionary lacks")
         return 0
 

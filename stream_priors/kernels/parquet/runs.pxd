@@ -1,15 +1,22 @@
-cimport cython
-from stream_priors.kernels.base.bits cimport Bytes, Cursor, I64s, Span, U8s, U32s, i64, u32
-from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.base.bits cimport (
+    Bytes, Cursor, Span, U8s, U32s, i64, load, load32, low_bits, u32, u64, unlikely, varint
+)
 
 cdef struct Runs:
     Cursor cursor
     int width
     i64 left  # in this run
     Bytes packed  # NULL if this run repeats `value`
-    i64 bit
+    i64 bit  # of the next value, from `packed`
     u32 value
 ctypedef Runs* RunsRef
+
+cdef struct RunPair:  # of one-bit values: a repeated run, and a packed run of up to 56 after it
+    i64 size  # in bytes
+    i64 repeats
+    u64 value
+    i64 bit_count
+    u64 bits
 
 cdef Runs runs_over(Span data, int width) noexcept nogil
 cdef Runs packed_bits(Span data) noexcept nogil
@@ -17,14 +24,29 @@ cdef int unpack_bytes(RunsRef stored, i64 count, U8s into) except -1 nogil
 cdef int unpack(RunsRef runs, i64 count, U32s into) except -1 nogil
 cdef bint skip_repeats(RunsRef runs, i64 count, u32 value) except -1 nogil
 cdef i64 count_ones(RunsRef stored, i64 count) except -1 nogil
+cdef int mark_zeros(RunsRef stored, i64 count, U8s marks) except -1 nogil
+cdef int refuse_run() except -1 nogil
 
-@cython.final
-cdef class Histogram:
-    cdef Buffer counts, windows
-    cdef i64 entries, reach, pending
-    cdef int width
-    cdef int reset(self, i64 entries) except -1 nogil
-    cdef int add(self, RunsRef stored, i64 count) except -1 nogil
-    cdef int widen(self, i64 reach) except -1 nogil
-    cdef int fold(self) noexcept nogil
-    cdef I64s totals(self) except NULL nogil
+cdef inline int next_run(RunsRef runs) except -1 nogil:
+    """Reads a run's header, and checks that the run lies within the page."""
+    cdef u64 header = varint(&runs.cursor)
+    cdef i64 size, room = runs.cursor.end - runs.cursor.at
+    runs.left = min(header >> 1, low_bits(40))
+    if header & 1 and runs.width:
+        size = runs.left * runs.width
+        runs.packed, runs.bit, runs.left = runs.cursor.at, 0, runs.left * 8
+        if unlikely(size > room):  # some writers cut the last run's padding off
+            size, runs.left = room, room * 8 // runs.width
+    else:
+        size = (runs.width + 7) >> 3
+        runs.packed, runs.value = NULL, load32(runs.cursor.at) & low_bits(8 * size)
+        runs.left <<= 3 * (header & 1)
+        runs.cursor.failed |= size > room or <u64>runs.value >> runs.width != 0
+    if unlikely(runs.cursor.failed):
+        refuse_run()
+    runs.cursor.at += size
+    return 0
+
+cdef inline u64 bits_at(Bytes packed, i64 bit) noexcept nogil:
+    """At least 57 bits."""
+    return load(packed + (bit >> 3)) >> (bit & 7)

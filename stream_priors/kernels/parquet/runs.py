@@ -1,34 +1,30 @@
-"""Parquet's mix of repeated and bit-packed runs: unpacked for a joint count, or counted without unpacking.
+"""Decodes Parquet's hybrid encoding, in which it stores levels and dictionary indices.
 
-This is where the speed comes from. A repeated run is one addition. A packed run is counted through windows of up to
-12 bits, several indices at a time, and the windows are folded into indices once for each column chunk.
+The values all have one width in bits, and come in runs. A run's header is a varint. If it is even, one value follows,
+repeated header / 2 times. If it is odd, header // 2 groups of eight values follow, packed bit against bit.
+`Runs` (see runs.pxd) is a place in such a stream. Each function here moves it on by `count` values.
 """
 
+# build: also for AVX2
+
 import cython
+from cython.cimports.code_lanes import WIDEST_IN_EIGHTS, unpack_eights
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.stream_priors.kernels.base.bits import (
-    Bytes,
-    I64s,
     Span,
     U8s,
     U32s,
     cursor_over,
     i64,
     load,
-    load32,
     low_bits,
     popcount,
     u32,
     u64,
-    unlikely,
-    varint,
 )
-from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.parquet.runs import Runs, RunsRef
+from cython.cimports.stream_priors.kernels.parquet.runs import RunPair, Runs, RunsRef, bits_at, next_run
 
 from stream_priors.errors import damaged
-
-FEWEST_FOR_WINDOWS = cython.declare(i64, 4096)  # values in a page; for fewer, folding costs more than it saves
 
 
 def runs_over(data: Span, width: cython.int) -> Runs:
@@ -46,43 +42,8 @@ def packed_bits(data: Span) -> Runs:
     return runs
 
 
-@cython.cfunc
-@cython.nogil
-def refuse(sign: cython.p_const_char) -> cython.int:
-    raise damaged(sign.decode())
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def next_run(runs: RunsRef) -> cython.int:
-    cursor = cython.address(runs.cursor)
-    header = varint(cursor)
-    room: i64 = cursor.end - cursor.at
-    runs.left = min(header >> 1, low_bits(40))
-    if header & 1 and runs.width:
-        size = runs.left * runs.width
-        runs.packed, runs.bit, runs.left = cursor.at, 0, runs.left * 8
-        if unlikely(size > room):  # some writers cut the last run's padding off
-            size, runs.left = room, room * 8 // runs.width
-    else:
-        size = (runs.width + 7) >> 3
-        runs.packed, runs.value = cython.NULL, load32(cursor.at) & low_bits(8 * size)
-        runs.left <<= 3 * (header & 1)
-        cursor.failed |= size > room or cython.cast(u64, runs.value) >> runs.width != 0
-    if unlikely(cursor.failed):
-        refuse("a page has fewer values than it states, or a value that is too wide")
-    cursor.at += size
-    return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def bits_at(packed: Bytes, bit: i64) -> u64:
-    """At least 57 bits."""
-    return load(packed + (bit >> 3)) >> (bit & 7)
+def refuse_run() -> cython.int:
+    raise damaged("a page has fewer values than it states, or a value that is too wide")
 
 
 def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
@@ -125,11 +86,8 @@ def unpack(runs: RunsRef, count: i64, into: U32s) -> cython.int:
         if not packed:
             for i in range(size):
                 into[i] = value
-        elif width <= 14:
-            for i in range(0, size, 4):
-                word = bits_at(packed, bit + i * width)
-                for lane in range(4):
-                    into[i + lane], word = word & mask, word >> width
+        elif width <= WIDEST_IN_EIGHTS:
+            unpack_eights(packed + (bit >> 3), bit & 7, width, size, into)
         else:
             for i in range(size):
                 into[i] = bits_at(packed, bit + i * width) & mask
@@ -148,6 +106,29 @@ def skip_repeats(runs: RunsRef, count: i64, value: u32) -> cython.bint:
     return True
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def peek_pair(runs: RunsRef, count: i64) -> RunPair:
+    """Where one bit is rare, a repeated run and a short packed run take turns. This reads both without a branch.
+
+    It leaves `size` 0 unless the next runs are such a pair, of at most `count` values.
+    """
+    pair = cython.declare(RunPair)
+    word: u64 = load(runs.cursor.at)
+    is_long: u64 = word >> 7 & 1  # the first header has a second byte
+    rest: u64 = word >> 8 * is_long  # the first header's last byte, the value, and the second header
+    groups: i64 = rest >> 17 & 7
+    pair.repeats, pair.value = (word >> 1 & 63) | (word >> 2 & 0x1FC0 & -is_long), rest >> 8 & 1
+    pair.bit_count, pair.size = 8 * groups, 3 + is_long + groups
+    pair.bits = load(runs.cursor.at + 3 + is_long) & low_bits(pair.bit_count)
+    is_pair: cython.bint = word & 1 == 0 and rest & 0xF1FE80 == 0x010000
+    if not is_pair or pair.size > runs.cursor.end - runs.cursor.at or pair.repeats + pair.bit_count > count:
+        pair.size = 0
+    return pair
+
+
 def count_ones(stored: RunsRef, count: i64) -> i64:
     """Of runs that are one bit wide and not yet begun."""
     runs = stored[0]  # a copy stays in registers
@@ -155,6 +136,11 @@ def count_ones(stored: RunsRef, count: i64) -> i64:
     ones: i64 = 0
     while count:
         if runs.left == 0:
+            pair = peek_pair(cython.address(runs), count)
+            if pair.size:
+                ones += pair.repeats * pair.value + popcount(pair.bits)
+                runs.cursor.at, count = runs.cursor.at + pair.size, count - pair.repeats - pair.bit_count
+                continue
             next_run(cython.address(runs))
         size, packed = min(count, runs.left), runs.packed
         count, runs.left = count - size, 0
@@ -167,116 +153,29 @@ def count_ones(stored: RunsRef, count: i64) -> i64:
     return ones
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def count_windows(packed: Bytes, count: i64, width: cython.int, windows: U32s) -> i64:
-    """Counts whole steps of 8 windows, which start on a byte, and returns how many values that was."""
-    per_window: cython.int = 12 // width
-    bits: cython.int = per_window * width
-    steps: i64 = count // (8 * per_window)
-    for _ in range(steps):
-        low, high = load(packed), load(packed + bits // 2) >> 4 * (bits & 1)
-        for lane in range(4):
-            windows[low >> lane * bits & low_bits(bits)] += 1
-            windows[high >> lane * bits & low_bits(bits)] += 1
-        packed += bits
-    return steps * 8 * per_window
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def count_windows_of(packed: Bytes, count: i64, width: cython.int, windows: U32s) -> i64:
-    """A call for each width lets the C compiler work the shifts out in advance."""
-    if width <= 6:
-        if width == 2:
-            return count_windows(packed, count, 2, windows)
-        if width == 3:
-            return count_windows(packed, count, 3, windows)
-        if width == 4:
-            return count_windows(packed, count, 4, windows)
-        return count_windows(packed, count, 5, windows) if width == 5 else count_windows(packed, count, 6, windows)
-    if width <= 9:
-        if width == 7:
-            return count_windows(packed, count, 7, windows)
-        return count_windows(packed, count, 8, windows) if width == 8 else count_windows(packed, count, 9, windows)
-    if width == 10:
-        return count_windows(packed, count, 10, windows)
-    return count_windows(packed, count, 11, windows) if width == 11 else count_windows(packed, count, 12, windows)
-
-
-class Histogram:
-    """How often each entry of one dictionary is used. Narrow indices are checked only at the end, all at once."""
-
-    def __init__(self) -> None:
-        self.counts, self.windows = Buffer(), Buffer()
-
-    def reset(self, entries: i64) -> cython.int:
-        self.entries, self.reach = entries, 0
-        return self.widen(entries + 2)
-
-    def widen(self, reach: i64) -> cython.int:
-        if reach > self.reach:
-            self.counts.reserve(8 * reach)
-            memset(self.counts.i64s + self.reach, 0, 8 * (reach - self.reach))
-            self.reach = reach
-        return 0
-
-    def add(self, stored: RunsRef, count: i64) -> cython.int:
-        width = stored.width
-        if width == 1:
-            ones = count_ones(stored, count)
-            both = self.counts.i64s
-            both[0], both[1] = both[0] + count - ones, both[1] + ones
-            return 0
-        windowed: cython.bint = 1 < width <= 12 and count >= FEWEST_FOR_WINDOWS
-        if width <= 12:
-            self.widen(1 << width)
-        if windowed:
-            if width != self.width or self.pending >> 30:  # a window's count has 32 bits
-                self.fold()
-            self.windows.reserve_zeroed(4 * 4096)
-            self.width, self.pending = width, self.pending + count
-        runs, counts, mask = stored[0], self.counts.i64s, low_bits(width)
-        last: u64 = self.reach - 1  # past the dictionary, so an index that lands there is found out
-        while count:
+def mark_zeros(stored: RunsRef, count: i64, marks: U8s) -> cython.int:
+    """Of runs that are one bit wide. Writes the bitmap `marks`, with a 1 for each value that is 0."""
+    runs = stored[0]  # a copy stays in registers
+    runs.width = 1
+    memset(marks, 0, count // 8 + 1)
+    done: i64 = 0
+    word: u64
+    while done < count:
+        if runs.left == 0:
+            pair = peek_pair(cython.address(runs), count - done)
+            if pair.size and pair.value and pair.repeats >= 8:  # so the byte written over holds no earlier mark
+                done += pair.repeats
+                word = (pair.bits ^ low_bits(pair.bit_count)) << (done & 7)
+                memcpy(marks + (done >> 3), cython.address(word), 8)
+                runs.cursor.at, done = runs.cursor.at + pair.size, done + pair.bit_count
+                continue
             next_run(cython.address(runs))
-            size: i64 = min(count, runs.left)
-            packed = runs.packed
-            count -= size
-            if packed:
-                done: i64 = count_windows_of(packed, size, width, self.windows.u32s) if windowed else 0
-                for i in range(done, size):
-                    counts[min(bits_at(packed, i * width) & mask, last)] += 1
-            else:
-                counts[min(runs.value, last)] += size
-        return 0
-
-    def fold(self) -> cython.int:
-        """Counts the top index of each window, then adds together the windows that differ only in it, and so on."""
-        if self.pending:
-            windows, counts = self.windows.u32s, self.counts.i64s
-            for place in range(12 // self.width - 1, -1, -1):
-                stride: i64 = 1 << place * self.width
-                for index in range(1 << self.width):
-                    part = windows + index * stride
-                    total: u32 = 0
-                    for i in range(stride):
-                        total += part[i]
-                    counts[index] += total
-                    if index:
-                        for i in range(stride):
-                            windows[i] += part[i]
-            memset(windows, 0, 4 << 12 // self.width * self.width)
-        self.pending = 0
-        return 0
-
-    def totals(self) -> I64s:
-        self.fold()
-        for index in range(self.entries, self.reach):
-            if self.counts.i64s[index]:
-                refuse("a page refers to an entry that its dictionary lacks")
-        return self.counts.i64s
+        size: i64 = min(count - done, runs.left)
+        if runs.packed or not runs.value:
+            size = min(size, 56)
+            word = low_bits(size) & ~(bits_at(runs.packed, runs.bit) if runs.packed else 0)
+            word = word << (done & 7) | marks[done >> 3]
+            memcpy(marks + (done >> 3), cython.address(word), 8)
+        runs.bit, runs.left, done = runs.bit + size, runs.left - size, done + size
+    stored[0] = runs
+    return 0

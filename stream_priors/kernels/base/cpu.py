@@ -1,0 +1,5 @@
+"""What this processor can do. It is compiled, and imported, only where there are AVX2 builds to choose."""
+
+from cython.cimports.stream_priors.kernels.base.cpu import SUPPORTS_AVX2
+
+HAS_AVX2: bool = SUPPORTS_AVX2

@@ -1,0 +1,41 @@
+# Works on eight 32-bit codes at once with AVX2. Its portable twin says what each function does.
+from stream_priors.kernels.base.bits cimport Bytes, U32s, i64, low_bits, u32
+
+cdef extern from "<immintrin.h>" nogil:
+    ctypedef struct __m128i:
+        pass
+    ctypedef struct __m256i:
+        pass
+    __m128i load_eight_bytes "_mm_loadl_epi64" (const __m128i*)
+    __m256i load_vector "_mm256_loadu_si256" (const __m256i*)
+    __m256i load_halves "_mm256_loadu2_m128i" (const __m128i* high, const __m128i* low)
+    void store_vector "_mm256_storeu_si256" (__m256i*, __m256i)
+    __m256i repeated "_mm256_set1_epi32" (int)
+    __m256i widened "_mm256_cvtepi8_epi32" (__m128i)
+    __m256i masked "_mm256_and_si256" (__m256i, __m256i)
+    __m256i shifted_right "_mm256_srlv_epi32" (__m256i, __m256i)
+    __m256i pick_bytes "_mm256_shuffle_epi8" (__m256i, __m256i places)  # within each half
+    __m256i pick_lanes "_mm256_permutevar8x32_epi32" (__m256i, __m256i places)
+    __m256i blended "_mm256_blendv_epi8" (__m256i, __m256i if_negative, __m256i)
+
+cdef enum:
+    WIDEST_IN_EIGHTS = 25
+
+cdef inline void unpack_eights(Bytes packed, int skipped, int width, i64 count, U32s into) noexcept nogil:
+    # Eight values take `width` whole bytes, so each lane finds its value at the same byte and bit in every step.
+    cdef u32[8] places, shifts
+    cdef u32 lane, bit, half = (skipped + 4 * width) >> 3
+    cdef i64 eight
+    for lane in range(8):
+        bit = skipped + lane * width
+        places[lane], shifts[lane] = ((bit >> 3) - (lane >> 2) * half) * 0x01010101U + 0x03020100U, bit & 7
+    cdef __m256i bytes_of_lanes = load_vector(<__m256i*>places), bits_of_lanes = load_vector(<__m256i*>shifts)
+    cdef __m256i words, mask = repeated(low_bits(width))
+    for eight in range(0, count, 8):
+        words = pick_bytes(load_halves(<const __m128i*>(packed + half), <const __m128i*>packed), bytes_of_lanes)
+        store_vector(<__m256i*>(into + eight), masked(shifted_right(words, bits_of_lanes), mask))
+        packed += width
+
+cdef inline void pick_eight(U32s codes, Bytes places, u32 other, U32s into) noexcept nogil:
+    cdef __m256i lanes = widened(load_eight_bytes(<const __m128i*>places))
+    store_vector(<__m256i*>into, blended(pick_lanes(load_vector(<__m256i*>codes), lanes), repeated(other), lanes))
