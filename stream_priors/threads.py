@@ -4,8 +4,11 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from queue import SimpleQueue
-from threading import Lock, RLock, Thread
-from typing import Any, Generic, TypeVar
+from threading import Lock, RLock, Thread, get_ident
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from weakref import ref
 
 T = TypeVar("T")
 
@@ -79,8 +82,29 @@ class Threads:
             self._tasks.put(None)
 
 
+_fork_safe: "set[ref[RLock]]" = set()
+_held_for_fork: "dict[int, list[RLock]]" = {}  # by the thread that forks
+
+
 def fork_safe_lock() -> AbstractContextManager[bool]:
-    """A module's lock. A fork waits for it, so a child never finds it held, nor what it guards half changed."""
+    """A fork waits for it, so that a child never finds it held, nor what it guards half changed."""
+    from weakref import ref
+
     lock = RLock()
-    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    _fork_safe.add(ref(lock, _fork_safe.discard))
     return lock
+
+
+def _before_fork() -> None:
+    held = _held_for_fork[get_ident()] = []
+    for reference in sorted(_fork_safe, key=id):
+        if (lock := reference()) is not None and lock.acquire():
+            held.append(lock)
+
+
+def _after_fork() -> None:
+    for lock in _held_for_fork.pop(get_ident(), ()):
+        lock.release()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

@@ -1,7 +1,6 @@
 """The N_k accumulator, for labels that come a batch at a time."""
 
 from collections.abc import Iterable, Mapping
-from threading import Lock
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +19,7 @@ from stream_priors.rules.totals import KeyTypes, Totals
 from stream_priors.scan.frames import count_batches
 from stream_priors.scan.frames.batches import side_by_side
 from stream_priors.scan.frames.columns import wide_text
+from stream_priors.threads import fork_safe_lock
 
 SMALL_BATCH = 1 << 14
 MOST_OPEN_ROWS = 1 << 18
@@ -50,7 +50,7 @@ class Counts:
         self._weighted_options = self._options._replace(read=self._options.read._replace(weight=weight))
         self._tallies: Tallies = {}
         self._open: dict[bool, BatchCounter] = {}  # by whether the labels are NumPy's strings
-        self._lock = Lock()
+        self._lock = fork_safe_lock()
 
     def update(self, labels: Any, weights: Any = None) -> "Counts":
         """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad weight adds nothing.
@@ -124,7 +124,7 @@ class Counts:
 
     def __setstate__(self, state: tuple[Options, Options, Tallies]) -> None:
         self._options, self._weighted_options, self._tallies = state
-        self._open, self._lock = {}, Lock()
+        self._open, self._lock = {}, fork_safe_lock()
 
     def estimate(
         self,

@@ -15,7 +15,6 @@ from stream_priors.rules.names import loose
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import choose
 from stream_priors.sources.disk import Disk, identity_of, is_stream
-from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.manifests import Manifests
 from stream_priors.sources.partitions import Partitions, keys_in
 from stream_priors.sources.splits import SPLIT, check_shards, check_splits, split_of
@@ -41,8 +40,8 @@ def list_files(sources: Sequence[str], options: Options) -> Listing:
 def _locate_urls(urls: Sequence[str]) -> dict[str, Place]:
     if not urls:
         return {}
-    with needs_extra("cloud", "reading a URL"):
-        from stream_priors.sources.cloud import locate_all
+    from stream_priors.sources.cloud import locate_all
+
     return dict(zip(urls, locate_all(urls), strict=True))
 
 
@@ -117,9 +116,10 @@ class _Lister:
         if name.endswith(METADATA_SUFFIXES):
             root = parent(place.folder) if place.folder.endswith("/metadata/") else place.folder
             return self._add_table(tree, TableRoot("Iceberg", root, path), folder)
-        format = self._options.input_format or kinds.format_of_named(name)
+        bare = name.partition("#")[0] if is_web(path) else name  # less the digest of a query
+        format = self._options.input_format or kinds.format_of_named(bare)
         if self._options.input_format is None and FORMATS[format].is_text:
-            format = kinds.format_of_named(name, tree.magic([path])[0])
+            format = kinds.format_of_named(bare, tree.magic([path])[0])
         if format not in READABLE:
             raise DataError(f"{path} is {FORMATS[format].title}, which cannot be read; convert it to Parquet")
         table = tree.table_around(place.folder) if format == "parquet" or name.startswith("part-") else None

@@ -1,11 +1,9 @@
 """The stored formats. The files in tests/golden were written by format 1, and are never written again."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
-from scan.support import answer
 
 import stream_priors as sp
 
@@ -36,22 +34,6 @@ def test_the_golden_result_loads():
     result = sp.load(RESULT)
     assert (result.classes, result.counts, result.missing) == (["cat", "dog", "löwe"], [3, 2, 1], 1)
     assert rounded(result.to_dict()) == rounded(json.loads(RESULT.read_text()))
-
-
-def test_the_golden_state_file_spares_every_read(s3, state):
-    s3.put(OBJECTS)
-    shutil.copy(GOLDEN / "state-1.db", state)
-    counted = sp.estimate("s3://lake/pets", **OPTIONS, state=state)
-    assert counted.scan == (2, 0, 2, 0)
-    assert not [request for request in s3.requests if request.path.endswith(".csv")]
-    assert answer(counted) == answer(sp.load(RESULT))
-
-
-def test_the_golden_state_file_holds_weights(s3, state):
-    s3.put(OBJECTS)
-    shutil.copy(GOLDEN / "state-1.db", state)
-    weighted = sp.estimate("s3://lake/pets", **OPTIONS, weight="w", state=state)
-    assert (weighted.scan.files_reused, weighted.weights) == (2, [2.75, 2.25, 4])
 
 
 @pytest.mark.parametrize(

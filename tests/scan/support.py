@@ -29,7 +29,7 @@ def execute(state, statement, *parameters):
 
 def cached_paths(state):
     with suppress(sqlite3.OperationalError):  # no table yet
-        return sorted(path.decode() for (path,) in execute(state, "SELECT path FROM files"))
+        return sorted(path.decode() for (path,) in execute(state, "SELECT path FROM entries"))
     return []
 
 

@@ -1,5 +1,6 @@
 """What a state file spares a run, and what it forgets."""
 
+import json
 import shutil
 
 import pyarrow as pa
@@ -57,7 +58,7 @@ def test_files_that_are_gone_do_not_pile_up(lake, state, pattern):
 def test_entries_expire_only_if_no_run_uses_them(lake, state):
     for label in "y", "n":
         sp.estimate(lake, label, state=state)
-    execute(state, "UPDATE files SET used_on = used_on - 91")
+    execute(state, "UPDATE entries SET used_on = used_on - 91")
     assert sp.estimate(lake, "y", state=state).scan.files_read == 0
     assert sp.estimate(lake, "n", state=state).scan.files_read == 6
     assert sp.estimate(lake, "y", state=state).scan.files_read == 0
@@ -90,6 +91,22 @@ def test_cached_labels_keep_their_types(tmp_path, state, labels):
     path = write_parquet(tmp_path / "data.parquet", {"y": labels, "g": [1, None, 1]})
     first, second = (sp.estimate(path, "y", by="g", state=state) for _ in range(2))
     assert (second.scan.files_reused, answer(second)) == (1, answer(first))
+
+
+def test_what_files_have_in_common_is_stored_once(tmp_path, state):
+    names = [f"a long name for class {at}" for at in range(1_000)]
+    features = {"info": {"features": {"y": {"_type": "ClassLabel", "names": names}}}}
+    for at in range(100):
+        table = pa.table({"y": range(at % 7 + 1)}, metadata={"huggingface": json.dumps(features)})
+        write_parquet(tmp_path / "lake" / f"{at}.parquet", table)
+    options = {"missing": [f"unknown {at}" for at in range(1_000)], "state": state}
+    first, second = (sp.estimate(tmp_path / "lake", "y", **options) for _ in range(2))
+    assert (second.scan.files_reused, answer(second)) == (100, answer(first))
+    assert len(execute(state, "SELECT id FROM texts")) == 2
+    assert state.stat().st_size < 200_000
+    shutil.rmtree(tmp_path / "lake")
+    sp.estimate(write_days(tmp_path / "other", 1), "y", state=state)
+    assert b"unknown" not in str(execute(state, "SELECT text FROM texts")).encode()
 
 
 def test_a_path_need_not_be_utf8(tmp_path, state):

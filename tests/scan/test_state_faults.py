@@ -38,7 +38,7 @@ def test_a_write_that_was_killed_halfway_is_undone(lake, state):
 import os, sqlite3, sys
 connection = sqlite3.connect(sys.argv[1])
 connection.execute("PRAGMA cache_size = 1")
-connection.execute("UPDATE files SET counts = zeroblob(100000)")
+connection.execute("UPDATE entries SET counts = zeroblob(100000)")
 os.kill(os.getpid(), 9)
 """
     subprocess.run([sys.executable, "-c", script, state])
@@ -61,6 +61,46 @@ def test_an_interrupt_does_not_wait_for_another_runs_lock(state, tmp_path):
                 process.wait(0.5)
             process.terminate()
             assert process.wait(30) == 130
+
+
+FORKING = """
+import os, signal, sqlite3, sys, threading
+import stream_priors as sp
+
+lake, state, locked = sys.argv[1:]
+for path in state, locked:
+    sp.estimate(lake, "y", state=path)
+other = sqlite3.connect(locked, isolation_level=None)
+other.execute("BEGIN EXCLUSIVE")
+
+def scan(path):
+    while True:
+        sp.estimate(lake, "y", state=path)
+
+counts = sp.Counts().update(["a"])
+
+def update():
+    while True:
+        counts.update(["a"])
+
+threading.Thread(target=update, daemon=True).start()
+for path in state, locked:
+    threading.Thread(target=scan, args=[path], daemon=True).start()
+for _ in range(10):
+    if os.fork() == 0:
+        signal.alarm(20)
+        counts.update(["a"])
+        os._exit(sp.estimate(lake, "y", state=state).counts != [60, 21])
+    if os.wait()[1]:
+        os._exit(1)
+os._exit(0)
+"""
+
+
+def test_a_fork_while_other_threads_hold_or_wait_for_locks(lake, state, tmp_path):
+    assert (
+        subprocess.run([sys.executable, "-c", FORKING, lake, state, tmp_path / "locked.db"], timeout=90).returncode == 0
+    )
 
 
 def test_runs_side_by_side_share_a_new_state_file(tmp_path, state):
@@ -107,13 +147,14 @@ def edit(change):
 SPOILERS = {
     "text": (edit(lambda _: b"y\na\n"), "not a state file"),
     "another program's database": (foreign, "not a state file"),
-    "newer": (lambda state: execute(state, "PRAGMA user_version = 2"), "format 2, from a newer"),
+    "newer": (lambda state: execute(state, "PRAGMA user_version = 3"), "format 3, from a newer"),
     "truncated": (edit(lambda data: data[: len(data) // 2]), "damaged"),
     "header only": (edit(lambda data: data[:100]), "damaged"),
     "zeroed page": (edit(lambda data: data[:4096] + bytes(4096) + data[8192:]), "damaged"),
     "one count": (edit(lambda data: data.replace(b"\x0a" + bytes(15), b"\x0b" + bytes(15))), "damaged"),
-    "no table": (lambda state: execute(state, "DROP TABLE files"), "damaged"),
-    "wrong type": (lambda state: execute(state, "UPDATE files SET counts = 1"), "damaged"),
+    "no table": (lambda state: execute(state, "DROP TABLE entries"), "damaged"),
+    "another recipe": (edit(lambda data: data.replace(b'"label": "y"', b'"label": "n"')), "damaged"),
+    "wrong type": (lambda state: execute(state, "UPDATE entries SET counts = 1"), "damaged"),
 }
 
 

@@ -86,4 +86,4 @@ class State:
         dead = dead_keys(unused, sources, listed, options, self._today)
         aging = [key for key in self._used if key in self._known and self._known[key].used_on < self._today - 7]
         if dead or aging:
-            self._database.tidy([(*key, unused[key].version) for key in dead], aging, self._today)
+            self._database.tidy([(key, unused[key].version) for key in dead], aging, self._today)

@@ -2,29 +2,35 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from threading import RLock
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from hashlib import sha256
 from time import monotonic, sleep
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
 from stream_priors.errors import DataError
 from stream_priors.model.formats import FORMATS
 from stream_priors.sources.kinds import kind_by_name
+from stream_priors.threads import fork_safe_lock
+
+T = TypeVar("T")
 
 APPLICATION_ID = int.from_bytes(b"SPri")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAGIC = b"SQLite format 3\0"
 LOCK_WAIT, BRIEF_WAIT = 120, 0.3  # seconds
-TABLE = """CREATE TABLE files (
-    path BLOB NOT NULL, recipe TEXT NOT NULL, version TEXT NOT NULL, about TEXT NOT NULL, counts BLOB NOT NULL,
+TABLES = (
+    "CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL)",
+    """CREATE TABLE entries (
+    path BLOB NOT NULL, recipe INTEGER NOT NULL, version TEXT NOT NULL, about INTEGER NOT NULL, counts BLOB NOT NULL,
     checksum INTEGER NOT NULL, used_on INTEGER NOT NULL, PRIMARY KEY (path, recipe)
-)"""
+)""",
+)
 COLUMNS = "path, recipe, version, about, counts, checksum, used_on"
 
 # Closing any descriptor of a file drops all of this process's locks on it, so its threads take turns.
-TURN = RLock()
+TURN = fork_safe_lock()
 
 Key = tuple[str, str]  # a path and a recipe
 
@@ -36,9 +42,6 @@ class Entry(NamedTuple):
     about: str
     counts: bytes
 
-    def checksum(self) -> int:
-        return crc32(self.counts, crc32("\0".join(self[:4]).encode(errors="surrogateescape")))
-
 
 class Known(NamedTuple):
     version: str
@@ -49,22 +52,37 @@ def stored(path: str) -> bytes:
     return path.encode(errors="surrogateescape")
 
 
+@lru_cache(maxsize=1024)
+def id_of(text: str) -> int:
+    """A text that many entries share is stored once. As its id follows from it, runs need not agree on ids."""
+    return int.from_bytes(sha256(text.encode()).digest()[:8], signed=True)
+
+
+def checksum(path: bytes, recipe: int, version: str, about: int, counts: bytes) -> int:
+    return crc32(counts, crc32(path + f"\0{recipe}\0{version}\0{about}".encode()))
+
+
 class Database:
     def __init__(self, path: str) -> None:
         self._path = path
         self._patience: float = LOCK_WAIT
         self.index: dict[Key, Known] = {}
+        self._texts: dict[int, str] = {}
         self._check_header()
-        with self._told():
-            self._connection = sqlite3.connect(os.path.abspath(path), timeout=0.05, isolation_level=None)
+        self._connection = self._in_turn(
+            lambda: sqlite3.connect(os.path.abspath(path), timeout=0.05, isolation_level=None)
+        )
+        self._run = self._connection.execute
         try:
-            self._open()
+            if not self._transaction("BEGIN", self._verify):
+                self._transaction("BEGIN EXCLUSIVE", self._set_up)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        self._connection.close()
+        with TURN:
+            self._connection.close()
 
     def hurry(self) -> None:
         """From now on, gives up soon where another run holds the lock."""
@@ -95,84 +113,101 @@ class Database:
         if header and (not header.startswith(MAGIC) or int.from_bytes(header[68:72]) != APPLICATION_ID):
             raise self._refusal("it is not a state file of stream-priors, or is damaged; give --state another path")
 
-    def _open(self) -> None:
-        with self._transaction("BEGIN"):
-            [(version,)] = self._run("PRAGMA user_version")
-            if version > FORMAT_VERSION:
-                raise self._refusal(
-                    f"the state file has format {version}, from a newer stream-priors; upgrade this one"
-                )
-            if self._run("PRAGMA page_count").fetchone()[0]:
-                return self._verify(version)
-        with self._transaction("BEGIN IMMEDIATE"):
-            if not self._run("PRAGMA user_version").fetchone()[0]:  # another run may have been quicker
-                self._run(f"PRAGMA application_id = {APPLICATION_ID}")
-                self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
-                self._run(TABLE)
-
-    def _verify(self, version: int) -> None:
-        if version != FORMAT_VERSION or self._run("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+    def _verify(self) -> bool:
+        """Reads the index. False if the file is new, or of an older format."""
+        [(version,)] = self._run("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise self._refusal(f"the state file has format {version}, from a newer stream-priors; upgrade this one")
+        if version < 1 and self._run("SELECT * FROM sqlite_master").fetchall():
             raise self._damage()
-        recipes: dict[str, str] = {}
-        for row in self._run(f"SELECT {COLUMNS} FROM files"):
-            entry = self._entry(row)
-            self.index[entry.path, recipes.setdefault(entry.recipe, entry.recipe)] = Known(entry.version, row[-1])
+        if self._run("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+            raise self._damage()
+        if version < FORMAT_VERSION:
+            return False
+        self._texts = dict(self._run("SELECT id, text FROM texts"))
+        if not all(isinstance(text, str) and id_of(text) == id for id, text in self._texts.items()):
+            raise self._damage()
+        for row in self._run(f"SELECT {COLUMNS} FROM entries"):
+            if (entry := self._entry(row)) is None:
+                raise self._damage()
+            self.index[entry.path, entry.recipe] = Known(entry.version, row[-1])
+        return True
 
-    def _entry(self, row: tuple[Any, ...]) -> Entry:
-        if tuple(map(type, row)) == (bytes, str, str, str, bytes, int, int):
-            entry = Entry(row[0].decode(errors="surrogateescape"), *row[1:5])
-            if entry.checksum() == row[5]:
-                return entry
-        raise self._damage()
+    def _set_up(self) -> None:
+        [(version,)] = self._run("PRAGMA user_version")
+        if version < FORMAT_VERSION:  # or else another run was quicker
+            self._run(f"PRAGMA application_id = {APPLICATION_ID}")
+            self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
+            for table in TABLES:
+                self._run(table)
+        if version == 1:
+            from stream_priors.scan.cache.migration import from_format_1
+
+            for entry, used_on in from_format_1(self._run(f"SELECT {COLUMNS} FROM files")):
+                self._insert([Entry(*entry)], used_on)
+            self._run("DROP TABLE files")
+        self._verify()
+
+    def _entry(self, row: tuple[Any, ...]) -> Entry | None:
+        """None if another run has written it, with a text that this one has not read."""
+        if tuple(map(type, row)) != (bytes, int, str, int, bytes, int, int) or checksum(*row[:5]) != row[5]:
+            raise self._damage()
+        path, recipe, version, about, counts = row[:5]
+        if recipe not in self._texts or about not in self._texts:
+            return None
+        return Entry(path.decode(errors="surrogateescape"), self._texts[recipe], version, self._texts[about], counts)
 
     def read(self, key: Key) -> Entry | None:
-        with self._told():
-            rows = self._run(
-                f"SELECT {COLUMNS} FROM files WHERE path = ? AND recipe = ?", stored(key[0]), key[1]
-            ).fetchall()
+        query = f"SELECT {COLUMNS} FROM entries WHERE path = ? AND recipe = ?"
+        rows = self._in_turn(lambda: self._run(query, (stored(key[0]), id_of(key[1]))).fetchall())
         return self._entry(rows[0]) if rows else None
 
     def write(self, entries: Sequence[Entry], today: int) -> None:
-        rows = [(stored(entry.path), *entry[1:], entry.checksum(), today) for entry in entries]
-        with self._transaction("BEGIN EXCLUSIVE"):
-            self._connection.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        self._transaction("BEGIN EXCLUSIVE", lambda: self._insert(entries, today))
 
-    def tidy(self, dead: Sequence[tuple[str, str, str]], used: Sequence[Key], today: int) -> None:
+    def _insert(self, entries: Sequence[Entry], today: int) -> None:
+        texts = {id_of(text): text for entry in entries for text in (entry.recipe, entry.about)}
+        rows = ((stored(one.path), id_of(one.recipe), one.version, id_of(one.about), one.counts) for one in entries)
+        self._connection.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", texts.items())
+        insertion = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._connection.executemany(insertion, ((*row, checksum(*row), today) for row in rows))
+
+    def tidy(self, dead: Sequence[tuple[Key, str]], used: Sequence[Key], today: int) -> None:
         """An entry is deleted only at the version that was judged, as another run may have renewed it."""
-        with self._transaction("BEGIN EXCLUSIVE"):
-            deletion = "DELETE FROM files WHERE path = ? AND recipe = ? AND version = ?"
-            self._connection.executemany(deletion, [(stored(path), *rest) for path, *rest in dead])
-            renewal = "UPDATE files SET used_on = ? WHERE path = ? AND recipe = ?"
-            self._connection.executemany(renewal, [(today, stored(path), recipe) for path, recipe in used])
 
-    def _run(self, statement: str, *parameters: object) -> sqlite3.Cursor:
-        """Waits for a lock here, because SQLite's own wait would not notice Ctrl-C."""
-        deadline = monotonic() + self._patience
-        while True:
-            try:
-                return self._connection.execute(statement, parameters)
-            except sqlite3.OperationalError as error:
-                if getattr(error, "sqlite_errorcode", 0) & 255 != sqlite3.SQLITE_BUSY or monotonic() > deadline:
-                    raise
-            sleep(0.01)
+        def change() -> None:
+            run_many = self._connection.executemany
+            deletion = "DELETE FROM entries WHERE path = ? AND recipe = ? AND version = ?"
+            run_many(deletion, [(stored(path), id_of(recipe), version) for (path, recipe), version in dead])
+            renewal = "UPDATE entries SET used_on = ? WHERE path = ? AND recipe = ?"
+            run_many(renewal, [(today, stored(path), id_of(recipe)) for path, recipe in used])
+            self._run("DELETE FROM texts WHERE id NOT IN (SELECT recipe FROM entries UNION SELECT about FROM entries)")
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
-        with self._told():
+        self._transaction("BEGIN EXCLUSIVE", change)
+
+    def _transaction(self, begin: str, work: Callable[[], T]) -> T:
+        def whole() -> T:
             try:
                 self._run(begin)
-                yield
+                outcome = work()
                 self._run("COMMIT")
+                return outcome
             finally:
                 self._connection.rollback()
 
-    @contextmanager
-    def _told(self) -> Iterator[None]:
-        try:
-            with TURN:
-                yield
-        except (sqlite3.Error, UnicodeDecodeError) as error:
-            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 255
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-                raise self._damage() from None
-            raise self._refusal(f"cannot use the state file ({error}); what it held is kept") from None
+        return self._in_turn(whole)
+
+    def _in_turn(self, work: Callable[[], T]) -> T:
+        """Waits for another run's lock here, because SQLite's own wait would hold up Ctrl-C and a fork."""
+        deadline = monotonic() + self._patience
+        while True:
+            try:
+                with TURN:
+                    return work()
+            except (sqlite3.Error, UnicodeDecodeError) as error:
+                code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 255
+                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                    raise self._damage() from None
+                if code != sqlite3.SQLITE_BUSY or monotonic() > deadline:
+                    raise self._refusal(f"cannot use the state file ({error}); what it held is kept") from None
+            sleep(0.01)

@@ -2,13 +2,16 @@
 
 import json
 from functools import lru_cache
-from typing import Any
+from itertools import cycle
+from types import UnionType
+from typing import Any, get_args, get_type_hints
 
 from stream_priors.kernels.count.tally import tally_from_bytes
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts
 from stream_priors.rules.totals import KeyTypes
-from stream_priors.rules.values import ColumnType
+
+SIZE_BYTES = 8
 
 
 def named(value: Any) -> Any:
@@ -19,43 +22,49 @@ def named(value: Any) -> Any:
     return list(map(named, value)) if isinstance(value, tuple) else value
 
 
+def restored(value: Any, hint: Any) -> Any:
+    """The inverse of `named`, led by the fields' annotations."""
+    if not isinstance(value, dict | list):
+        return value
+    if isinstance(hint, UnionType):
+        hint = get_args(hint)[0]
+    if isinstance(value, list):
+        return tuple(map(restored, value, cycle(item for item in get_args(hint) if item is not ...)))
+    hints = get_type_hints(hint)
+    return hint(**{name: restored(field, hints[name]) for name, field in value.items()})
+
+
 @lru_cache(maxsize=1024)
 def recipe_of(format: str, request: Request) -> str:
     return json.dumps({"format": format, **named(request)}, sort_keys=True)
 
 
 def encode_counts(counts: FileCounts) -> tuple[str, bytes]:
-    """JSON about the tallies, and the tallies end to end."""
-    tallies = [tally.to_bytes() for tally in counts.tallies.values()]
-    about = describe(tuple(counts.tallies), tuple(map(len, tallies)), counts.warnings, counts.bad_rows)
-    return about, b"".join(tallies)
+    """JSON that most files of a lake have in common, and the tallies, each after its size."""
+    tallies = (tally.to_bytes() for tally in counts.tallies.values())
+    packed = b"".join(len(tally).to_bytes(SIZE_BYTES, "little") + tally for tally in tallies)
+    return describe(counts._replace(tallies=tuple(counts.tallies), bytes_read=0)), packed  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=64)
-def describe(layouts: tuple[KeyTypes, ...], sizes: tuple[int, ...], warnings: tuple[str, ...], bad_rows: int) -> str:
-    return json.dumps({"layouts": named(layouts), "sizes": sizes, "warnings": warnings, "bad_rows": bad_rows})
+def describe(counts: FileCounts) -> str:
+    """`counts` has only the key types of its tallies."""
+    return json.dumps({name: value for name, value in named(counts).items() if name != "bytes_read"})
 
 
 def decode_counts(about: str, packed: bytes, max_classes: int) -> FileCounts:
-    sizes, warnings, bad_rows = read_about(about)
-    tallies, start = {}, 0
-    for layout, size in sizes:
-        tallies[layout] = tally_from_bytes(packed[start : start + size], max_classes)
-        start += size
-    return FileCounts(tallies, 0, warnings, bad_rows)
+    all_key_types, rest = read_about(about)
+    tallies, end = {}, 0
+    for key_types in all_key_types:
+        start = end + SIZE_BYTES
+        end = start + int.from_bytes(packed[end:start], "little")
+        tallies[key_types] = tally_from_bytes(packed[start:end], max_classes)
+    return FileCounts(tallies, *rest)
 
 
 @lru_cache(maxsize=64)
-def read_about(about: str) -> tuple[list[tuple[KeyTypes, int]], tuple[str, ...], int]:
+def read_about(about: str) -> tuple[tuple[KeyTypes, ...], tuple[Any, ...]]:
+    """The tallies' key types, and the fields of FileCounts after the tallies."""
     fields = json.loads(about)
-    sizes = list(zip(map(layout_of, fields["layouts"]), fields["sizes"], strict=True))
-    return sizes, tuple(fields["warnings"]), fields["bad_rows"]
-
-
-def layout_of(fields: dict[str, Any]) -> KeyTypes:
-    groups = tuple((name, type_of(kind)) for name, kind in fields["groups"])
-    return KeyTypes(groups, type_of(fields["label"]), fields["multi_label"], fields.get("from_csv", False))
-
-
-def type_of(fields: dict[str, Any]) -> ColumnType:
-    return ColumnType(**fields)._replace(names=tuple(fields["names"]) if "names" in fields else None)
+    key_types = restored(fields["tallies"], tuple[KeyTypes, ...])
+    return key_types, restored({**fields, "tallies": None, "bytes_read": 0}, FileCounts)[1:]
