@@ -57,6 +57,11 @@ class ReadSpec(NamedTuple):
     allow_missing_columns: bool = False
 
     @property
+    def list_mode(self) -> str | None:
+        """What a row's list is, if the options say."""
+        return self.lists or (None if self.label_separator is None else "set")
+
+    @property
     def amount(self) -> str | None:
         """The column that says how much each row adds."""
         return self.count_column if self.weight is None else self.weight

@@ -62,7 +62,7 @@ class BatchCounter:
     def start(self, schema: pa.Schema) -> tuple[KeyTypes, Count]:
         def open_column(name: str, _: bool) -> Column:
             items = ArrowColumn()
-            lists = ArrowListColumn(items) if shapes[name].is_list else None
+            lists = ArrowListColumn(items) if shapes[name].depth else None
             self.feeds.append((leaves[name].steps, items, lists))
             return lists or items
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from stream_priors.readers.count_plan import Shape
-from stream_priors.readers.fields import MAP, NESTED_LISTS, Path
+from stream_priors.readers.fields import MAP, Path
 from stream_priors.rules.values import ColumnType
 
 PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}
@@ -48,10 +48,10 @@ def unwrapped(kind: pa.DataType) -> pa.DataType:
 
 
 def shape_of(kind: pa.DataType, lists: int) -> Shape | str:
-    if types.is_map(kind) or lists > 1:
-        return MAP if types.is_map(kind) else NESTED_LISTS
+    if types.is_map(kind):
+        return MAP
     found = column_type(kind)
-    return f"its type is {kind}; cast it to text or a number" if found is None else Shape(found, lists == 1)
+    return f"its type is {kind}; cast it to text or a number" if found is None else Shape(found, lists)
 
 
 def column_type(kind: pa.DataType) -> ColumnType | None:
@@ -75,7 +75,7 @@ def column_type(kind: pa.DataType) -> ColumnType | None:
 
 
 def descend(array: pa.Array, steps: tuple[int, ...]) -> tuple[pa.Array, pa.Array | None]:
-    """A leaf's values; and if they are in lists, the size of each, -1 for null."""
+    """A leaf's values; and if they are in lists, how many of them each row has, -1 for null."""
     sizes = None
     while True:
         kind = array.type
@@ -90,11 +90,22 @@ def descend(array: pa.Array, steps: tuple[int, ...]) -> tuple[pa.Array, pa.Array
         elif isinstance(kind, LISTS):
             from pyarrow.compute import list_value_length
 
-            array, sizes = array.flatten(), list_value_length(array).cast(pa.int64()).fill_null(-1)
+            lengths = list_value_length(array).cast(pa.int64()).fill_null(-1)
+            array, sizes = array.flatten(), lengths if sizes is None else summed(lengths, sizes)
         elif steps:
             array, steps = array.flatten()[steps[0]], steps[1:]  # unlike `field`, it keeps the struct's nulls
         else:
             return array, sizes
+
+
+def summed(lengths: pa.Array, sizes: pa.Array) -> pa.Array:
+    """The sum of each run of `lengths`, where `sizes` says how long the runs are. In both, -1 is a null list."""
+    import numpy as np
+
+    inner, outer = (np.frombuffer(one.buffers()[1], np.int64, len(one), 8 * one.offset) for one in (lengths, sizes))
+    ends = np.concatenate([[0], inner.clip(0).cumsum()])[outer.clip(0).cumsum()]
+    sums = np.where(outer < 0, -1, np.diff(ends, prepend=0))
+    return pa.Array.from_buffers(pa.int64(), len(sums), [None, pa.py_buffer(sums)])
 
 
 def is_worth_keeping(array: pa.DictionaryArray) -> bool:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from stream_priors.errors import DataError
 from stream_priors.kernels.count.column import Column, ConstantColumn
 from stream_priors.kernels.count.counter import Counter
-from stream_priors.kernels.count.lists import Splitter
 from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Amounts
+from stream_priors.kernels.count.splitter import Splitter
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import Constant
 from stream_priors.readers.derived import NumberColumns, derived_column, filter_on
@@ -26,7 +26,7 @@ OpenColumn = Callable[[str, bool], Column]
 
 class Shape(NamedTuple):
     type: ColumnType
-    is_list: bool = False
+    depth: int = 0  # how many lists a value is inside
 
 
 class Count(NamedTuple):
@@ -63,14 +63,20 @@ class CountPlan:
             name: shape.type._replace(widened=True) if name in doubles else shape.type for name, shape in shapes.items()
         }
         for name in (*spec.by, spec.amount, *(one.column for one in (*spec.where, *self.derived.values()))):
-            if name is not None and shapes[name].is_list:
+            if name is not None and shapes[name].depth:
                 raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
-        label_type, is_list = self.types[spec.label], shapes[spec.label].is_list
-        self.separator = None
-        if spec.label_separator is not None and not is_list:
-            self.separator = spec.label_separator.encode() if label_type.meaning == "text" else b""
+        label_type, depth = self.types[spec.label], shapes[spec.label].depth
+        if depth > 1 and spec.list_mode not in ("set", "items"):
+            raise DataError(
+                f"column {quoted(spec.label)} holds lists of lists. Pass --lists items to count each element,"
+                " or --lists set to count each distinct label once in a row"
+            )
+        self.is_split = spec.list_mode is not None and not depth
+        if self.is_split and label_type.meaning == "text" and spec.label_separator is None:
+            label_type = label_type._replace(kind="cell")  # the 3 in the text [3, 7] is a number
+        multi_label = spec.list_mode != "items" and bool(depth or self.is_split)
         groups = tuple((name, self.types[name]) for name in spec.by)
-        self.layout = KeyTypes(groups, label_type, is_list or self.separator is not None, csv_marks is not None)
+        self.layout = KeyTypes(groups, label_type, multi_label, csv_marks is not None)
 
     def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         def column(name: str, is_key: bool) -> Column:
@@ -81,9 +87,9 @@ class CountPlan:
 
         spec, tally, amounts = self.spec, Tally(max_classes), None
         numbers: NumberColumns = []
-        label = column(spec.label, self.separator is None)
-        if self.separator is not None:
-            label = Splitter(label, self.separator)
+        label = column(spec.label, not self.is_split)
+        if self.is_split:
+            label = Splitter(label, self.layout.label.meaning == "text", (spec.label_separator or "").encode())
         filters = [
             filter_on(column(test.column, False), self.types[test.column], test, self.marks, numbers)
             for test in spec.where

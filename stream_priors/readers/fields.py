@@ -6,7 +6,6 @@ from stream_priors.errors import DataError
 from stream_priors.rules.names import find_column, loose, quoted, unknown_column
 
 Path = tuple[str, ...]
-NESTED_LISTS = "it holds lists of lists; flatten it first"
 MAP = "it holds maps; count a list of their keys or values instead"
 
 

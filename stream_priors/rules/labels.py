@@ -9,6 +9,8 @@ from stream_priors.rules.kinds import Spelled, kind_of, plain, present
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType
 
+IGNORED = "-100"  # the target that a loss leaves out, by the convention of PyTorch and Hugging Face
+
 
 class Relabel:
     """The user's rules for one type of column. A renamed label is not renamed again."""
@@ -17,6 +19,8 @@ class Relabel:
         ids = ids_by_name(numbered(names))
         missing = {ids.get(text, text) for text in spec.missing}
         self.rules: dict[str, str | None] = {} if names is None else {"-1": None}
+        if spec.lists == "items":
+            self.rules[IGNORED] = None
         for old, new in spec.renames:
             self.rules[ids.get(old, old)] = None if ids.get(new, new) in missing else ids.get(new, new)
         self.rules.update(dict.fromkeys(missing))
@@ -61,7 +65,7 @@ class LabelRule:
     """Answers a counter's questions about raw labels, by the same rules that apply after the count."""
 
     def __init__(self, spec: ReadSpec, column_type: ColumnType) -> None:
-        self.spec, self.type = spec, column_type
+        self.spec, self.type, self.lists = spec, column_type, spec.list_mode
         self.identities: dict[str, int] = {}
         self.twins: dict[str | None, int] = {}
 

@@ -26,5 +26,5 @@ cdef class ArrowListColumn(Column):
     cdef ArrowColumn items
     cdef object owner
     cdef I64s sizes
-    cdef i64 left
+    cdef i64 left, unread  # rows not yet begun, and items of the last that was
     cdef Buffer code_memory, mark_memory

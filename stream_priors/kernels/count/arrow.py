@@ -4,15 +4,16 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.stdint import uintptr_t
-from cython.cimports.libc.string import memcpy
-from cython.cimports.stream_priors.kernels.base.bits import Bytes, I32s, I64s, Span, U32s, i64, load32, span_of, u32
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.stream_priors.kernels.base.bits import BLOCK, Bytes, I32s, I64s, Span, i64, load32, span_of, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.arrow import Array, Form
-from cython.cimports.stream_priors.kernels.count.column import NO_LIST, STARTS_ROW, Column, code_of
+from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW, Column, code_of
 
 from stream_priors.errors import DataError
 
 FORMS = "fixed", "bits", "offsets", "large_offsets", "views"
+MOST_ITEMS = cython.declare(i64, 4096)  # in a block: one row may be a whole image
 
 
 @cython.cfunc
@@ -140,36 +141,45 @@ class ArrowColumn(Column):
 class ArrowListColumn(Column):
     def __init__(self, items: ArrowColumn) -> None:
         self.items, self.is_list = items, True
-        self.code_memory, self.mark_memory = Buffer(), Buffer()
+        self.code_memory, self.mark_memory = Buffer(4 * (BLOCK + MOST_ITEMS)), Buffer(BLOCK + MOST_ITEMS)
+        self.codes, self.marks = self.code_memory.u32s, self.mark_memory.u8s
 
     def load(self, sizes: Any) -> None:
-        """The int64 size of each list, -1 for null. `items` is loaded with their items, end to end."""
-        self.owner, self.left = sizes, len(sizes)
+        """The int64 number of items in each row, -1 for null. `items` is loaded with them, end to end."""
+        self.owner, self.left, self.unread = sizes, len(sizes), 0
         self.sizes = cython.cast(I64s, address_of(sizes.buffers()[1])) + cython.cast(i64, sizes.offset)
+
+    def flattened(self) -> Column:
+        return self.items
 
     def available(self) -> i64:
         return self.left
 
+    def continues_row(self) -> cython.bint:
+        return self.unread != 0
+
     def take(self, rows: i64) -> cython.int:
-        sizes = self.sizes
-        total: i64 = 0
-        for row in range(rows):
-            total += max(sizes[row], 0)
-        self.items.take(total)
+        sizes, total = self.sizes, self.unread
+        begun: i64 = 0
+        while begun < rows and total < MOST_ITEMS:
+            total, begun = total + max(sizes[begun], 0), begun + 1
+        count: i64 = min(total, MOST_ITEMS)
+        self.items.take(count)
         self.entries, self.width, self.edition = self.items.entries, self.items.width, self.items.edition
         self.base, self.spans = self.items.base, self.items.spans
-        self.code_memory.reserve(4 * (total + rows))
-        self.mark_memory.reserve(total + rows)
-        codes: U32s = self.code_memory.u32s
-        marks = self.mark_memory.u8s
-        cell: i64 = 0
-        item: i64 = 0
-        for row in range(rows):
+        codes, marks = self.codes, self.marks
+        memset(marks, 0, count + begun)
+        cell: i64 = min(self.unread, count)
+        item: i64 = cell
+        for i in range(cell):
+            codes[i] = code_of(self.items, i)
+        for row in range(begun):
+            size: i64 = min(sizes[row], count - item)
             codes[cell] = self.entries
-            for i in range(sizes[row]):
-                codes[cell + i], marks[cell + i] = code_of(self.items, item + i), 0
-            marks[cell] = STARTS_ROW | (NO_LIST if sizes[row] < 0 else 0)
-            cell, item = cell + max(sizes[row], 1), item + max(sizes[row], 0)
-        self.cells, self.rows, self.codes, self.marks = cell, rows, codes, marks
-        self.sizes, self.left = sizes + rows, self.left - rows
+            for i in range(size):
+                codes[cell + i] = code_of(self.items, item + i)
+            marks[cell] = STARTS_ROW | (NO_LIST if size < 0 else NO_ITEM if size == 0 else 0)
+            cell, item = cell + max(size, 1), item + max(size, 0)
+        self.cells, self.rows, self.unread = cell, begun, total - count
+        self.sizes, self.left = sizes + begun, self.left - begun
         return 0

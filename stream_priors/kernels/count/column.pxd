@@ -2,10 +2,16 @@ cimport cython
 from stream_priors.kernels.base.bits cimport Bytes, I64s, Span, Spans, U8s, U32s, i64, span_of
 from stream_priors.kernels.base.buffer cimport Buffer
 
-cdef enum:  # marks on the cells of a list column
+cdef enum:  # marks on the cells of a list column. Every row has at least one cell
     STARTS_ROW = 1
-    NO_LIST = 2  # the row is missing
+    NO_LIST = 2  # the null cell that stands for a null list: the row is missing
     WHOLE_CELL = 4  # text with no separator in it: if this label is missing, so is the row
+    NO_ITEM = 8  # the null cell that stands for an empty list
+    UNREADABLE = 16  # an error, which `complaint` gives, unless the row is filtered out
+
+cdef enum:  # the ids by which the whole rows of a list column are counted
+    MISSING_ROW = 0
+    LABELLED_ROW = 1
 
 cdef class Column:
     # The block: `cells` codes into the dictionary. The code `entries` is null. With no codes, cell i is entry i.

@@ -26,6 +26,14 @@ class Column:
         """Turns an entry into its value, for a column that leaves this until the entries are distinct."""
         return 0
 
+    def complaint(self, cell: i64) -> str:
+        """What is wrong with a cell of the block that is marked UNREADABLE."""
+        raise NotImplementedError
+
+    def flattened(self) -> "Column | None":
+        """For a list column that has a quicker way to give its items without their rows: a column of them."""
+        return None
+
 
 class ConstantColumn(Column):
     """One value, or null, for as many rows as are asked for."""

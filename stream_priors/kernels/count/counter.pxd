@@ -30,8 +30,11 @@ cdef class Counter:
     cdef bytearray halt_owner
     cdef U8s halt
     cdef i64 most_held
+    cdef bint is_flattened  # `label` gives the items of lists, and not their rows
     cdef readonly i64 rows
     cdef int count_rows(self, i64 rows) except -1 nogil
+    cdef int count_items(self) except -1 nogil
+    cdef int check_halt(self) except -1 nogil
     cdef bint count_histogram(self, i64 most) except -1 nogil
     cdef i64 rows_at_hand(self, i64 most) except -1 nogil
     cdef int count_block(self, i64 most) except -1 nogil

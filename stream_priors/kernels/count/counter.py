@@ -1,14 +1,12 @@
 """The joint counter: takes blocks from columns side by side, and adds up labels by group, weight and filter."""
 
-from typing import Any
-
 import cython
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, I64s, Span, U8s, copy_of, i64, u8
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
-from cython.cimports.stream_priors.kernels.count.column import STARTS_ROW, Column
+from cython.cimports.stream_priors.kernels.count.column import LABELLED_ROW, MISSING_ROW, STARTS_ROW, Column
 from cython.cimports.stream_priors.kernels.count.grid import Grid
 from cython.cimports.stream_priors.kernels.count.groups import Groups
 from cython.cimports.stream_priors.kernels.count.lists import Lists
@@ -17,6 +15,7 @@ from cython.cimports.stream_priors.kernels.count.sums import Block, BlockRef, Jo
 from cython.cimports.stream_priors.kernels.count.tally import Tally
 
 from stream_priors.errors import DataError, RowError
+from stream_priors.model.questions import LabelQuestions
 
 # Ids are given to filtered-out rows too, so they are forgotten when they take this many bytes.
 MOST_ID_BYTES = cython.declare(i64, 96 << 20)
@@ -27,7 +26,7 @@ class Counter:
         self,
         tally: Tally,
         label: Column,
-        label_rule: Any,
+        label_rule: LabelQuestions,
         by: list[Column],
         amounts: Amounts | None,
         filters: list[Filter],
@@ -35,6 +34,9 @@ class Counter:
     ) -> None:
         """Any thread can stop a count by setting the first byte of `halt`."""
         self.halt_owner, self.halt = halt, halt
+        is_alone = not by and not filters and amounts is None
+        if label_rule.lists == "items" and is_alone and fast_paths_on() and (items := label.flattened()) is not None:
+            label, self.is_flattened = items, True
         self.tally, self.label, self.label_rule, self.amounts = tally, label, label_rule, amounts
         self.labels = Coder(label)
         self.groups = Groups(by) if by else None
@@ -45,7 +47,8 @@ class Counter:
         self.other_items, self.other_count = PySequence_Fast_ITEMS(self.others), len(self.others)
         self.label_sums = JointSums(self.groups, self.labels, amounts)
         self.lists = Lists(self.labels, label_rule) if label.is_list else None
-        self.row_sums = JointSums(self.groups, None, amounts) if label.is_list else None
+        has_row_sums = label.is_list and label_rule.lists != "items"
+        self.row_sums = JointSums(self.groups, None, amounts) if has_row_sums else None
         self.grid = None
         if others and len(by) < 2 and amounts is None and not label.is_list:
             self.grid = Grid(self.label_sums, self.labels, self.groups.coder if by else None)
@@ -67,22 +70,41 @@ class Counter:
 
     def count_rows(self, rows: i64) -> cython.int:
         end = self.rows + rows
+        if self.is_flattened:
+            self.count_items()
+            self.rows = end
         while self.rows < end:
-            if self.halt[0]:
-                raise DataError("the scan was stopped")
+            self.check_halt()
             if not self.count_histogram(end - self.rows):
                 self.count_block(self.rows_at_hand(end - self.rows))
         while self.lists is not None and self.label.continues_row():
             self.count_block(0)
         return 0
 
+    def count_items(self) -> cython.int:
+        """Counts all that the label holds, as rows do not matter."""
+        while self.label.available():
+            self.check_halt()
+            if not self.count_histogram(self.label.available()):
+                self.label.take(min(self.label.available(), BLOCK))
+                self.flush_if_full()
+                self.count_jointly(self.label.cells)
+        return 0
+
+    def check_halt(self) -> cython.int:
+        if self.halt[0]:
+            raise DataError("the scan was stopped")
+        return 0
+
     def count_histogram(self, most: i64) -> cython.bint:
-        if self.other_count or self.lists is not None or not fast_paths_on() or not self.label.take_histogram(most):
+        if self.other_count or not fast_paths_on() or not self.label.take_histogram(most):
             return False
         self.flush_if_full()
         entries = cython.declare(Block)
         entries.size, entries.labels = self.label.entries + 1, self.labels.ids_of_entries()
         self.label_sums.add_histogram(cython.address(entries), self.label.totals)
+        if self.row_sums is not None:
+            self.row_sums.by_label()[LABELLED_ROW].count += self.label.cells
         self.rows += self.label.cells
         return True
 
@@ -125,8 +147,9 @@ class Counter:
         if self.lists is None:
             self.label_sums.add(cython.address(rows))
         else:
-            self.row_sums.add(cython.address(rows))
-            self.lists.spread(cython.address(rows), cython.address(cells))
+            if self.row_sums is not None:
+                self.row_sums.add(cython.address(rows))
+            self.lists.spread(cython.address(rows), cython.address(cells), self.label_sums.whole)
             self.label_sums.add(cython.address(cells))
         return 0
 
@@ -164,8 +187,10 @@ class Counter:
         return 0
 
     def is_missing(self, label: i64) -> cython.bint:
-        if label == 0 or self.lists is not None:
-            return label == 0
+        if self.lists is not None:
+            return label == MISSING_ROW
+        if label == 0:
+            return True
         self.excused.reserve_zeroed(label + 1)
         if not self.excused.u8s[label]:
             value = cython.declare(Span)
@@ -186,9 +211,10 @@ class Counter:
         if self.grid is not None:
             self.grid.fold()
         self.label_sums.flush(self.tally)
-        if self.lists is not None:
+        if self.row_sums is not None:
             self.row_sums.flush(self.tally)
-            self.lists.clear()
+        if self.lists is not None:
+            self.lists.flush(self.tally)
         if self.groups is not None:
             self.groups.clear()
         self.excused.release()

@@ -1,94 +1,41 @@
-"""Multi-label rows: each counts once for every distinct label in it."""
-
-from typing import Any
+"""Counts a column of lists: what is known of each row (its group, filter and amount) is spread over its cells."""
 
 import cython
-from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.base.bits import I64s, Span, U32s, copy_of, i64, span_of, trimmed, u8, u32
+from cython.cimports.libc.string import memcpy
+from cython.cimports.stream_priors.kernels.base.bits import I64s, U32s, copy_of, i64, u8, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.column import (
+    LABELLED_ROW,
+    MISSING_ROW,
+    NO_ITEM,
     NO_LIST,
     STARTS_ROW,
+    UNREADABLE,
     WHOLE_CELL,
-    Column,
-    code_of,
-    entry_of,
 )
 from cython.cimports.stream_priors.kernels.count.roles import Coder
 from cython.cimports.stream_priors.kernels.count.sums import BlockRef, JointSums
+from cython.cimports.stream_priors.kernels.count.tally import Tally
 
 from stream_priors.errors import RowError
-
-
-class Splitter(Column):
-    """Turns a column of text into one of lists. With an empty separator, each value is a list of one."""
-
-    def __init__(self, text: Column, separator: bytes) -> None:
-        self.text, self.separator_bytes, self.is_list = text, separator, True
-        self.separator = span_of(separator, len(separator))
-        self.nothing = Buffer(1)
-        self.piece_memory, self.code_memory, self.mark_memory = Buffer(1), Buffer(1), Buffer(1)
-
-    def available(self) -> i64:
-        return self.text.available()
-
-    def take(self, rows: i64) -> cython.int:
-        self.text.take(rows)
-        self.cells = 0
-        for row in range(rows):
-            code = code_of(self.text, row)
-            cell = span_of(cython.NULL, 0) if code == self.text.entries else entry_of(self.text, code)
-            if cell.size == 0:
-                self.append(cell, STARTS_ROW | NO_LIST)
-            elif self.separator.size == 0:
-                self.append(cell, STARTS_ROW | WHOLE_CELL)
-            else:
-                self.split(cell)
-        self.spans, self.marks, self.codes = self.piece_memory.spans, self.mark_memory.u8s, self.code_memory.u32s
-        self.rows, self.entries = rows, self.cells
-        for piece in range(self.cells):
-            self.codes[piece] = piece if self.spans[piece].size else self.entries
-        self.edition += 1
-        return 0
-
-    def split(self, cell: Span) -> cython.int:
-        start, at, last = cell.at, cell.at, cell.at + cell.size - self.separator.size
-        first_byte, rest = self.separator.at[0], self.separator.size - 1
-        mark: u8 = STARTS_ROW
-        while at <= last:
-            if at[0] == first_byte and (rest == 0 or memcmp(at + 1, self.separator.at + 1, rest) == 0):
-                self.append(trimmed(span_of(start, at - start)), mark)
-                start = at = at + 1 + rest
-                mark = 0
-            else:
-                at += 1
-        return self.append(trimmed(span_of(start, cell.at + cell.size - start)), mark | WHOLE_CELL if mark else 0)
-
-    def append(self, piece: Span, mark: u8) -> cython.int:
-        if self.cells >= self.mark_memory.capacity - 1:
-            self.mark_memory.reserve(self.cells + 1024)
-            self.code_memory.reserve(4 * self.mark_memory.capacity)
-            self.piece_memory.reserve(cython.sizeof(Span) * self.mark_memory.capacity)
-        self.piece_memory.spans[self.cells] = piece if piece.size else span_of(self.nothing.u8s, 0)
-        self.mark_memory.u8s[self.cells] = mark
-        self.cells += 1
-        return 0
+from stream_priors.model.questions import LabelQuestions
 
 
 class Lists:
-    """Spreads what is known of each row over its cells, and leaves out a label's repeats within a row.
+    """In a set, a label's repeats within a row are left out.
 
     The label rules decide which raw values are one label. They give each its identity, 0 if it is missing, and its
     twin: the same number for spellings such as 1 and 1.0, which are one label or two as the whole column turns out.
     """
 
-    def __init__(self, labels: Coder, rule: Any) -> None:
+    def __init__(self, labels: Coder, rule: LabelQuestions) -> None:
         self.labels, self.rule = labels, rule
-        self.identities, self.twins, self.last_rows, self.last_spellings = Buffer(), Buffer(), Buffer(), Buffer()
+        self.keeps_repeats, self.counts_repeats = rule.lists in ("items", "vector"), rule.lists is None
+        self.identities, self.twins = Buffer(), Buffer()
+        self.last_rows, self.last_raw_rows, self.last_spellings = Buffer(), Buffer(), Buffer()
         self.row_labels, self.cell_rows = Buffer(), Buffer()
         self.groups, self.kept, self.amounts = Buffer(), Buffer(), Buffer()
-        self.clear()
 
     def raw(self, id: i64) -> bytes:
         return copy_of(self.labels.keys.key(id))
@@ -100,68 +47,80 @@ class Lists:
         self.identities.reserve_zeroed(4 * known)
         self.twins.reserve_zeroed(4 * known)
         self.last_rows.reserve_zeroed(8 * known)
+        self.last_raw_rows.reserve_zeroed(8 * known)
         self.last_spellings.reserve_zeroed(16 * known)
+        identities, twins = self.identities.u32s, self.twins.u32s
         with cython.gil:
             for id in range(max(self.identified, 1), known):
-                self.identities.u32s[id], self.twins.u32s[id] = self.rule.identify(self.raw(id), id)
-                self.has_twins |= self.identities.u32s[id] != self.twins.u32s[id]
+                identities[id], twins[id] = self.rule.identify(self.raw(id), id)
+                if 0 < identities[id] < id and not self.has_merges:  # until now each raw value was its own identity
+                    memcpy(self.last_raw_rows.u8s, self.last_rows.u8s, 8 * known)
+                    self.has_merges = True
+                self.has_twins |= identities[id] != twins[id]
         self.identified = known
         return 0
 
     def count_plainly(self, label_sums: JointSums, row_sums: JointSums) -> cython.bint:
-        """All of the work on a block in one loop, for when there are no groups, amounts or filters."""
+        """All of the work on a block of sets in one loop, for when there are no groups, amounts or filters."""
         cells, marks, codes = self.labels.column.cells, self.labels.column.marks, self.labels.column.codes
+        if self.keeps_repeats or not codes or not fast_paths_on():
+            return False
         table = self.labels.ids_of_entries()
         self.identify()
         any_marks: u8 = 0
         missing: u32 = 0
         for cell in range(cells):
-            any_marks, missing = any_marks | marks[cell], missing + (marks[cell] >> 1 & 1)  # NO_LIST
-        if any_marks & WHOLE_CELL or self.has_twins or not codes or not fast_paths_on():
+            any_marks, missing = any_marks | marks[cell], missing + (marks[cell] & NO_LIST) // NO_LIST
+        if any_marks & (WHOLE_CELL | UNREADABLE) or self.has_twins or (self.has_merges and self.counts_repeats):
             return False
         rows = row_sums.by_label()
-        rows[0].count, rows[1].count = rows[0].count + missing, rows[1].count + self.labels.column.rows - missing
-        sums, identities, last_rows, row = (
-            label_sums.by_label(),
-            self.identities.u32s,
-            self.last_rows.i64s,
-            self.row_number,
-        )
+        rows[MISSING_ROW].count += missing
+        rows[LABELLED_ROW].count += self.labels.column.rows - missing
+        sums, identities, last_rows = label_sums.by_label(), self.identities.u32s, self.last_rows.i64s
+        row = self.row_number
+        elements: i64 = cells
+        repeats: i64 = 0
         for cell in range(cells):
             id = table[codes[cell]]
-            last = last_rows + identities[id]
+            identity = identities[id]
             row += marks[cell] & STARTS_ROW
-            sums[id].count += last[0] != row
-            last[0] = row
+            is_new: i64 = last_rows[identity] != row
+            last_rows[identity] = row
+            sums[id].count += is_new
+            elements -= identity == 0
+            repeats += (identity != 0) > is_new
         self.row_number, sums[0].count = row, 0
+        self.elements, self.repeats = self.elements + elements, self.repeats + repeats
         return True
 
     def label_rows(self, ids: U32s) -> U32s:
-        """For each row that starts in the block: 0 if it is missing, or else 1."""
-        self.identify()
-        cells, marks, identities = self.labels.column.cells, self.labels.column.marks, self.identities.u32s
+        """MISSING_ROW or LABELLED_ROW, for each row that starts in the block. Call it before `spread`."""
+        cells, marks = self.labels.column.cells, self.labels.column.marks
         self.row_labels.reserve(4 * (cells + 1))
         self.cell_rows.reserve(4 * cells)
         row_labels, cell_rows = self.row_labels.u32s, self.cell_rows.u32s
         begun: i64 = 0
+        any_marks: u8 = 0
         for cell in range(cells):
             mark = marks[cell]
-            row_labels[begun] = mark < NO_LIST
-            if mark & WHOLE_CELL:
-                row_labels[begun] = identities[ids[cell]] != 0
-            begun += mark & STARTS_ROW
+            row_labels[begun] = MISSING_ROW if mark & NO_LIST else LABELLED_ROW
+            begun, any_marks = begun + (mark & STARTS_ROW), any_marks | mark
             cell_rows[cell] = begun  # 0 for the row that the last block left open
+        self.any_marks = any_marks
+        if any_marks & WHOLE_CELL or not self.keeps_repeats:
+            self.identify()
+        for cell in range(cells if any_marks & WHOLE_CELL else 0):
+            if marks[cell] & WHOLE_CELL and not self.identities.u32s[ids[cell]]:
+                row_labels[cell_rows[cell] - 1] = MISSING_ROW
         return row_labels
 
-    def spread(self, rows: BlockRef, cells: BlockRef) -> cython.int:
-        size, ids, cell_rows = cells.size, cells.labels, self.cell_rows.u32s
+    def spread(self, rows: BlockRef, cells: BlockRef, are_counts: cython.bint) -> cython.int:
+        """Reads `rows` and the labels of `cells`, and writes the rest of `cells`."""
+        size, marks, cell_rows = cells.size, self.labels.column.marks, self.cell_rows.u32s
         self.kept.reserve(size)
         cells.kept = kept = self.kept.u8s
-        identities, last_rows, before = self.identities.u32s, self.last_rows.i64s, self.row_number
         for cell in range(size):
-            identity, row = identities[ids[cell]], before + cell_rows[cell]
-            kept[cell] = (last_rows[identity] != row) & (identity != 0)
-            last_rows[identity] = row
+            kept[cell] = marks[cell] & (NO_LIST | NO_ITEM) == 0
         if rows.kept:
             for cell in range(size):
                 kept[cell] &= rows.kept[cell_rows[cell] - 1] if cell_rows[cell] else self.open_kept
@@ -178,10 +137,37 @@ class Lists:
             for cell in range(size):
                 self.amounts.i64s[cell] = row_amounts[cell_rows[cell] - 1] if cell_rows[cell] else self.open_amount
             self.open_amount = self.amounts.i64s[size - 1]
-        if self.has_twins:
-            self.refuse_twins(cells)
+        if self.any_marks & UNREADABLE:
+            self.refuse_unreadable(cells)
+        if not self.keeps_repeats:
+            self.drop_repeats(cells, are_counts)
         self.row_number += rows.size
         return 0
+
+    def refuse_unreadable(self, cells: BlockRef) -> cython.int:
+        for cell in range(cells.size):
+            if cells.kept[cell] and self.labels.column.marks[cell] & UNREADABLE:
+                with cython.gil:
+                    raise RowError(self.labels.column.complaint(cell), self.row_number + self.cell_rows.u32s[cell] - 1)
+        return 0
+
+    def drop_repeats(self, cells: BlockRef, are_counts: cython.bint) -> cython.int:
+        """Two values that `--map` makes one label are no sign that a list is not a set, so repeats go by raw value."""
+        ids, kept, cell_rows, before = cells.labels, cells.kept, self.cell_rows.u32s, self.row_number
+        identities, last_rows, counts = self.identities.u32s, self.last_rows.i64s, cython.cast(I64s, cells.amounts)
+        last_raw_rows = self.last_raw_rows.i64s if self.has_merges else last_rows
+        elements: cython.double = 0
+        repeats: cython.double = 0
+        for cell in range(cells.size):
+            id, row = ids[cell], before + cell_rows[cell]
+            identity = identities[id]
+            is_element: i64 = kept[cell] & (identity != 0)
+            kept[cell] = is_element & (last_rows[identity] != row)
+            amount: i64 = is_element * counts[cell] if are_counts else is_element
+            elements, repeats = elements + amount, repeats + amount * (last_raw_rows[id] == row)
+            last_rows[identity] = last_raw_rows[id] = row
+        self.elements, self.repeats = self.elements + elements, self.repeats + repeats
+        return self.refuse_twins(cells) if self.has_twins else 0
 
     def refuse_twins(self, cells: BlockRef) -> cython.int:
         for cell in range(cells.size):
@@ -194,7 +180,11 @@ class Lists:
                 last[0], last[1] = row, id
         return 0
 
-    def clear(self) -> cython.int:
+    def flush(self, tally: Tally) -> cython.int:
+        """Hands over the count of repeats, and forgets the ids."""
+        if self.counts_repeats:
+            tally.elements, tally.repeats = tally.elements + self.elements, tally.repeats + self.repeats
+        self.elements = self.repeats = 0
         self.identified = 0
         with cython.gil:
             self.rule.forget()

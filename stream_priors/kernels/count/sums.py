@@ -42,7 +42,7 @@ def add_counts(sums: Sums, ids: U32s, block: BlockRef) -> cython.int:
 
 
 class JointSums:
-    """Without `labels`, it counts whole rows of a multi-label column: id 0 is a missing row and 1 any other."""
+    """Without `labels`, it counts whole rows of a multi-label column: as MISSING_ROW and LABELLED_ROW."""
 
     def __init__(self, groups: Groups | None, labels: Coder | None, amounts: Amounts | None) -> None:
         self.groups, self.labels = groups, labels

@@ -21,6 +21,7 @@ cdef class Tally:
     cdef Buffer sums, scratch, waiting_memory, waiting_keys
     cdef i64 classes, waiting, waiting_bytes
     cdef readonly i64 max_classes
+    cdef readonly double elements, repeats  # of lists that are taken for sets: all, and those seen before in their row
     cdef int add(self, Span key, Sum amount) except -1 nogil
     cdef int settle(self) except -1 nogil
     cdef int add_all(self, Tally other, i64 prefix_size) except -1 nogil

@@ -7,6 +7,7 @@ In a multi-label tally each labelled row is also counted once under ROW, in plac
 from __future__ import annotations
 
 from collections.abc import Sequence
+from struct import pack, unpack
 from typing import Any
 
 import cython
@@ -139,6 +140,7 @@ class Tally:
         return 0
 
     def add_all(self, other: Tally, prefix_size: i64) -> cython.int:
+        self.elements, self.repeats = self.elements + other.elements, self.repeats + other.repeats
         for id in range(1, other.keys.size):
             key = other.keys.key(id)
             if prefix_size:
@@ -197,13 +199,17 @@ class Tally:
         return counts, weights
 
     def to_bytes(self) -> bytes:
-        """For each key in turn: its count (int64), its weight (float64), its size (int32) and its bytes."""
+        """For each key in turn: its count (int64), its weight (float64), its size (int32) and its bytes.
+
+        A record with no key holds `repeats` and `elements` in the place of those two numbers.
+        """
         out: Buffer = Buffer(1)
         size: i64 = 0
         for id in range(1, self.keys.size):
             size = out.put(size, cython.cast(Bytes, self.sums.sums + id), cython.sizeof(Sum))
             size = put_field(out, size, self.keys.key(id))
-        return copy_of(span_of(out.u8s, size))
+        records = copy_of(span_of(out.u8s, size))
+        return records + pack("<ddi", self.repeats, self.elements, 0) if self.elements else records
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tally_from_bytes, (self.to_bytes(), self.max_classes)
@@ -220,8 +226,11 @@ def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
         size = load32(head + cython.sizeof(Sum))
         key = advance(cython.address(cursor), size)
         memcpy(cython.address(amount), head, cython.sizeof(Sum))
-        if cursor.failed or size < 4 or amount.count < 0:
+        if cursor.failed or 0 < size < 4 or amount.count < 0:
             raise DataError("stored counts are damaged")
-        tally.add(span_of(key, size), amount)
+        if size:
+            tally.add(span_of(key, size), amount)
+        else:
+            tally.repeats, tally.elements = unpack("<dd", head[: cython.sizeof(Sum)])
     tally.settle()
     return tally

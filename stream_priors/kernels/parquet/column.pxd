@@ -1,4 +1,3 @@
-cimport cython
 from stream_priors.kernels.base.bits cimport Cursor, CursorRef, Span, U8s, i64, u32
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.count.column cimport Column
@@ -10,7 +9,8 @@ from stream_priors.kernels.parquet.values cimport Values
 cdef class ParquetColumn(Column):
     cdef Pages pages
     cdef bint is_boolean, indexed, has_levels
-    cdef u32 defined, listed  # the levels of a value, and of an empty list
+    cdef u32 defined  # the definition level of a value
+    cdef int repetition_width  # 0 unless the values are in lists
     cdef i64 left  # cells, in the page
     cdef i64 chunk_rows, rows_left
     cdef Runs repetitions, definitions, indices
@@ -28,10 +28,3 @@ cdef class ParquetColumn(Column):
     cdef int take_values(self, i64 count) except -1 nogil
     cdef i64 count_present(self) except -1 nogil
     cdef int use_rows(self, i64 rows) except -1 nogil
-
-@cython.final
-cdef class ParquetListColumn(ParquetColumn):
-    cdef Buffer starts, mark_memory
-    cdef i64 starts_taken, starts_held
-    cdef bint ends_empty
-    cdef int mark_empty_lists(self, U8s repeats) except -1 nogil

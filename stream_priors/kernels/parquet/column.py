@@ -7,7 +7,6 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     BLOCK,
     CursorRef,
     Span,
-    U8s,
     bit_length,
     cursor_over,
     i64,
@@ -19,7 +18,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
-from cython.cimports.stream_priors.kernels.count.column import NO_LIST, Column
+from cython.cimports.stream_priors.kernels.count.column import Column
 from cython.cimports.stream_priors.kernels.parquet.histogram import Histogram
 from cython.cimports.stream_priors.kernels.parquet.nulls import count_values, mark_nulls, spread_codes
 from cython.cimports.stream_priors.kernels.parquet.pages import (
@@ -61,9 +60,9 @@ def open_prefixed(body: CursorRef, encoding: i64, width: cython.int, runs: RunsR
 
 
 class ParquetColumn(Column):
-    def __init__(self, pages: Pages, width: i64, defined: u32, listed: u32) -> None:
+    def __init__(self, pages: Pages, width: i64, defined: u32) -> None:
         """`width` is that of a value in bytes: 0 for byte arrays, and -1 for booleans."""
-        self.pages, self.defined, self.listed = pages, defined, listed
+        self.pages, self.defined = pages, defined
         self.is_boolean, self.width = width < 0, abs(width)
         self.dictionary, self.dictionary_spans, self.values = Buffer(), Buffer(), Values(self.width)
         self.levels, self.nulls = Buffer(BLOCK), Buffer(BLOCK // 8)
@@ -85,9 +84,9 @@ class ParquetColumn(Column):
     def open_page(self, page: PageRef) -> cython.int:
         self.pages.taken += 1
         if page.opens_chunk:
-            self.rows_left = self.chunk_rows = page.chunk.rows
+            self.rows_left = self.chunk_rows = page.chunk.rows if self.is_list else page.chunk.values
             self.dictionary_size = 2 if self.is_boolean else -1
-            if not self.is_list and page.chunk.values != page.chunk.rows:
+            if not self.repetition_width and page.chunk.values != page.chunk.rows:
                 raise damaged(WRONG_ROWS)
         if page.kind == DICTIONARY_PAGE:
             return self.read_dictionary(page)
@@ -115,11 +114,11 @@ class ParquetColumn(Column):
     def open_levels(self, page: PageRef, body: CursorRef) -> cython.int:
         width = bit_length(self.defined)
         if page.kind == DATA_PAGE_V2:
-            self.repetitions = runs_over(span_of(page.stored, page.repetition_size), 1)
+            self.repetitions = runs_over(span_of(page.stored, page.repetition_size), self.repetition_width)
             self.definitions = runs_over(span_of(page.stored + page.repetition_size, page.definition_size), width)
             return 0
-        if self.is_list:
-            open_prefixed(body, page.repetition_encoding, 1, cython.address(self.repetitions))
+        if self.repetition_width:
+            open_prefixed(body, page.repetition_encoding, self.repetition_width, cython.address(self.repetitions))
         if self.defined:
             open_prefixed(body, page.definition_encoding, width, cython.address(self.definitions))
         return 0
@@ -163,7 +162,7 @@ class ParquetColumn(Column):
         self.has_levels = defined != 0 and not skip_repeats(cython.address(self.definitions), cells, defined)
         if not self.has_levels:
             return self.take_values(cells)
-        if defined == 1 and not self.is_list and fast_paths_on():
+        if defined == 1 and not self.repetition_width and fast_paths_on():
             mark_zeros(cython.address(self.definitions), cells, nulls)
         else:
             unpack_bytes(cython.address(self.definitions), cells, levels)
@@ -226,52 +225,3 @@ class ParquetColumn(Column):
         self.level_histogram.reset(self.defined + 1)
         self.level_histogram.add(cython.address(self.definitions), self.left)
         return self.level_histogram.totals()[self.defined]
-
-
-class ParquetListColumn(ParquetColumn):
-    def __init__(self, pages: Pages, width: i64, defined: u32, listed: u32) -> None:
-        super().__init__(pages, width, defined, listed)
-        self.is_list = True
-        self.starts, self.mark_memory = Buffer(BLOCK), Buffer(BLOCK)
-        self.marks = self.mark_memory.u8s
-
-    def available(self) -> i64:
-        return BLOCK if ParquetColumn.available(self) else 0
-
-    def continues_row(self) -> cython.bint:
-        return self.available() != 0
-
-    def take(self, rows: i64) -> cython.int:
-        if self.starts_taken == self.starts_held:
-            self.starts_taken, self.starts_held = 0, min(self.left, BLOCK)
-            unpack_bytes(cython.address(self.repetitions), self.starts_held, self.starts.u8s)
-        repeats: U8s = self.starts.u8s + self.starts_taken
-        cells, marks = self.starts_held - self.starts_taken, self.marks
-        begun: cython.ushort = 0
-        for cell in range(cells):
-            marks[cell] = repeats[cell] ^ 1  # STARTS_ROW
-            begun += repeats[cell] ^ 1
-        while begun > rows:
-            cells -= 1
-            begun -= marks[cells]
-        if cells == 0 or (self.rows_left == self.chunk_rows and not marks[0]):
-            raise damaged(WRONG_ROWS)
-        self.starts_taken, self.rows = self.starts_taken + cells, begun
-        self.use_rows(begun)
-        self.take_cells(cells)
-        return self.mark_empty_lists(repeats)
-
-    def mark_empty_lists(self, repeats: U8s) -> cython.int:
-        """A null or empty list is a row of one cell."""
-        levels, listed, marks, cells = self.levels.u8s, cython.cast(u8, self.listed), self.marks, self.cells
-        continued: u8 = repeats[0] & self.ends_empty
-        self.ends_empty = self.has_levels and levels[cells - 1] <= listed
-        if self.has_levels:
-            for cell in range(cells):
-                marks[cell] |= NO_LIST * (levels[cell] < listed)
-                continued |= repeats[cell] & (levels[cell] <= listed)
-            for cell in range(1, cells):
-                continued |= repeats[cell] & (levels[cell - 1] <= listed)
-        if continued:
-            raise damaged("a page has a list that is empty and also has items")
-        return 0

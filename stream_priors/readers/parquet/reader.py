@@ -8,8 +8,9 @@ from typing import NamedTuple
 from stream_priors.errors import DataError, NotForKernel, RowError
 from stream_priors.kernels.count.column import Column
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.kernels.parquet.column import ParquetColumn, ParquetListColumn
+from stream_priors.kernels.parquet.column import ParquetColumn
 from stream_priors.kernels.parquet.footer import CHUNK_FIELDS, Footer
+from stream_priors.kernels.parquet.lists import ParquetListColumn
 from stream_priors.kernels.parquet.pages import Pages
 from stream_priors.model.files import OpenFile
 from stream_priors.readers.count_plan import CountPlan
@@ -67,9 +68,9 @@ class Split(NamedTuple):
 
     def count_in_kernel(self, source: OpenFile, chunks: Chunks) -> Tally:
         def open_column(name: str, _: bool) -> Column:
-            place, _path, width, defined, listed = self.selection.columns[name]
+            place, _path, width, defined, lists = self.selection.columns[name]
             pages = Pages(source, chunks.packed, place, chunks.columns, codecs)
-            return (ParquetColumn if listed is None else ParquetListColumn)(pages, width, defined, listed or 0)
+            return ParquetListColumn(pages, width, defined, lists) if lists else ParquetColumn(pages, width, defined)
 
         if source.descriptor < 0 and self.selection.wanted:
             source.expect(list(zip(chunks.each(START), chunks.each(END), strict=True)))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from stream_priors.errors import DataError, damaged
 from stream_priors.kernels.parquet.footer import decode_schema
 from stream_priors.model.files import TableColumn
-from stream_priors.readers.fields import MAP, NESTED_LISTS, Path
+from stream_priors.readers.fields import MAP, Path
 from stream_priors.rules.names import find_column
 from stream_priors.rules.values import ColumnType, Storage
 
@@ -39,7 +39,7 @@ class Leaf(NamedTuple):
     path: Path = ()
     ids: tuple[int, ...] = ()  # of the fields on the way to it, where the file has them
     defined: int = 0  # the definition level of a value
-    listed: int | None = None  # and of an empty list, if it is in one
+    lists: tuple[int, ...] = ()  # and of an empty list, for each that it is in, from the outermost
     refusal: str | None = None
     element: Element = {}  # noqa: RUF012
 
@@ -80,16 +80,14 @@ def logical_type(element: Element) -> Element:
 def leaves_below(node: Node, above: Leaf, is_named: bool, list_name: bytes | None) -> list[Leaf]:
     """`list_name` is that of the list whose repeated field this is."""
     element, children = node
-    path, ids, defined, listed, refusal, _ = above
+    path, ids, defined, lists, refusal, _ = above
     name, repetition = element[NAME], element.get(REPETITION, REQUIRED)
     logical = logical_type(element) if children else {}
-    if repetition == REPEATED:
-        refusal, listed = refusal or (None if listed is None else NESTED_LISTS), defined
     here = Leaf(
         (*path, name.decode(errors="replace")) if is_named else path,
         (*ids, element[FIELD_ID]) if FIELD_ID in element else ids,
         defined + (repetition != REQUIRED),
-        listed,
+        (*lists, defined) if repetition == REPEATED else lists,
         MAP if AS_MAP in logical else refusal,
         element,
     )

@@ -16,7 +16,7 @@ class Chosen(NamedTuple):
     path: Path
     width: int
     defined: int
-    listed: int | None
+    lists: tuple[int, ...]
 
 
 class Selection(NamedTuple):
@@ -44,9 +44,9 @@ def select(schema: bytes, request: Request) -> Selection:
         leaf = leaves[number]
         if leaf.refusal:
             raise uncountable(name, leaf.refusal)
-        shapes[name] = Shape(column_type(leaf), leaf.listed is not None)
+        shapes[name] = Shape(column_type(leaf), len(leaf.lists))
         place = numbers.setdefault(number, len(numbers))
-        columns[name] = Chosen(place, leaf.path, leaf.width, leaf.defined, leaf.listed)
+        columns[name] = Chosen(place, leaf.path, leaf.width, leaf.defined, leaf.lists)
     wanted = [(number, leaves[number].element[TYPE]) for number in numbers]
     return Selection(len(leaves), wanted, columns, shapes, tuple(absent))
 

@@ -1,0 +1,117 @@
+"""Parquet columns whose values are in lists, at any depth.
+
+Each cell has two levels. A repetition level of 0 starts a row. The definition level says how far down the cell is
+present: `lists` holds the level of an empty list at each depth, so a cell above the last of them is an item.
+"""
+
+import cython
+from cython.cimports.stream_priors.kernels.base.bits import BLOCK, U8s, bit_length, i64, u8, u32
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW
+from cython.cimports.stream_priors.kernels.parquet.column import ParquetColumn
+from cython.cimports.stream_priors.kernels.parquet.pages import Pages
+from cython.cimports.stream_priors.kernels.parquet.runs import unpack_bytes
+
+from stream_priors.errors import damaged
+from stream_priors.kernels.parquet.column import WRONG_ROWS
+
+
+class ParquetListColumn(ParquetColumn):
+    def __init__(self, pages: Pages, width: i64, defined: u32, lists: tuple[int, ...]) -> None:
+        super().__init__(pages, width, defined)
+        self.is_list, self.lists, self.repetition_width = True, lists, bit_length(len(lists))
+        self.outermost, self.innermost = lists[0], lists[len(lists) - 1]
+        self.repetition_memory, self.mark_memory = Buffer(BLOCK), Buffer(BLOCK)
+        self.marks = self.mark_memory.u8s
+
+    def flattened(self) -> ParquetColumn:
+        return ParquetItemColumn(self.pages, -1 if self.is_boolean else self.width, self.defined, self.lists)
+
+    def available(self) -> i64:
+        return BLOCK if ParquetColumn.available(self) else 0
+
+    def take_histogram(self, most: i64) -> cython.bint:
+        return False
+
+    def next_repetitions(self) -> U8s:
+        if self.levels_taken == self.levels_held:
+            self.levels_taken, self.levels_held = 0, min(self.left, BLOCK)
+            unpack_bytes(cython.address(self.repetitions), self.levels_held, self.repetition_memory.u8s)
+        return self.repetition_memory.u8s + self.levels_taken
+
+    def continues_row(self) -> cython.bint:
+        if not self.available():
+            return False
+        if self.next_repetitions()[0]:
+            return True
+        if not self.rows_left:
+            raise damaged(WRONG_ROWS)
+        return False
+
+    def take(self, rows: i64) -> cython.int:
+        repetitions = self.next_repetitions()
+        cells, marks = self.levels_held - self.levels_taken, self.marks
+        begun: cython.ushort = 0
+        for cell in range(cells):
+            marks[cell] = repetitions[cell] == 0  # STARTS_ROW
+            begun += repetitions[cell] == 0
+        while begun > rows:
+            cells -= 1
+            begun -= marks[cells]
+        if cells == 0 or (self.rows_left == self.chunk_rows and not marks[0]):
+            raise damaged(WRONG_ROWS)
+        self.levels_taken, self.rows = self.levels_taken + cells, begun
+        self.use_rows(begun)
+        self.take_cells(cells)
+        return self.mark_empty_lists()
+
+    def mark_empty_lists(self) -> cython.int:
+        """A null or empty outermost list is a row of one cell."""
+        levels, marks, cells = self.levels.u8s, self.marks, self.cells
+        outermost, innermost = self.outermost, self.innermost
+        continued: u8 = ~marks[0] & self.ends_empty
+        self.ends_empty = self.has_levels and levels[cells - 1] <= outermost
+        if self.has_levels:
+            for cell in range(cells):
+                marks[cell] |= NO_LIST * (levels[cell] < outermost) | NO_ITEM * (levels[cell] <= innermost)
+                continued |= ~marks[cell] & (levels[cell] <= outermost)
+            for cell in range(1, cells):
+                continued |= ~marks[cell] & (levels[cell - 1] <= outermost)
+        if continued & STARTS_ROW:
+            raise damaged("a page has a list that is empty and also has items")
+        return 0
+
+
+class ParquetItemColumn(ParquetColumn):
+    """The items of all the lists, end to end. Each cell passes for a row, so repetition levels are never decoded."""
+
+    def __init__(self, pages: Pages, width: i64, defined: u32, lists: tuple[int, ...]) -> None:
+        super().__init__(pages, width, defined)
+        self.innermost, self.repetition_width = lists[len(lists) - 1], bit_length(len(lists))
+
+    def take(self, rows: i64) -> cython.int:
+        """The block lacks the cells that stand for empty and null lists."""
+        ParquetColumn.take(self, rows)
+        if self.has_levels:
+            codes, levels = self.codes, self.levels.u8s
+            items: i64 = 0
+            for cell in range(rows):
+                codes[items] = codes[cell]
+                items += levels[cell] > self.innermost
+            self.cells = items
+        return 0
+
+    def take_histogram(self, most: i64) -> cython.bint:
+        self.empty_lists = 0
+        if not ParquetColumn.take_histogram(self, most):
+            return False
+        self.totals[self.entries] -= self.empty_lists
+        return True
+
+    def count_present(self) -> i64:
+        self.level_histogram.reset(self.defined + 1)
+        self.level_histogram.add(cython.address(self.definitions), self.left)
+        totals = self.level_histogram.totals()
+        for level in range(self.innermost + 1):
+            self.empty_lists += totals[level]
+        return totals[self.defined]
