@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 from stream_priors.errors import DataError, StreamPriorsError, StreamPriorsWarning, UsageError
 
 if TYPE_CHECKING:
-    from stream_priors.api import compare, estimate, load, merge
+    from stream_priors.api import check, compare, estimate, load, merge
     from stream_priors.api.counts import Counts
-    from stream_priors.api.result import Comparison, Result
+    from stream_priors.api.result import Result
+    from stream_priors.api.verdicts import Check, Comparison
     from stream_priors.sql import register
 
 __version__ = "0.1.0"
 __all__ = [
+    "Check",
     "Comparison",
     "Counts",
     "DataError",
@@ -20,6 +22,7 @@ __all__ = [
     "StreamPriorsError",
     "StreamPriorsWarning",
     "UsageError",
+    "check",
     "compare",
     "estimate",
     "load",
@@ -27,8 +30,14 @@ __all__ = [
     "register",
 ]
 
-# Each name loads on first use, so that no door pays for another's imports.
-_MODULES = {"Comparison": "api.result", "Counts": "api.counts", "Result": "api.result", "register": "sql"}
+# Each name loads on first use, so that no interface pays for another's imports.
+_MODULES = {
+    "Check": "api.verdicts",
+    "Comparison": "api.verdicts",
+    "Counts": "api.counts",
+    "Result": "api.result",
+    "register": "sql",
+}
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for an attribute
 

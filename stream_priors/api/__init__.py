@@ -1,14 +1,13 @@
-"""The Python door: `estimate`, `load`, `merge` and `compare`."""
+"""The Python functions."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Unpack
 
-from stream_priors.api.result import Comparison, Result
-from stream_priors.errors import StreamPriorsWarning, UsageError
-from stream_priors.render.text import escaped
+from stream_priors.api.messages import in_python_words, warn
+from stream_priors.api.result import Result
+from stream_priors.errors import UsageError
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import several
 from stream_priors.rules.options import Keywords, make_options
@@ -16,11 +15,15 @@ from stream_priors.rules.options import Keywords, make_options
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from stream_priors.results.combine import Part
+    from stream_priors.api.verdicts import Check, Comparison
+    from stream_priors.results.check import CheckKeywords
+    from stream_priors.results.compare import CompareKeywords
+    from stream_priors.results.merge import MergeKeywords, Named
 
-Stored = Result | str | os.PathLike[str]
+Saved = Result | str | os.PathLike[str] | dict[str, Any]
 
 
+@in_python_words
 def estimate(
     source: object, label: str | int | None = None, *, executor: "Executor | None" = None, **keywords: Unpack[Keywords]
 ) -> Result:
@@ -51,67 +54,69 @@ def listed_if_paths(items: Iterator[object]) -> Iterable[object]:
     return [*first, *items] if all(isinstance(item, str | os.PathLike) for item in first) else chain(first, items)
 
 
-def load(path: str | os.PathLike[str]) -> Result:
-    """Reads a result that was saved as JSON."""
-    from stream_priors.results.load import read_estimate
+@in_python_words
+def load(source: Saved) -> Result:
+    """Reads a result's JSON from a path, a URL, "-" for standard input, or a dict. A glob's results are merged."""
+    return Result(named(source, "the result").estimate)
 
-    return Result(read_estimate(os.fspath(path)))
 
+@in_python_words
+def merge(results: Saved | Iterable[Saved], **keywords: "Unpack[MergeKeywords]") -> Result:
+    """Adds up the counts of results. `alpha` and `confidence` default to the results' own."""
+    from stream_priors.results.merge import merge_estimates
 
-def merge(
-    results: Iterable[Stored],
-    *,
-    alpha: float | None = None,
-    confidence: float | None = None,
-    allow_overlap: bool = False,
-) -> Result:
-    """Adds up the counts of results, or of their JSON files. `alpha` and `confidence` default to the results' own."""
-    from stream_priors.results.combine import merge_estimates
-
-    parts = [as_part(result, f"result {at}") for at, result in enumerate(several(results), 1)]
-    merged = merge_estimates(parts, alpha, confidence, allow_overlap)
+    given = [results] if isinstance(results, dict) else several(results)
+    parts = [part for at, result in enumerate(given, 1) for part in all_named(result, f"result {at}")]
+    merged = merge_estimates(parts, **keywords)
     told = {message for part in parts for message in part.estimate.warnings}
     warn(message for message in merged.warnings if message not in told)
     return Result(merged)
 
 
-def compare(
-    baseline: Stored,
-    current: Stored,
-    *,
-    ratio: float | None = None,
-    difference: float | None = None,
-    significance: float | None = None,
-) -> Comparison:
-    """Tests two results, or their JSON files, for drift.
+@in_python_words
+def compare(baseline: Saved, current: Saved | None = None, **keywords: "Unpack[CompareKeywords]") -> "Comparison":
+    """Tests two results for drift. `each` tests every value of a group key; with one result, against all the others.
 
     A share has drifted when it changes by a factor of `ratio` (1.5) or by `difference` (0.05), and by more than chance
     explains at `significance` (0.001) over all of the tests.
     """
-    from stream_priors.results.combine import compare_estimates, make_thresholds
+    from stream_priors.api.verdicts import Comparison
+    from stream_priors.results.compare import compare_estimates
 
-    thresholds = make_thresholds(ratio, difference, significance)
-    drift = compare_estimates(as_part(baseline, "the baseline"), as_part(current, "the current result"), thresholds)
+    sides = {"the result": baseline} if current is None else {"the baseline": baseline, "the current result": current}
+    drift = compare_estimates([named(side, name) for name, side in sides.items()], **keywords)
     warn(drift.warnings)
     return Comparison(drift)
 
 
-def as_part(result: Stored, name: str) -> "Part":
-    from stream_priors.results.combine import Part, read_part
+@in_python_words
+def check(result: Saved, **keywords: "Unpack[CheckKeywords]") -> "Check":
+    """Holds a result to `min_count`, `min_prior`, `max_missing`, and the `same_classes` or `same_groups` of another."""
+    from stream_priors.api.verdicts import Check
+    from stream_priors.results.check import check_estimate
+
+    return Check(check_estimate(named(result, "the result"), lambda other: named(other, "the baseline"), **keywords))
+
+
+def all_named(result: Saved, name: str) -> "list[Named]":
+    from stream_priors.results.merge import Named
 
     if isinstance(result, Result):
-        return Part(name, result._estimate)
-    if isinstance(result, str | os.PathLike):
-        return read_part(os.fspath(result))
-    raise UsageError(f"{name} is a {type(result).__name__}; give a result, or the path of its JSON file")
+        return [Named(name, result._estimate)]
+    if not isinstance(result, str | os.PathLike | dict):
+        raise UsageError(f"{name} is a {type(result).__name__}; give a result, its dict, or the path of its JSON file")
+    from stream_priors.results.load import load_all
+
+    return load_all(result if isinstance(result, dict) else os.fspath(result), name)
+
+
+def named(result: Saved, name: str) -> "Named":
+    from stream_priors.results.merge import as_one
+
+    return as_one(all_named(result, name))
 
 
 def make_result(estimate: Estimate) -> Result:
     """The result of a public function. Its warnings point at that function's caller."""
-    warn(estimate.warnings, stacklevel=4)
+    warn(estimate.warnings, stacklevel=5)
     return Result(estimate)
-
-
-def warn(messages: Iterable[str], stacklevel: int = 3) -> None:
-    for message in messages:
-        warnings.warn(escaped(message), StreamPriorsWarning, stacklevel=stacklevel)

@@ -9,9 +9,10 @@ from stream_priors import __version__
 from stream_priors.errors import UsageError
 from stream_priors.render.files import FORMATS
 from stream_priors.render.text import terminal_width
-from stream_priors.rules.options import SECTIONS, Formulas, Labelling, flag, options_of
+from stream_priors.rules.options import SECTIONS, Labelling, flag, options_of
 
 FREE_TEXT = ("--missing", "--map", "--classes", "--label-separator", "--null")  # their values may start with a dash
+RESULT = "a JSON file, a glob, a URL, or - for stdin"
 SHIELD = "\0"  # no real argument holds one
 
 
@@ -59,18 +60,25 @@ def estimate_options(parser: Parser) -> None:
 
 
 def merge_options(parser: Parser) -> None:
-    parser.add_argument("results", nargs="+", metavar="RESULT.json", help="results of estimate or merge")
-    parser.add_argument("--allow-overlap", action="store_true", help="add results that counted the same input")
-    add_section(parser, Formulas)
+    from stream_priors.results.merge import MergeKeywords
+
+    parser.add_argument("results", nargs="+", metavar="RESULT", help=f"of estimate or merge: {RESULT}")
+    add_section(parser, MergeKeywords)
 
 
 def compare_options(parser: Parser) -> None:
-    parser.add_argument("baseline", metavar="BASELINE.json", help="the earlier result")
-    parser.add_argument("current", metavar="CURRENT.json", help="the later result")
-    add = parser.add_argument_group("thresholds").add_argument
-    add("--ratio", metavar="R", help="a share that grows or shrinks R times is a large change (default: 1.5)")
-    add("--difference", metavar="D", help="so is a share that moves by D (default: 0.05)")
-    add("--significance", metavar="P", help="the chance of a false alarm, over all tests (default: 0.001)")
+    from stream_priors.results.compare import CompareKeywords
+
+    parser.add_argument("baseline", metavar="BASELINE", help=f"the earlier result: {RESULT}")
+    parser.add_argument("current", nargs="?", metavar="CURRENT", help="the later result; --each can do without")
+    add_section(parser, CompareKeywords)
+
+
+def check_options(parser: Parser) -> None:
+    from stream_priors.results.check import CheckKeywords
+
+    parser.add_argument("result", metavar="RESULT", help=RESULT)
+    add_section(parser, CheckKeywords)
 
 
 def sql_options(parser: Parser) -> None:
@@ -95,7 +103,7 @@ class Command(NamedTuple):
 COMMANDS = {
     "estimate": Command(
         "SOURCE... --label COL",
-        "Count the labels in Parquet or CSV, and give each class's prior.",
+        "Count the labels in files or tables, and give their priors.",
         estimate_options,
         (
             "tickets.parquet --label topic",
@@ -104,13 +112,19 @@ COMMANDS = {
         ),
     ),
     "merge": Command(
-        "RESULT.json...", "Add up the counts of several results.", merge_options, ("eu.json us.json -o all.json",)
+        "RESULT...", "Add up the counts of several results.", merge_options, ("eu.json us.json -o all.json",)
     ),
     "compare": Command(
-        "BASELINE.json CURRENT.json",
-        "Test two results for drift. Exits with status 3 if there is any.",
+        "BASELINE [CURRENT]",
+        "Test results for drift. Exits with status 3 if there is any.",
         compare_options,
-        ("monday.json tuesday.json",),
+        ("monday.json tuesday.json", "usual.json by-day.json --each day"),
+    ),
+    "check": Command(
+        "RESULT",
+        "Hold a result to a contract. Exits with status 3 on a breach.",
+        check_options,
+        ("today.json --min-count 100 --same-classes usual.json",),
     ),
     "sql": Command(
         "QUERY",
@@ -138,7 +152,7 @@ def command_parser(name: str) -> Parser:
 def program_parser() -> Parser:
     commands = "\n".join(f"  {name:10}{command.purpose}" for name, command in COMMANDS.items())
     description = f"Class priors over label data too big for memory.\n\ncommands:\n{commands}"
-    statuses = "exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 drift, 130 interrupted"
+    statuses = "exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 alarm, 130 interrupted"
     parser = Parser("stream-priors", "COMMAND ...", description, f"{examples(*COMMANDS)}\n\n{statuses}")
     parser.add_argument("--version", action="version", version=f"stream-priors {__version__}")
     return parser

@@ -4,22 +4,29 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
 
 from stream_priors.cli.progress import progress_bar
 from stream_priors.cli.streams import Output
-from stream_priors.errors import StreamPriorsWarning, UsageError
-from stream_priors.render.fields import check_keys
-from stream_priors.render.output import drift_bytes, estimate_bytes, query_bytes
+from stream_priors.errors import DataError, StreamPriorsWarning, UsageError
+from stream_priors.render.estimate import EstimateReport
+from stream_priors.render.views import check_keys
 from stream_priors.rules.option_checks import text, whole
-from stream_priors.rules.options import OPTIONS, make_options
+from stream_priors.rules.options import Files, Keywords, Text, make_options, options_of
 
-DONE, DRIFTED = 0, 3
+if TYPE_CHECKING:
+    from stream_priors.results.merge import Named
+
+DONE, ALARM = 0, 3
 
 
 def estimate(arguments: Namespace) -> int:
     from stream_priors.scan import scan
 
-    options = make_options(arguments.label, **{name: getattr(arguments, name) for name in OPTIONS})
+    if arguments.label is None and arguments.label_columns is None:
+        raise UsageError(f"name the label's column with --label.{columns_found(arguments)}")
+    options = make_options(arguments.label, **keywords(arguments, Keywords))
     output = make_output(arguments)
     if output.format in ("csv", "parquet"):  # what is sure to clash need not wait for the scan
         check_keys(options.read.by, ("label", "count", "prior", "lower", "upper"))
@@ -35,39 +42,62 @@ def estimate(arguments: Namespace) -> int:
         logging.disable()  # Dask logs a traceback for each fault that it then mends or raises
     with progress_bar(output.quiet) as progress:
         result = scan(arguments.sources, options, progress=progress)
-    output.warn(result.warnings)
-    output.write(estimate_bytes(result, output.format, output.screen))
+    output.show(EstimateReport(result), result.warnings)
     return DONE
 
 
+def columns_found(arguments: Namespace) -> str:
+    """Every reader lists a file's columns when it is asked for one that is not there."""
+    from stream_priors.scan import scan
+
+    reading = {**keywords(arguments, Files), **keywords(arguments, Text), "allow_missing_columns": None}
+    try:
+        scan(arguments.sources, make_options("\0", **reading))
+    except DataError as error:
+        _, found, names = str(error).partition(" The columns are ")
+        return found + names
+    return ""
+
+
 def merge(arguments: Namespace) -> int:
-    from stream_priors.results.combine import merge_estimates, read_part
+    from stream_priors.results.load import load_all
+    from stream_priors.results.merge import MergeKeywords, merge_estimates
 
     output = make_output(arguments)
+    parts = [part for source in arguments.results for part in load_all(source)]
     if output.format != "json":  # as JSON, a running total may replace its own last state
-        refuse_overwrite(output, arguments.results, "one of the results")
-    parts = list(map(read_part, arguments.results))
-    merged = merge_estimates(parts, arguments.alpha, arguments.confidence, arguments.allow_overlap)
-    output.warn(merged.warnings)
-    output.write(estimate_bytes(merged, output.format, output.screen))
+        refuse_overwrite(output, [part.name for part in parts], "one of the results")
+    merged = merge_estimates(parts, **keywords(arguments, MergeKeywords))
+    output.show(EstimateReport(merged), merged.warnings)
     return DONE
 
 
 def compare(arguments: Namespace) -> int:
-    from stream_priors.results.combine import compare_estimates, make_thresholds, read_part
+    from stream_priors.render.comparison import ComparisonReport
+    from stream_priors.results.compare import CompareKeywords, compare_estimates
 
-    thresholds = make_thresholds(arguments.ratio, arguments.difference, arguments.significance)
     output = make_output(arguments)
-    refuse_overwrite(output, [arguments.baseline, arguments.current], "one of the results")
-    drift = compare_estimates(read_part(arguments.baseline), read_part(arguments.current), thresholds)
-    output.warn(drift.warnings)
-    output.write(drift_bytes(drift, output.format, output.screen))
-    return DRIFTED if drift.drifted else DONE
+    parts = [load(source, output) for source in (arguments.baseline, arguments.current) if source is not None]
+    drift = compare_estimates(parts, **keywords(arguments, CompareKeywords))
+    output.show(ComparisonReport(drift), drift.warnings)
+    return ALARM if drift.drifted else DONE
+
+
+def check(arguments: Namespace) -> int:
+    from stream_priors.render.check import CheckReport
+    from stream_priors.results.check import CheckKeywords, check_estimate
+
+    output = make_output(arguments)
+    read = cache(partial(load, output=output))  # two rules may name one baseline, and it may be a pipe
+    verdict = check_estimate(read(arguments.result), read, **keywords(arguments, CheckKeywords))
+    output.show(CheckReport(verdict))
+    return ALARM if verdict.breaches else DONE
 
 
 def sql(arguments: Namespace) -> int:
     import warnings
 
+    from stream_priors.render.query import query_bytes
     from stream_priors.sql import run_query
 
     output = make_output(arguments)
@@ -77,6 +107,19 @@ def sql(arguments: Namespace) -> int:
     output.warn(dict.fromkeys(str(warning.message) for warning in caught))
     output.write(query_bytes(table, output.format, output.screen))
     return DONE
+
+
+def keywords(arguments: Namespace, declared: type) -> Any:
+    return {name: getattr(arguments, name) for name in options_of(declared)}
+
+
+def load(source: str, output: Output) -> "Named":
+    from stream_priors.results.load import load_all
+    from stream_priors.results.merge import as_one
+
+    parts = load_all(source)
+    refuse_overwrite(output, [part.name for part in parts], "one of the results")
+    return as_one(parts)
 
 
 def make_output(arguments: Namespace) -> Output:
@@ -89,5 +132,5 @@ def refuse_overwrite(output: Output, paths: Iterable[str], what: str) -> None:
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    command.__name__: command for command in (estimate, merge, compare, sql)
+    command.__name__: command for command in (estimate, merge, compare, check, sql)
 }

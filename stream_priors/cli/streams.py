@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.render.files import check_writable, choose_format, write_file
+from stream_priors.render.report import Report, report_bytes
 from stream_priors.render.text import Screen, escaped, terminal_width
 
 
@@ -38,6 +39,10 @@ class Output:
     def warn(self, warnings: Iterable[str]) -> None:
         for warning in () if self.quiet else warnings:
             tell(f"warning: {warning}")
+
+    def show(self, report: Report, warnings: Iterable[str] = ()) -> None:
+        self.warn(warnings)
+        self.write(report_bytes(report, self.format, self.screen))
 
     def write(self, pieces: Iterable[bytes]) -> None:
         with suppress(BrokenPipeError):  # the reader, such as `head`, has all that it wants

@@ -1,104 +1,82 @@
-"""Counts after the label rules: all that the formulas, the outputs, `merge` and `compare` need."""
+"""Counts after the label rules, in columns: all that the formulas, the outputs and the commands on results need."""
+
+from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, repeat
-from operator import sub
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 Label = str | int | float | bool
 LabelType = Literal["string", "integer", "float", "boolean"]
+Key = dict[str, Label | None]  # a group's value in each of its columns
 
 
-class Stratum(NamedTuple):
-    """The counts of one group, or of all rows."""
+class GroupCounts(NamedTuple):
+    """The counts of some groups. All rows together are one group with no key."""
 
-    key: tuple[Label | None, ...]  # a value for each of `Table.by`; empty for all rows
-    total: int  # N: the rows that are not missing
-    missing: int
-    total_weight: float | None  # of the N rows; None without sample weights
-    classes: Sequence[int]  # ascending positions in `Table.labels`: all of them overall, those seen in a group
-    counts: Sequence[int]  # aligned with `classes`
-    weights: Sequence[float] | None
+    # An item for each group.
+    keys: Sequence[Sequence[Label | None]]  # a column for each of `Table.by`
+    totals: array[int]  # N: the rows that are not missing
+    missing: array[int]
+    total_weights: array[float] | None  # of the N rows; None without sample weights
+    starts: array[int]  # of each group's classes in the columns below; one more is the end
+    # An item for each class of each group, end to end.
+    classes: array[int]  # positions in `Table.labels`, ascending within a group
+    counts: array[int]
+    weights: array[float] | None
+    class_missing: array[int] | None = None  # with `--label-columns`: those of the N rows that lack this class's cell
+    class_missing_weights: array[float] | None = None
 
     @property
-    def rows(self) -> int:
-        return self.total + self.missing
-
-
-class Strata(Sequence[Stratum]):
-    """Many strata in columns, their classes end to end. One becomes an object only when it is asked for."""
-
-    def __init__(
-        self,
-        keys: Sequence[Sequence[Label | None]],
-        rows: "tuple[array[int], array[int], array[float] | None]",
-        classes: "tuple[array[int], array[int], array[int], array[float] | None]",
-    ) -> None:
-        self.keys = keys  # a column for each of `Table.by`
-        self.totals, self.missing, self.total_weights = rows
-        self.starts, self.classes, self.counts, self.weights = classes  # the last start is the end
-
-    @classmethod
-    def of(cls, strata: Iterable[Stratum]) -> "Strata":
-        if isinstance(strata, Strata):
-            return strata
-        keys, totals, missing, total_weights, classes, counts, weights = list(zip(*strata, strict=True)) or [()] * 7
-        weighted, joined = None not in weights[:1], chain.from_iterable
-        starts = array("q", accumulate(map(len, counts), initial=0))
-        return cls(
-            list(zip(*keys, strict=True)),
-            (array("q", totals), array("q", missing), array("d", total_weights) if weighted else None),
-            (
-                starts,
-                array("I", joined(classes)),
-                array("q", joined(counts)),
-                array("d", joined(weights)) if weighted else None,
-            ),
-        )
-
-    def __len__(self) -> int:
+    def size(self) -> int:
         return len(self.totals)
 
-    def __getitem__(self, at: int) -> Stratum:  # type: ignore[override]
-        total, own = self.totals[at], slice(self.starts[at % len(self)], self.starts[at % len(self) + 1])
-        return Stratum(
-            tuple([column[at] for column in self.keys]),
-            total,
-            self.missing[at],
-            None if self.total_weights is None else self.total_weights[at],
-            self.classes[own].tolist(),
-            self.counts[own].tolist(),
-            None if self.weights is None else self.weights[own].tolist(),
-        )
+    def rows(self, group: int = 0) -> int:
+        return self.totals[group] + self.missing[group]
 
-    def sizes(self) -> Iterable[int]:
-        return map(sub, self.starts[1:], self.starts)
+    @property
+    def masses(self) -> array[Any]:
+        """What stands for N_k in the formulas."""
+        return self.counts if self.weights is None else self.weights
 
-    def end_of_batch(self, first: int, classes: int) -> int:
-        """Of the strata from `first` that have about this many classes."""
-        return min(bisect_left(self.starts, self.starts[first] + classes), first + classes, len(self))
+    def part(self, first: int, end: int) -> GroupCounts:
+        start = self.starts[first]
+        of_groups: list[Any] = [column and column[first:end] for column in self[1:4]]
+        of_classes: list[Any] = [column and column[start : self.starts[end]] for column in self[5:]]
+        starts = array("q", [at - start for at in self.starts[first : end + 1]])
+        return GroupCounts._make([[column[first:end] for column in self.keys], *of_groups, starts, *of_classes])
 
-    def part(self, first: int, end: int) -> "Strata":
-        starts, some = self.starts[first : end + 1], slice(first, end)
-        own = slice(starts[0], starts[-1])
-        weights = None if self.weights is None else self.weights[own]
-        return Strata(
-            [column[some] for column in self.keys],
-            (self.totals[some], self.missing[some], self.total_weights and self.total_weights[some]),
-            (array("q", map(sub, starts, repeat(starts[0]))), self.classes[own], self.counts[own], weights),
-        )
+    def batches(self, classes: int) -> Iterator[GroupCounts]:
+        """Runs of groups that have about this many classes. There is always one."""
+        first = 0
+        while (end := bisect_left(self.starts, self.starts[first] + classes)) < self.size:
+            yield self.part(first, end)
+            first = end
+        yield self.part(first, self.size) if first else self
 
 
 class Table(NamedTuple):
+    """The classes, and their counts overall and in each group."""
+
     labels: list[Label]  # in the result's order
     label_type: LabelType
     multi_label: bool
-    overall: Stratum
-    by: tuple[str, ...] = ()
-    groups: Sequence[Stratum] = ()  # sorted by key, with missing keys last
+    overall: GroupCounts  # one group, which lists every class
+    by: tuple[str, ...]
+    groups: GroupCounts  # sorted by key, with missing keys last; none without `by`
     names: list[str | None] | None = None  # Hugging Face class names, aligned with `labels`
+    key_names: Mapping[str, Sequence[str]] = {}  # and those of the ids in a column of `by`
+    # Text that became integers or booleans turns back into text beside a stray label, so `merge` needs its spelling.
+    # For each such column (the label's is ""): the spellings that are not plain, by the plain ones; None if unknown.
+    spellings: Mapping[str, Mapping[str, str] | None] = {}
+
+    @property
+    def weighted(self) -> bool:
+        return self.overall.weights is not None
+
+    def key(self, group: int) -> Key:
+        return {name: column[group] for name, column in zip(self.by, self.groups.keys, strict=True)}
 
 
 class Input(NamedTuple):

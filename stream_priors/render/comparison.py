@@ -1,117 +1,183 @@
-"""A comparison as a view, as JSON and as rows."""
+"""A comparison as a report."""
 
+from array import array
 from collections.abc import Iterator, Sequence
-from heapq import nlargest
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
-from stream_priors.render.fields import check_keys
-from stream_priors.render.json import array, document, value
-from stream_priors.render.views import Section, View, key_text, more, plural, share, shown
-from stream_priors.results.drift import Change, Drift, GroupDrift, Key
+from stream_priors.kernels.result.changes import shares_and_status
+from stream_priors.kernels.result.collate import ascending, owners, take
+from stream_priors.model.columns import Coded, Columns, Objects, Runs
+from stream_priors.model.counts import Key
+from stream_priors.render.views import (
+    Grid,
+    Section,
+    View,
+    check_keys,
+    class_text,
+    key_text,
+    more,
+    plural,
+    ranked,
+    share,
+)
+from stream_priors.results.compare import Changes, Drift, GroupChanges
+from stream_priors.results.estimate import label_columns
 
 FORMAT, VERSION = "stream-priors-comparison", 1
 MOST_KEYS = 3
 
 
-def drift_view(drift: Drift, top: int) -> View:
-    sections = [change_section(drift, "", drift.classes, [drift.missing], top)]
-    drifted = [group for group in drift.groups if group.drifted]
-    for group in drifted[: top or None]:
-        moved = [change for change in group.classes if change.drifted]
-        title = key_text(group.key.items())
-        sections.append(change_section(drift, title, moved, [group.missing] * group.missing.drifted, top))
-    footer = [
-        more(len(drifted) - len(sections) + 1, "drifted group"),
-        keys_text("new", drift.new_groups),
-        keys_text("vanished", drift.vanished_groups),
-    ]
-    if drift.psi is not None:
-        footer.append(
-            f"PSI {drift.psi:.4g}, Jensen-Shannon distance {drift.js_distance:.4g}, L-infinity {drift.l_infinity:.4g}"
-        )
-    header = ["class", "baseline", "current", "change", "", "rows before", "rows now"]
-    return View(header, (0, 4), sections, [*filter(None, footer), verdict(drift, len(drifted))], optional=2)
+def flags(values: Sequence[int]) -> Coded:
+    return Coded([False, True], values)
 
 
-def change_section(drift: Drift, title: str, classes: Sequence[Change], missing: Sequence[Change], top: int) -> Section:
-    def rank(change: Change) -> tuple[bool, float]:
-        return change.drifted, max(change.baseline_share or 0, change.current_share or 0)
-
-    first = nlargest(top or len(classes), classes, key=rank)
-    rows = [
-        [
-            shown(change.label) + (f" ({drift.names[change.label]})" if change.label in drift.names else ""),
-            share(change.baseline_share),
-            share(change.current_share),
-            movement(change),
-            "DRIFT" if change.drifted else "",
-            f"{change.baseline_count:,}",
-            f"{change.current_count:,}",
-        ]
-        for change in (*first, *missing)
-    ]
-    return Section(title, rows, note=more(len(classes) - len(first), "class", "classes"))
+def change_columns(changes: Changes) -> dict[str, Coded]:
+    before, after, status = shares_and_status(*changes[:4])
+    return {
+        "baseline_count": Coded(changes.before),
+        "current_count": Coded(changes.after),
+        "baseline_share": Coded(before),
+        "current_share": Coded(after),
+        "status": Coded([None, "new", "vanished"], status),
+        "p_value": Coded(changes.p_values),
+        "drifted": flags(changes.drifted),
+    }
 
 
-def movement(change: Change) -> str:
-    if change.baseline_share and change.current_share:
-        return f"{change.current_share / change.baseline_share - 1:+,.1%}"
-    return change.status or "-"
+def row_of(columns: Columns, at: int) -> dict[str, Any]:
+    return {name: column.at(at) for name, column in columns.items()}
 
 
-def keys_text(status: str, keys: Sequence[Key]) -> str:
-    some = "; ".join(key_text(key.items()) for key in keys[:MOST_KEYS]) + "; ..." * (len(keys) > MOST_KEYS)
-    return some and f"{plural(len(keys), f'{status} group')}, not tested: {some}"
+class ComparisonReport(NamedTuple):
+    drift: Drift
 
+    def members(self, pairs: GroupChanges) -> dict[str, Any]:
+        return {
+            "key": {name: Coded(column) for name, column in pairs.keys.items()},
+            "drifted": flags(pairs.drifted),
+            "missing": change_columns(pairs.missing),
+            "rare_classes": {"p_value": Coded(pairs.tail_p_values), "drifted": flags(pairs.tail_drifted)},
+            "classes": Runs(
+                label_columns(self.drift.table, pairs.classes) | change_columns(pairs.shares), pairs.starts
+            ),
+        }
 
-def verdict(drift: Drift, groups: int) -> str:
-    classes = sum(change.drifted for change in drift.classes)
-    found = [f"{classes:,} of {plural(len(drift.classes), 'class', 'classes')}"] * bool(classes)
-    found += ["the share of missing rows"] * drift.missing.drifted
-    found += [f"{groups:,} of {plural(len(drift.groups), 'group')}"] * bool(groups)
-    return "drift in " + ", ".join(found) if found else "no drift"
-
-
-def change_object(drift: Drift, change: Change) -> dict[str, Any]:
-    fields = change._asdict()
-    label = fields.pop("label")
-    if label is None:
-        return fields
-    return {"label": label, **({"name": drift.names.get(label)} if drift.names else {}), **fields}
-
-
-def drift_json(drift: Drift) -> Iterator[str]:
-    def group_text(group: GroupDrift) -> str:
-        classes = [change_object(drift, change) for change in group.classes]
-        return value({**group._asdict(), "missing": change_object(drift, group.missing), "classes": classes})
-
-    return document(
-        {
+    def document(self) -> dict[str, Any]:
+        drift, overall = self.drift, self.members(self.drift.overall)
+        return {
             "format": FORMAT,
             "version": VERSION,
             "drifted": drift.drifted,
-            "psi": drift.psi,
-            "js_distance": drift.js_distance,
-            "l_infinity": drift.l_infinity,
+            **drift.distances,
             "thresholds": drift.thresholds._asdict(),
             "tests": drift.tests,
-            "classes": array(value(change_object(drift, change)) for change in drift.classes),
-            "missing": change_object(drift, drift.missing),
-            "groups": array(map(group_text, drift.groups)),
+            "classes": Objects([overall["classes"].columns]),
+            "missing": row_of(overall["missing"], 0),
+            "rare_classes": row_of(overall["rare_classes"], 0),
+            "groups": Objects([self.members(drift.groups)]),
+            "each": Objects([self.members(drift.each)]),
             "new_groups": drift.new_groups,
             "vanished_groups": drift.vanished_groups,
-            "warnings": array(map(value, drift.warnings)),
+            "untested_groups": drift.untested_groups,
+            "warnings": list(drift.warnings),
         }
-    )
 
+    def rows(self) -> Iterator[Columns]:
+        """A row for each class and one, with no label, for the missing rows: overall, and then for each group."""
+        drift = self.drift
+        scope, groups = ("each", drift.each) if drift.each.keys else ("group", drift.groups)
+        keys = groups.keys if groups.drifted else {}
+        for name, pairs in [("all", drift.overall), (scope, groups)][: 1 + bool(keys)]:
+            count, size, table = len(pairs.drifted), len(pairs.classes), drift.table
+            order = array("I", [at for g in range(count) for at in (*range(*pairs.starts[g : g + 2]), size + g)])
+            labels = take(pairs.classes + array("I", [len(table.labels)]) * count, order)
+            changes = Changes(
+                *(take(one + other, order) for one, other in zip(pairs.shares, pairs.missing, strict=True))
+            )  # type: ignore[operator]
+            fields = {"label": Coded([*table.labels, None], labels), **change_columns(changes)}
+            check_keys(list(keys), ["scope", *fields])
+            firsts = array("I", [0]) * len(order)
+            places = firsts if name == "all" else take(owners(pairs.starts, 1) + ascending(count, 1, 1), order)
+            values = {key: Coded([None, *column], places) for key, column in keys.items()}
+            yield {**({"scope": Coded([name], firsts)} if keys else {}), **values, **fields}
 
-def drift_rows(drift: Drift) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """Every test: a row for each class and one, with no label, for the missing rows. The overall rows come first."""
-    by = list(drift.groups[0].key) if drift.groups else []
-    scope = ["scope"] * bool(by)
-    check_keys(by, [*scope, *Change._fields])
-    overall = ["all"] * len(scope) + [None] * len(by)
-    rows = [(*overall, *change) for change in (*drift.classes, drift.missing)]
-    for group in drift.groups:
-        rows += [("group", *group.key.values(), *change) for change in (*group.classes, group.missing)]
-    return [*scope, *by, *Change._fields], rows
+    def view(self, top: int) -> View:
+        drift = self.drift
+        sections = [self.section(drift.overall, 0, "", top)] * drift.has_baseline
+        pairs = drift.each if drift.each.keys else drift.groups
+        drifted = list(compress(range(len(pairs.drifted)), pairs.drifted))
+        sections += [
+            self.section(pairs, at, key_text(drift.table, pairs.key(at)), top) for at in drifted[: top or None]
+        ]
+        footer = [
+            more(len(drifted) - len(drifted[: top or None]), "drifted group"),
+            self.keys_text("new", drift.new_groups),
+            self.keys_text("vanished", drift.vanished_groups),
+        ]
+        if drift.has_baseline and drift.distances["psi"] is not None:
+            footer.append(
+                "PSI {:.4g}, Jensen-Shannon distance {:.4g}, L-infinity {:.4g}".format(*drift.distances.values())
+            )
+        before, now = ("baseline", "current") if drift.has_baseline else ("the others", "this one")
+        header = [
+            "class",
+            before,
+            now,
+            "change",
+            "",
+            *(("rows before", "rows now") if drift.has_baseline else ("their rows", "its rows")),
+        ]
+        return View(
+            [Grid(header, (0, 4), sections, 2)] * bool(sections),
+            list(filter(None, footer)),
+            self.verdict(pairs, drifted),
+        )
+
+    def section(self, pairs: GroupChanges, group: int, title: str, top: int) -> Section:
+        """All rows show every class, and a group just what drifted in it."""
+
+        def row(label: str, one: dict[str, Any]) -> list[str]:
+            before, after = one["baseline_share"], one["current_share"]
+            movement = f"{after / before - 1:+,.1%}" if before and after else one["status"] or "-"
+            counts = f"{one['baseline_count']:,}", f"{one['current_count']:,}"
+            return [label, share(before), share(after), movement, "DRIFT" * one["drifted"], *counts]
+
+        start, end = pairs.starts[group : group + 2]
+        changes = Changes(*(column[start:end] for column in pairs.shares))
+        columns, missing = (
+            change_columns(changes),
+            row_of(change_columns(Changes(*(c[group : group + 1] for c in pairs.missing))), 0),
+        )
+        shares = zip(
+            columns["baseline_share"].to_list(), columns["current_share"].to_list(), changes.drifted, strict=True
+        )
+        order = ranked([2 * drifted + max(before or 0, after or 0) for before, after, drifted in shares], top)
+        order = [at for at in order if changes.drifted[at] or not title]
+        rows = [row(class_text(self.drift.table, pairs.classes[start + at]), row_of(columns, at)) for at in order]
+        rows += [row("(missing)", missing)] * (missing["drifted"] or not title)
+        notes = [more((sum(changes.drifted) if title else end - start) - len(order), "class", "classes")]
+        notes += ["DRIFT in the rare classes, taken together"] * pairs.tail_drifted[group]
+        return Section(title, rows, note="; ".join(filter(None, notes)))
+
+    def keys_text(self, status: str, keys: Sequence[Key]) -> str:
+        return f"{plural(len(keys), f'{status} group')}, not tested: {self.some(keys)}" if keys else ""
+
+    def some(self, keys: Sequence[Key]) -> str:
+        return "; ".join(key_text(self.drift.table, key) for key in keys[:MOST_KEYS]) + "; ..." * (
+            len(keys) > MOST_KEYS
+        )
+
+    def verdict(self, pairs: GroupChanges, drifted: Sequence[int]) -> str:
+        overall, untested = self.drift.overall, self.drift.untested_groups
+        classes = sum(overall.shares.drifted)
+        found = [f"{classes:,} of {plural(len(overall.classes), 'class', 'classes')}"] * bool(classes)
+        found += ["the rare classes together"] * overall.tail_drifted[0]
+        found += ["the share of missing rows"] * overall.missing.drifted[0]
+        if overall.drifted[0] and not found:
+            found = ["the current result, which has no labelled rows"]
+        groups = plural(len(pairs.drifted), "group")
+        if drifted:
+            found.append(f"{len(drifted):,} of {groups} ({self.some(list(map(pairs.key, drifted[: MOST_KEYS + 1])))})")
+        verdict = "drift in " + ", ".join(found) if found else "no drift" + f" in {groups}" * bool(self.drift.each.keys)
+        return verdict + f"; {plural(untested, 'group')} not tested" * bool(untested)

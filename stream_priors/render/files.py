@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from stream_priors.errors import DataError, UsageError
+from stream_priors.sources.extras import needs_extra
 
 FORMATS = ("table", "json", "csv", "parquet")
 SUFFIXES = {"": "table", ".txt": "table", ".json": "json", ".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
@@ -23,7 +24,9 @@ def choose_format(format: str | None, path: str | None) -> str:
 def check_writable(path: str) -> None:
     """Fails before a long scan where `write_file` would fail after it."""
     if "://" in path:
-        raise UsageError("a result is written to a local file, not to a URL; write it here and upload it")
+        with needs_extra("cloud", "writing to a URL"):
+            from stream_priors.sources.cloud.objects import check_object_url
+        return check_object_url(path)
     if not path or path.endswith(os.sep) or os.path.isdir(path):
         raise DataError(f"cannot write {path!r}: it is a folder; name a file")
     if own_descriptor(path) is not None:
@@ -38,6 +41,10 @@ def check_writable(path: str) -> None:
 
 def write_file(path: str, pieces: Iterable[bytes]) -> None:
     check_writable(path)
+    if "://" in path:
+        from stream_priors.sources.cloud.objects import write_object
+
+        return write_object(path, b"".join(pieces))
     try:
         descriptor = own_descriptor(path)
         if descriptor is None and is_replaced(path):

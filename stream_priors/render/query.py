@@ -2,14 +2,30 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
+from stream_priors.model.columns import Coded, Columns, Objects
 from stream_priors.readers.arrow_types import column_type
-from stream_priors.render.fields import BATCH
-from stream_priors.render.json import array, plain, value
-from stream_priors.render.views import Section, View, more, plural
+from stream_priors.render.arrow import parquet
+from stream_priors.render.csv import csv_lines
+from stream_priors.render.json import objects, plain
+from stream_priors.render.report import view_bytes
+from stream_priors.render.text import Screen
+from stream_priors.render.views import Grid, Section, View, more, plural
+
+BATCH = 4096  # rows
+
+
+def query_bytes(table: pa.Table, format: str, screen: Screen) -> Iterator[bytes]:
+    table = with_distinct_names(table)
+    if format == "json":
+        return chain(objects(Objects(query_batches(table) if table.num_columns else ()), "\n"), [b"\n"])
+    if format == "csv":
+        return csv_lines(query_batches(table))
+    return parquet([table]) if format == "parquet" else view_bytes(query_view(table, screen.top), screen)
 
 
 def with_distinct_names(table: pa.Table) -> pa.Table:
@@ -21,13 +37,11 @@ def with_distinct_names(table: pa.Table) -> pa.Table:
     return table.rename_columns(list(names))
 
 
-def query_batches(table: pa.Table) -> Iterator[list[list[Any]]]:
-    return (list(map(python_values, batch.columns)) for batch in table.to_batches(BATCH))
-
-
-def query_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    for columns in query_batches(table):
-        yield from zip(*columns, strict=True)
+def query_batches(table: pa.Table) -> Iterator[Columns]:
+    for batch in table.to_batches(BATCH) or [table]:
+        yield {
+            name: Coded(python_values(column)) for name, column in zip(table.column_names, batch.columns, strict=True)
+        }
 
 
 def python_values(column: pa.Array) -> list[Any]:
@@ -60,12 +74,6 @@ def has_times(kind: pa.DataType) -> bool:
     return bool(pa.types.is_temporal(kind)) or any(has_times(kind.field(at).type) for at in range(kind.num_fields))
 
 
-def query_json(table: pa.Table) -> Iterator[str]:
-    names = table.column_names
-    yield from array((value(dict(zip(names, row, strict=True))) for row in query_rows(table)), indent="")
-    yield "\n"
-
-
 def query_view(table: pa.Table, top: int) -> View:
     def is_number(kind: pa.DataType) -> bool:
         return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
@@ -73,7 +81,8 @@ def query_view(table: pa.Table, top: int) -> View:
     def cell(item: object) -> str:
         return "NULL" if item is None else f"{item:.6g}" if isinstance(item, float) and abs(item) < 1e5 else plain(item)
 
-    rows = [list(map(cell, row)) for row in query_rows(table.slice(0, top or None))]
+    shown = query_batches(table.slice(0, top or None))
+    rows = [list(map(cell, row)) for batch in shown for row in zip(*(c.values for c in batch.values()), strict=True)]
     texts = [at for at, kind in enumerate(table.schema.types) if not is_number(kind)]
     section = Section("", rows, note=more(table.num_rows - len(rows), "row"))
-    return View(table.column_names, texts, [section], [plural(table.num_rows, "row")])
+    return View([Grid(table.column_names, texts, [section])], [plural(table.num_rows, "row")])

@@ -1,13 +1,11 @@
-"""What a person sees of an estimate, before it is laid out for a terminal or a notebook."""
+"""What a person sees of a report, before it is laid out for a terminal or a page; and the words and numbers in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from heapq import nlargest
-from operator import add
 from typing import NamedTuple
 
-from stream_priors.model.counts import Label, Strata, Stratum
-from stream_priors.results.estimate import Estimate, masses
-from stream_priors.results.formulas import Formulas
+from stream_priors.errors import UsageError
+from stream_priors.model.counts import Key, Label, Table
 from stream_priors.rules.values import spelling
 
 
@@ -18,52 +16,19 @@ class Section(NamedTuple):
     note: str = ""
 
 
-class View(NamedTuple):
-    """Its text is raw. Each layout escapes it in its own way."""
-
+class Grid(NamedTuple):
     header: Sequence[str]
     text_columns: Sequence[int]  # aligned left, and cut to fit; the others hold numbers
     sections: Sequence[Section]
-    footer: Sequence[str]
     optional: int = 0  # how many of the last columns a narrow terminal may leave out
 
 
-def estimate_view(estimate: Estimate, top: int) -> View:
-    table, formulas, summary = estimate.table, estimate.formulas(), estimate.summary()
-    texts = [estimate.label, *(() if table.names is None else ["name"])]
-    middle = ["weight", "prior"] if estimate.weighted else ["prior", f"{estimate.confidence * 100:.12g}% interval"]
-    header = [*texts, "count", *middle, formulas.names[-1].replace("_", " ")]
-    sections = [class_section(estimate, formulas, table.overall, "", top)]
-    groups = Strata.of(table.groups)
-    largest = [groups[at] for at in sorted(ranked(list(map(add, groups.totals, groups.missing)), top))]
-    for group in estimate.listed(largest):
-        title = f"{key_text(zip(table.by, group.key, strict=True))}: {totals_text(group)}"
-        sections.append(class_section(estimate, formulas, group, title, top))
-    facts = [totals_text(table.overall), plural(len(table.labels), "class", "classes")]
-    facts += ["multi-label"] * table.multi_label + [f"alpha {estimate.alpha:g}"] * bool(estimate.alpha)
-    facts += [plural(len(table.groups), "group")] * bool(table.by)
-    if summary.imbalance is not None:
-        facts += [f"entropy {summary.entropy:.4g} nats", f"imbalance {amount(summary.imbalance)}"]
-    footer = [*filter(None, [more(len(table.groups) - len(largest), "group")]), ", ".join(facts)]
-    return View(header, range(len(texts)), sections, footer, optional=1 if estimate.weighted else 2)
+class View(NamedTuple):
+    """Its text is raw. Each layout escapes it in its own way."""
 
-
-def class_section(estimate: Estimate, formulas: Formulas, stratum: Stratum, title: str, top: int) -> Section:
-    table, sizes = estimate.table, masses(stratum)
-    order = ranked(sizes, top)
-    rows = []
-    for at in order:
-        count, position = stratum.counts[at], stratum.classes[at]
-        if stratum.weights is None:
-            _, prior, lower, upper, balance = formulas.fields(count, stratum.total)
-            middle = [share(prior), "-" if lower is None else f"{share(lower)} - {share(upper)}"]
-        else:
-            _, weight, prior, _, _, balance = formulas.weighted_fields(count, sizes[at], stratum.total_weight or 0.0)
-            middle = [amount(weight), share(prior)]
-        name = [] if table.names is None else [table.names[position] or ""]
-        rows.append([shown(table.labels[position]), *name, f"{count:,}", *middle, amount(balance)])
-    bars = [sizes[at] and sizes[at] / sizes[order[0]] for at in order]
-    return Section(title, rows, bars, more(len(sizes) - len(order), "class", "classes"))
+    grids: Sequence[Grid]
+    footer: Sequence[str]
+    verdict: str = ""
 
 
 def ranked(sizes: Sequence[float], top: int) -> list[int]:
@@ -71,13 +36,24 @@ def ranked(sizes: Sequence[float], top: int) -> list[int]:
     return nlargest(top or len(sizes), range(len(sizes)), key=sizes.__getitem__)
 
 
-def totals_text(stratum: Stratum) -> str:
-    weight = "" if stratum.total_weight is None else f" of weight {amount(stratum.total_weight)}"
-    return f"{plural(stratum.total, 'labelled row')}{weight}, {stratum.missing:,} missing"
+def check_keys(by: Sequence[str], fields: Sequence[str]) -> None:
+    for key in by:
+        if key in fields:
+            raise UsageError(f"--by {key!r} has the name of an output column; rename that column, or use --format json")
 
 
-def key_text(key: Iterable[tuple[str, Label | None]]) -> str:
-    return ", ".join(f"{name} = {shown(value)}" for name, value in key)
+def class_text(table: Table, position: int) -> str:
+    name = table.names and table.names[position]
+    return shown(table.labels[position]) + (f" ({name})" if name else "")
+
+
+def key_value_text(table: Table, key: str, value: Label | None) -> str:
+    names = table.key_names.get(key, ())
+    return shown(value) + (f" ({names[value]})" if type(value) is int and 0 <= value < len(names) else "")
+
+
+def key_text(table: Table, key: Key) -> str:
+    return ", ".join(f"{name} = {key_value_text(table, name, value)}" for name, value in key.items())
 
 
 def shown(label: Label | None) -> str:

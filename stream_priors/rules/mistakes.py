@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import exact_number
-from stream_priors.model.counts import Strata, Stratum, Table
+from stream_priors.model.counts import GroupCounts, Table
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import listed, quoted
 
@@ -85,7 +85,7 @@ def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[in
 
 
 def look_alike_groups(table: Table) -> Iterator[str]:
-    for name, column in zip(table.by, Strata.of(table.groups).keys, strict=False):
+    for name, column in zip(table.by, table.groups.keys, strict=False):
         keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
         if found := families(folded(keys)):
             more = f", as do {len(found) - 1:,} more sets" if len(found) > 1 else ""
@@ -105,11 +105,11 @@ def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
     return [at for at in found if not labels[at].isdigit()] if few else []
 
 
-def refuse_total_rows(labels: Sequence[str], totals: Sequence[int], overall: Stratum) -> None:
+def refuse_total_rows(labels: Sequence[str], totals: Sequence[int], overall: GroupCounts) -> None:
     """A total may take in the unlabelled rows, and subtotals under the same label make it double."""
-    amounts = overall.counts if overall.weights is None else overall.weights
-    rest = (overall.total_weight or overall.total) - fsum(amounts[at] for at in totals)
-    sums = rest, 2 * rest, rest + (overall.missing if overall.weights is None else 0)
+    amounts = overall.masses
+    rest = (overall.total_weights or overall.totals)[0] - fsum(amounts[at] for at in totals)
+    sums = rest, 2 * rest, rest + (overall.missing[0] if overall.weights is None else 0)
     for at in totals:
         if rest > 0 and any(isclose(amounts[at], expected, rel_tol=2e-6) for expected in sums):
             mend = option("--missing", labels[at])
@@ -131,7 +131,7 @@ def likely_mistakes(
     labels: Sequence[str],
     counts: Sequence[int],
     rows: Sequence[float],
-    summed: Stratum | None,
+    summed: GroupCounts | None,
     csv_files: int,
     column: str = "",
 ) -> list[str]:

@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from math import isnan, nan
+from math import inf, isnan, nan
 from operator import index
 from typing import Any
 
@@ -60,9 +60,7 @@ def number(option: str, value: Any) -> float:
 
 
 def smoothing(option: str, value: object) -> float:
-    alpha = number(option, value)
-    if not 0 <= alpha <= MOST_ALPHA:
-        raise UsageError(f"{option} must be between 0 and {MOST_ALPHA:g}, not {alpha:g}")
+    alpha: float = between(0, MOST_ALPHA)(option, value)
     return int(alpha) if alpha.is_integer() else alpha  # whole numbers keep the priors exact past 2^53 rows
 
 
@@ -203,3 +201,17 @@ def one_of(choices: Sequence[str]) -> Check:
 
 def whole_from(least: int, most: int = 2**63 - 1) -> Check:
     return lambda option, value: whole(option, value, least, most)
+
+
+def between(least: float, most: float = inf) -> Check:
+    def check(option: str, value: object) -> float:
+        if not least <= (found := number(option, value)) <= most:
+            bounds = f"at least {least:g}" if most == inf else f"between {least:g} and {most:g}"
+            raise UsageError(f"{option} must be {bounds}, not {found:g}")
+        return found
+
+    return check
+
+
+def as_given(_: str, value: object) -> object:
+    return value

@@ -36,7 +36,7 @@ def scan(
             from stream_priors.scan.cache import State
 
             state = stack.enter_context(State(options.state, options.max_classes))
-        files, warnings, _tables = list_files(sources, options)
+        files, warnings, tables = list_files(sources, options)
         wanted = list(pruned(files, options))
         pipeline = Pipeline(*choose_workers(stack, wanted, options, executor), options.max_classes, progress)
         stack.callback(pipeline.watch.stop)
@@ -49,7 +49,7 @@ def scan(
             state.prune(sources, files, options)
     inputs = [Input(file.path, file.version, division.filters) for file, division in wanted]
     stats = ScanStats(len(wanted), len(wanted) - ledger.reused, ledger.reused, ledger.bytes_read)
-    return make_estimate(ledger.totals, options, inputs, stats, [*warnings, *ledger.warnings()])
+    return make_estimate(ledger.totals, options, inputs, stats, [*warnings, *ledger.warnings()], tables)
 
 
 def pruned(files: Sequence[DataFile], options: Options) -> Iterator[tuple[DataFile, FileRequest]]:

@@ -8,13 +8,17 @@ from stream_priors.model.formats import FORMATS
 from stream_priors.model.options import Options
 from stream_priors.sources import kinds
 from stream_priors.sources.disk import Disk, is_stream, real_folder
-from stream_priors.sources.tree import SINK_LOG
+from stream_priors.sources.tree import SINK_LOG, is_pattern
 from stream_priors.sources.urls import is_url, local_path
 from stream_priors.sources.walk import Folder, walk
 
 
 def would_read(path: str, sources: Sequence[str], options: Options) -> bool:
     """Whether a file written at `path` would be this scan's input, or would stop it as data of another format."""
+    if is_url(path):
+        return any(
+            _reaches(source.partition("://")[2], path.partition("://")[2]) for source in sources if is_url(source)
+        )
     disk = _DiskWith(path)
     for source in map(local_path, sources):
         if is_url(source) or (is_stream(source) and source != "-"):
@@ -29,6 +33,18 @@ def would_read(path: str, sources: Sequence[str], options: Options) -> bool:
             elif any(_takes_output(folder, disk, options) for folder in walk(place)):
                 return True
     return False
+
+
+def _reaches(source: str, key: str) -> bool:
+    """In a bucket, by names alone."""
+    from fnmatch import fnmatchcase
+
+    name = key.rpartition("/")[2]
+    is_data = kinds.kind_by_name(name) != kinds.NOTE and not name.startswith((".", "_"))
+    is_below = key.startswith(source.rstrip("/") + "/") or fnmatchcase(
+        key, source.rstrip("/") + "*" * is_pattern(source)
+    )
+    return key == source or (is_below and is_data)
 
 
 class _DiskWith(Disk):

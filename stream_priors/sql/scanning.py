@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stream_priors.api import warn
+from stream_priors.api.messages import warn
 from stream_priors.errors import DataError, UsageError
 from stream_priors.model.options import Options
 from stream_priors.render.arrays import from_numbers, in_lists
-from stream_priors.render.arrow import estimate_batches
+from stream_priors.render.arrow import record_batches, spelled
+from stream_priors.render.estimate import EstimateReport
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import several, text
 from stream_priors.rules.options import make_options
@@ -75,15 +76,19 @@ def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.
         estimate = scan(sources, options, progress=check_interrupt)
     except OSError as error:
         raise DataError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
-    warn(estimate.warnings)
+    warn(estimate.warnings, stacklevel=3)
     return class_list(estimate)
 
 
 def class_list(estimate: Estimate) -> pa.Array:
     """One list of all the classes, with nulls in the columns that do not apply."""
     by = estimate.table.by
-    numbered = estimate.table._replace(by=tuple(map(str, range(len(by)))))  # a key may be named like an unused column
-    batch = pa.concat_batches(estimate_batches(estimate._replace(table=numbered), as_text=True))
+    keys = tuple(map(str, range(len(by))))  # a key may be named like an unused column
+    groups = estimate.table.groups._replace(keys=list(map(spelled, estimate.table.groups.keys)))
+    as_text = estimate.table._replace(
+        labels=spelled(estimate.table.labels), label_type="string", by=keys, groups=groups
+    )  # type: ignore[arg-type]
+    batch = pa.concat_batches(record_batches(EstimateReport(estimate._replace(table=as_text)).rows()))
     found = {**dict(zip(batch.schema.names, batch.columns, strict=True)), "keys": key_lists(batch.columns[: len(by)])}
     kinds = {"name": pa.string(), "keys": pa.list_(pa.string())}
     columns = {

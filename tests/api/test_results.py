@@ -80,5 +80,5 @@ def test_the_notebook_view_has_bars_and_keeps_html_as_text():
     page = Page(result._repr_html_())
     assert page.tags == {"div", "table", "thead", "tbody", "tr", "th", "td", "p"}
     assert all(text in page.text for text in (name, key, group, label))
-    assert [style.rpartition(":")[2] for style in page.styles if "background" in style] == ["100.0%", "50.0%"] * 2
+    assert [style.rpartition(":")[2] for style in page.styles if "background" in style] == ["100.0%", "50.0%"]
     assert Page(sp.compare(result, result)._repr_html_()).tags <= page.tags

@@ -65,7 +65,7 @@ def test_a_failure_leaves_the_old_file_and_no_draft(name):
         ("lake -o lake/priors.csv", 2, "input of this scan"),
         ("lake --state s.json -o s.json", 2, "--state file"),
         ("lake -o p.xlsx", 2, "names no format"),
-        ("lake -o s3://lake/p.json", 2, "local file"),
+        ("lake -o http://127.0.0.1:1/p.json", 2, "bucket"),
         ("lake -o lake", 1, "a folder"),
         ("absent.csv -o absent/p.json", 1, "no folder"),
     ],

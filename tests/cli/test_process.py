@@ -32,7 +32,7 @@ import stream_priors as sp
         ("estimate pets.csv -l y --classes cat,cat", 2, "twice"),
         ("estimate pets.csv -l y --delimiter ;;", 2, "one ASCII character"),
         ("estimate pets.csv -l y --encoding zip", 2, "unknown"),
-        ("compare a.json", 2, "CURRENT.json"),
+        ("compare", 2, "BASELINE"),
         ("estimate absent.csv -l y", 1, "absent.csv"),
         ("estimate pets.csv -l regoin", 1, "region"),
         ("estimate pets.csv -l y --classes cat", 1, "'dog'"),

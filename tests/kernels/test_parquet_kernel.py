@@ -223,7 +223,7 @@ def test_an_error_names_the_row_in_the_file(tiny_splits, tmp_path):
     weights = np.ones(5000)
     weights[4321] = -1
     path = write_parquet(tmp_path / "t.parquet", {"y": [1] * 5000, "w": weights}, row_group_size=500)
-    with pytest.raises(sp.DataError, match=r"t\.parquet: row 4322: --weight 'w' is '-1'"):
+    with pytest.raises(sp.DataError, match=r"t\.parquet: row 4322: weight='w' is '-1'"):
         counts_of(path, weight="w")
 
 

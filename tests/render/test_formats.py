@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import os
+import re
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from helpers import run_cli, write_parquet
@@ -50,12 +52,42 @@ def test_the_table():
     ]
 
 
-@pytest.mark.parametrize(("top", "shown"), [([], 40), (["--top", 3], 3), (["--top", 0], 50)])
-def test_the_table_shows_the_largest_classes(top, shown):
+@pytest.mark.parametrize(
+    ("top", "shown"),
+    [
+        ([], [*range(49, 19, -1), "...", *range(9, -1, -1)]),
+        (["--top", 3], [49, 48, 47, "..."]),
+        (["--top", 0], range(49, -1, -1)),
+    ],
+)
+def test_a_cut_table_shows_the_commonest_and_the_rarest(top, shown):
     path = write_parquet(Path("many.parquet"), {"y": [at for at in range(50) for _ in range(at + 1)]})
     lines = output(*top, source=path).decode().splitlines()
-    assert [int(line.split()[0]) for line in lines[1 : shown + 1]] == list(range(49, 49 - shown, -1))
-    assert lines[shown + 1] == (f"... and {50 - shown} more classes" if shown < 50 else "")
+    assert [line.split()[0] for line in lines[1:-2]] == list(map(str, shown))
+
+
+def test_groups_of_a_few_classes_are_one_table():
+    assert output("--by", "region").decode().splitlines()[4:7] == [
+        "region  labelled  missing     cat     dog",
+        "eu             5        0  0.4000  0.6000",
+        "us             5        2  1.0000  0.0000",
+    ]
+
+
+def test_groups_show_their_names_also_when_saved():
+    about = {"info": {"features": {"g": {"_type": "ClassLabel", "names": ["low", "high"]}}}}
+    table = pa.table({"y": ["a", "b"], "g": [0, 1]}).replace_schema_metadata({"huggingface": json.dumps(about)})
+    pq.write_table(table, "named.parquet")
+    output("--by", "g", "-o", "named.json", source="named.parquet")
+    assert "1 (high)" in output("--by", "g", source="named.parquet").decode()
+    assert "1 (high)" in run_cli("merge", "named.json").stdout
+
+
+@pytest.mark.parametrize("label", ["a;=1+1;", 'a;"=1', "a\n=1", "a; @b"])
+def test_csv_holds_no_formula_for_a_spreadsheet_that_splits_at_semicolons(label):
+    path = write_parquet(Path("semicolons.parquet"), {"y": [label, "1;-2"], "g": ["x", "x"]})
+    text = output("--format", "csv", "--by", "g", source=path).decode()
+    assert not re.search(r'[;\n]["\s]*[=@]', text) and '"1;-2"' in text
 
 
 @pytest.mark.parametrize(

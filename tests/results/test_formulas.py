@@ -1,5 +1,6 @@
 """The formulas, against values that SciPy, scikit-learn and exact fractions work out on their own."""
 
+from array import array
 from fractions import Fraction
 
 import numpy as np
@@ -13,12 +14,19 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.class_weight import compute_class_weight
 
 import stream_priors as sp
-from stream_priors.results.formulas import Formulas
+from stream_priors.model.counts import GroupCounts
+from stream_priors.results.formulas import class_fields
 
 RANDOM = np.random.default_rng(0)
 LABELS = RANDOM.choice([-3, 2, 10, 11], 2000, p=[0.6, 0.3, 0.09, 0.01])
 WEIGHTS = RANDOM.exponential(size=2000)
 COUNTS = np.unique(LABELS, return_counts=True)[1]
+
+
+def fields(counts, alpha=0, confidence=0.95):
+    totals, starts = array("q", [sum(counts)]), array("q", [0, len(counts)])
+    group = GroupCounts((), totals, None, None, starts, None, array("q", counts), None)
+    return {name: column.to_list() for name, column in class_fields(group, len(counts), alpha, confidence).items()}
 
 
 @pytest.fixture
@@ -53,15 +61,16 @@ def test_the_wilson_interval(count, total, confidence):
     z, share = stats.norm.isf((1 - confidence) / 2), count / total
     # The ends are the shares from which the one that was seen is z standard errors away.
     ends = sorted(np.roots([1 + z * z / total, -(2 * share + z * z / total), share * share]))
-    _, _, lower, upper, _ = Formulas(2, confidence=confidence).fields(count, total)
+    columns = fields([count, total - count], confidence=confidence)
+    lower, upper = columns["lower"][0], columns["upper"][0]
     assert [lower, upper] == pytest.approx(ends, rel=1e-9, abs=0)
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.integers(0, 2**62), min_size=1, max_size=6).filter(any), st.integers(0, 3))
+@given(st.lists(st.integers(0, 2**60), min_size=1, max_size=6).filter(any), st.integers(0, 3))
 def test_priors_are_rounded_once_however_large_the_counts(counts, alpha):
     k, total = len(counts), sum(counts)
-    columns = Formulas(k, alpha).columns(counts, total)
+    columns = fields(counts, alpha)
     assert columns["prior"] == [float(Fraction(count + alpha, total + k * alpha)) for count in counts]
     for count, lower, upper in zip(counts, columns["lower"], columns["upper"], strict=True):
         assert 0 <= lower <= count / total <= upper <= 1

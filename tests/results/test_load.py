@@ -46,7 +46,7 @@ def test_the_golden_result_loads():
         ('"alpha": 1', '"alpha": NaN', "NaN"),
         ('"alpha": 1', '"alpha": -1', "damaged"),
         ('"count": 3', '"count": 4', "do not fit 'total'"),
-        ('"count": 3', '"count": "3"', "wrong type"),
+        ('"count": 3', '"count": "3"', "Expected `int`"),
         ('"count": 3', '"count": ' + "9" * 5000, "damaged"),
         ('"label": "dog"', '"label": "cat"', "stands twice"),
         ('"label": "y"', '"label": "\\ud800"', "damaged"),

@@ -62,7 +62,7 @@ def test_a_label_is_its_plain_spelling(count, one, other, label_type, counts):
     ids=str,
 )
 def test_results_counted_in_different_ways_are_refused(count, options):
-    with pytest.raises(sp.DataError, match=f"result 1 and result 2 differ in --{next(iter(options))}"):
+    with pytest.raises(sp.DataError, match=f"result 1 and result 2 differ in {next(iter(options))}"):
         sp.merge([count(["a"]), count(["a"], **options)])
 
 
@@ -73,7 +73,7 @@ def test_lists_do_not_merge_with_single_labels(count):
 
 def test_a_shared_input_is_refused(lake):
     results = [sp.estimate(lake, "y", where=where) for where in ("day <= 2", "day >= 2")]
-    with pytest.raises(sp.DataError, match=r"both counted .*day=2.*--allow-overlap"):
+    with pytest.raises(sp.DataError, match=r"both counted .*day=2.*allow_overlap"):
         sp.merge(results)
     with pytest.raises(sp.DataError, match="both counted"):
         sp.merge([sp.merge(results[:1]), results[0]])

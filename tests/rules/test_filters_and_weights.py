@@ -57,7 +57,7 @@ def test_an_ordering_quotes_the_cell_that_has_no_order(tmp_path, cell, test):
 def test_a_bad_weight_is_an_error_only_on_a_labelled_row_that_is_kept(tmp_path, weight):
     content = as_csv("w", ["2", weight]) if isinstance(weight, str) else {"y": [0, 1], "w": [2.0, weight]}
     paths = write_files(tmp_path, content)
-    with pytest.raises(sp.StreamPriorsError, match=r"(line 3|row 2): --weight 'w'"):
+    with pytest.raises(sp.StreamPriorsError, match=r"(line 3|row 2): weight='w'"):
         estimate(paths, weight="w")
     for options in ({"missing": "1"}, {"where": "y = 0"}):
         assert pairs(estimate(paths, weight="w", **options), "weight") == [(0, 2)]
@@ -88,7 +88,7 @@ def test_a_count_is_whole_and_exact(tmp_path):
 def test_decimal_marks_between_semicolons(tmp_path, weights, decimal, expected):
     paths = write_files(tmp_path, as_csv("w", weights, ";"))
     if expected is None:
-        with pytest.raises(sp.StreamPriorsError, match="--decimal"):
+        with pytest.raises(sp.StreamPriorsError, match="decimal="):
             estimate(paths, weight="w")
     else:
         assert pairs(estimate(paths, weight="w", decimal=decimal), "weight") == list(enumerate(expected))

@@ -65,7 +65,7 @@ def test_a_repeat_of_a_lone_header_is_counted_and_pointed_out(tmp_path):
     ],
 )
 def test_a_total_that_is_the_sum_of_the_rest_is_an_error(tmp_path, option, rows):
-    with pytest.raises(sp.StreamPriorsError, match=r"total row.*--missing"):
+    with pytest.raises(sp.StreamPriorsError, match=r"total row.*missing="):
         estimate(write_files(tmp_path, f"y,n\n{rows}"), label_separator="|" if "|" in rows else None, **{option: "n"})
 
 

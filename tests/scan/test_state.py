@@ -72,7 +72,7 @@ def test_warnings_and_limits_hold_for_cached_files(tmp_path, state):
     assert (second.scan.files_reused, len(second.warnings), second.warnings) == (1, 2, first.warnings)
     with pytest.raises(sp.DataError, match="line 4"):
         sp.estimate(path, "y", state=state)
-    with pytest.raises(sp.DataError, match="--max-classes"):
+    with pytest.raises(sp.DataError, match="max_classes="):
         sp.estimate(path, "y", state=state, skip_bad_rows=True, max_classes=2)
 
 

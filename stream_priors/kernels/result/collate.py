@@ -1,4 +1,8 @@
-"""The loops over all of a result's counts: sorting them, and adding up those that the label rules have made equal."""
+"""The loops that put a result's counts in order. Each reads its arguments and returns new arrays.
+
+An entry is a count under a group's key and a slot. Class k has slot 2k, and its missing cells have slot 2k + 1. After
+the classes' slots come those of the missing rows, of the labelled rows, and of entries that add to nothing.
+"""
 
 from array import array
 from collections.abc import Sequence
@@ -16,23 +20,54 @@ def zeros(code: str, size: int) -> Any:
     return array(code, [0]) * size
 
 
-def take(values: U32View, positions: U32View) -> Any:
-    result = zeros("I", len(positions))
-    taken: U32View = result
-    for i in range(len(positions)):
-        taken[i] = values[positions[i]]
+def ascending(size: i64, step: i64 = 1, start: i64 = 0) -> Any:
+    result = zeros("I", size)
+    values: U32View = result
+    for i in range(size):
+        values[i] = start + i * step
     return result
 
 
-def add_by_rank(size: int, ranks: U32View, counts: I64View, weights: F64View) -> tuple[Any, Any]:
-    """The sums for each of `size` ranks, added in the order given."""
+def take(values: Any, positions: U32View) -> Any:
+    """`values` is an array of 4-byte positions, or of 8-byte numbers."""
+    result = zeros(values.typecode, len(positions))
+    if values.typecode == "I":
+        narrow: U32View = values
+        narrow_taken: U32View = result
+        for i in range(len(positions)):
+            narrow_taken[i] = narrow[positions[i]]
+    else:
+        wide: I64View = as_words(values)
+        wide_taken: I64View = as_words(result)
+        for i in range(len(positions)):
+            wide_taken[i] = wide[positions[i]]
+    return result
+
+
+def as_words(numbers: Any) -> Any:
+    return memoryview(numbers).cast("B").cast("q") if len(numbers) else array("q")
+
+
+def owners(starts: I64View, first: i64 = 0) -> Any:
+    """The group of each class, numbered from `first`."""
+    result = zeros("I", starts[len(starts) - 1])
+    groups: U32View = result
+    for group in range(len(starts) - 1):
+        for i in range(starts[group], starts[group + 1]):
+            groups[i] = first + group
+    return result
+
+
+def add_by_slot(size: int, slots: U32View, counts: I64View, weights: F64View) -> tuple[Any, Any]:
+    """The sums for each of `size` slots, added in the order given. `weights` may be empty."""
     sums = zeros("q", size), zeros("d", size)
     count_sums: I64View = sums[0]
     weight_sums: F64View = sums[1]
-    for i in range(len(ranks)):
-        weight_sums[ranks[i]] += weights[i]
-        if add_overflows(count_sums[ranks[i]], counts[i], cython.address(count_sums[ranks[i]])):
+    for i in range(len(slots)):
+        if add_overflows(count_sums[slots[i]], counts[i], cython.address(count_sums[slots[i]])):
             raise count_overflow()
+    for i in range(len(weights)):
+        weight_sums[slots[i]] += weights[i]
     return sums
 
 
@@ -46,7 +81,7 @@ def sorted_by(ranks: U32View, order: U32View) -> Any:
         starts[ranks[i] + 1] += 1
     for i in range(highest):
         starts[i + 1] += starts[i]
-    keys: U32View = take(ranks, order)
+    keys: U32View = take(ranks.base, order)
     result = zeros("I", len(order))
     places: U32View = result
     for i in range(len(order)):
@@ -55,57 +90,73 @@ def sorted_by(ranks: U32View, order: U32View) -> Any:
     return result
 
 
-def sort_groups(groups: Sequence[Any], labels: U32View) -> tuple[Any, Any]:
-    """The order of the entries by their groups' ranks and then their label's; and where each group starts in it."""
-    size: i64 = len(labels)
-    order = zeros("I", size)
-    positions: U32View = order
-    for i in range(size):
-        positions[i] = i
-    for column in [labels, *reversed(groups)]:
+def sort_groups(keys: Sequence[Any], slots: Any) -> tuple[Any, Any]:
+    """The order of the entries by their keys' ranks and then their slots; and where each group starts in it."""
+    size: i64 = len(slots)
+    order = ascending(size)
+    for column in [slots, *reversed(keys)]:
         order = sorted_by(column, order)
     opens_group: U32View = zeros("I", size)
-    for column in groups:
+    for column in keys:
         ranks: U32View = take(column, order)
         for i in range(1, size):
             opens_group[i] |= ranks[i] != ranks[i - 1]
     return order, array("I", [i for i in range(size) if opens_group[i] or i == 0])
 
 
-def collate(order: U32View, firsts: U32View, labels: U32View, counts: I64View, weights: F64View, size: i64) -> Any:
-    """Takes what `sort_groups` gives. After the `size` classes come the ranks for missing and for labelled rows.
+def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, size: i64, has_cells: bool) -> Any:
+    """From sorted entries of `size` classes to the columns of GroupCounts, after its keys. Unseen classes are left out.
 
-    Returns where each group starts, and its classes' ranks, counts and weights; then each group's missing rows, its
-    labelled rows and their weight, which only a multi-label count has.
+    The totals are those of the labelled rows' slot. `weights` is empty without sample weights.
     """
-    entries, groups = len(order), len(firsts)
-    columns = zeros("q", groups + 1), zeros("I", entries), zeros("q", entries), zeros("d", entries)
-    whole_rows = zeros("q", groups), zeros("q", groups), zeros("d", groups)
-    starts: I64View = columns[0]
-    classes: U32View = columns[1]
-    class_counts: I64View = columns[2]
-    class_weights: F64View = columns[3]
-    missing: I64View = whole_rows[0]
-    labelled: I64View = whole_rows[1]
-    labelled_weights: F64View = whole_rows[2]
-    for i in range(entries):  # apart from the loop below, whose branches would keep these reads from overlapping
-        classes[i], class_counts[i], class_weights[i] = labels[order[i]], counts[order[i]], weights[order[i]]
+    entries, groups = len(slots), len(firsts)
+    weighted: cython.bint = len(weights) > 0
+    of_groups = zeros("q", groups), zeros("q", groups), zeros("d", groups), zeros("q", groups + 1)
+    lengths = entries, entries, entries * weighted, entries * has_cells, entries * has_cells * weighted
+    of_classes = list(map(zeros, "Iqdqd", lengths))
+    totals: I64View = of_groups[0]
+    missing: I64View = of_groups[1]
+    total_weights: F64View = of_groups[2]
+    starts: I64View = of_groups[3]
+    classes: U32View = of_classes[0]
+    class_counts: I64View = of_classes[1]
+    class_weights: F64View = of_classes[2]
+    cell_counts: I64View = of_classes[3]
+    cell_weights: F64View = of_classes[4]
     kept: i64 = 0
     for group in range(groups):
         for i in range(firsts[group], firsts[group + 1] if group + 1 < groups else entries):
-            if classes[i] == size:
-                missing[group] += class_counts[i]
-            elif classes[i] == size + 1:
-                labelled[group] += class_counts[i]
-                labelled_weights[group] += class_weights[i]
-            elif kept > starts[group] and classes[i] == classes[kept - 1]:
-                class_counts[kept - 1] += class_counts[i]
-                class_weights[kept - 1] += class_weights[i]
-            elif classes[i] < size:
-                classes[kept], class_counts[kept], class_weights[kept] = classes[i], class_counts[i], class_weights[i]
-                kept += 1
+            if slots[i] == 2 * size:
+                missing[group] += counts[i]
+            elif slots[i] == 2 * size + 1:
+                totals[group] += counts[i]
+                total_weights[group] += weights[i] if weighted else 0
+            elif slots[i] < 2 * size and counts[i]:
+                if kept == starts[group] or classes[kept - 1] != slots[i] >> 1:
+                    classes[kept] = slots[i] >> 1
+                    kept += 1
+                if slots[i] & 1:
+                    cell_counts[kept - 1] += counts[i]
+                else:
+                    class_counts[kept - 1] += counts[i]
+                if weighted and slots[i] & 1:
+                    cell_weights[kept - 1] += weights[i]
+                elif weighted:
+                    class_weights[kept - 1] += weights[i]
         starts[group + 1] = kept
-    return (columns[0], *[column[:kept] for column in columns[1:]]), whole_rows
+    return [*of_groups, *[column[:kept] for column in of_classes]]
+
+
+def fill(starts: I64View, classes: U32View, moves: U32View, size: i64, column: Any) -> Any:
+    """`column` with `size` items for each group: class k's is at `moves[k]`, or dropped if that is past them."""
+    result = zeros(column.typecode, size * (len(starts) - 1))
+    values: I64View = as_words(column)
+    filled: I64View = as_words(result)
+    for group in range(len(starts) - 1):
+        for i in range(starts[group], starts[group + 1]):
+            if moves[classes[i]] < size:
+                filled[group * size + moves[classes[i]]] = values[i]
+    return result
 
 
 def sum_each(starts: I64View, counts: I64View) -> Any:
@@ -113,31 +164,27 @@ def sum_each(starts: I64View, counts: I64View) -> Any:
     sums: I64View = result
     for group in range(len(sums)):
         for i in range(starts[group], starts[group + 1]):
-            sums[group] += counts[i]
+            if add_overflows(sums[group], counts[i], cython.address(sums[group])):
+                raise count_overflow()
     return result
 
 
-class Shares:
-    """Numbers the distinct pairs of a count and its group's total, from 0."""
-
-    def __init__(self) -> None:
-        self.keys = Keys()
-
-    def number(self, starts: I64View, counts: I64View, totals: I64View) -> tuple[Any, list[int], list[int]]:
-        """The number of each count; and the counts and totals of the pairs that are new."""
-        keys: Keys = self.keys
-        pairs: Buffer = Buffer(16 * len(counts) + 1)
-        for group in range(len(totals)):
-            for i in range(starts[group], starts[group + 1]):
-                pairs.i64s[2 * i], pairs.i64s[2 * i + 1] = counts[i], totals[group]
-        result, known = zeros("I", len(counts) + 1), keys.size
-        numbers: U32View = result
-        keys.intern_fixed(pairs.u8s, 16, len(counts), cython.address(numbers[0]))
-        for i in range(len(counts)):
-            numbers[i] -= 1
-        new = range(known - 1, keys.size - 1)
-        return (
-            result[: len(counts)],
-            [keys.arena.i64s[2 * at] for at in new],
-            [keys.arena.i64s[2 * at + 1] for at in new],
-        )
+def distinct_rows(columns: Sequence[Any]) -> tuple[list[Any], Any]:
+    """Of arrays of 8-byte numbers side by side: the distinct rows, as such arrays, and each row's place among them."""
+    size: i64 = len(columns[0])
+    width: i64 = len(columns)
+    rows: Buffer = Buffer(8 * width * size + 1)
+    for at in range(width):
+        values: I64View = as_words(columns[at])
+        for i in range(size):
+            rows.i64s[i * width + at] = values[i]
+    keys: Keys = Keys()
+    result = zeros("I", size + 1)
+    places: U32View = result
+    keys.intern_fixed(rows.u8s, 8 * width, size, cython.address(places[0]))
+    examples = zeros("I", keys.size - 1)
+    example_rows: U32View = examples
+    for i in range(size):
+        places[i] -= 1
+        example_rows[places[i]] = i
+    return [take(column, examples) for column in columns], result[:size]

@@ -1,43 +1,86 @@
-"""Puts the text of many groups together, from pieces that were each formatted once."""
+"""Puts rows of output together from pieces of text that were each formatted once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import cython
-from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
-from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64View, U32View, i64, prefetch
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.libc.string import memcpy
+from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64View, U32View, copy_of, i64, span_of
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.result.join import Part, Parts
+
+PIECE = cython.declare(i64, 256 << 10)  # bytes of output at a time
 
 
-@cython.cfunc
-@cython.inline
-def put_text(out: Buffer, offset: i64, text: object) -> i64:
-    size = cython.declare(cython.Py_ssize_t)
-    data = cython.cast(Bytes, PyUnicode_AsUTF8AndSize(text, cython.address(size)))
-    return out.put(offset, data, size)
+class Texts:
+    """Texts in UTF-8, end to end."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.size, self.data, self.offsets = len(texts), Buffer(1), Buffer(8 * len(texts) + 8)
+        length = cython.declare(cython.Py_ssize_t)
+        ends = self.offsets.i64s
+        ends[0] = 0
+        for text in texts:
+            data = cython.cast(Bytes, PyUnicode_AsUTF8AndSize(text, cython.address(length)))
+            ends[1] = self.data.put(ends[0], data, length)
+            ends += 1
 
 
-def join_groups(
-    starts: I64View,
-    openings: list[str],
-    prefixes: list[str],
-    heads: list[str],
-    classes: U32View,
-    tails: list[str],
-    positions: U32View,
-    separator: str,
-) -> str:
-    """Each group's opening; then, for each of its classes, the group's prefix, the class's head and its tail."""
-    out: Buffer = Buffer(128 * len(classes) + 1)
-    tail_objects, last = PySequence_Fast_ITEMS(tails), len(positions) - 1
-    size: i64 = 0
-    for group in range(len(starts) - 1):
-        size = put_text(out, size, openings[group])
-        for i in range(starts[group], starts[group + 1]):
-            ahead = cython.cast(Bytes, tail_objects[positions[min(i + 8, last)]])
-            for line in range(3):
-                prefetch(ahead + 64 * line)
-            if i > starts[group]:
-                size = put_text(out, size, separator)
-            size = put_text(out, size, prefixes[group])
-            size = put_text(out, size, heads[classes[i]])
-            size = put_text(out, size, tails[positions[i]])
-    return cython.cast(str, PyUnicode_DecodeUTF8(cython.cast(cython.p_const_char, out.u8s), size, cython.NULL))
+class Template:
+    """A row is one text from each part in turn.
+
+    A part is Texts and each row's position in them. Without positions, it has a text for each row, or one for all.
+    """
+
+    def __init__(self, parts: Sequence[tuple[Texts, Any]]) -> None:
+        self.owners, self.width, self.part_memory = (
+            list(parts),
+            len(parts),
+            Buffer(cython.sizeof(Part) * len(parts) + 1),
+        )
+        texts: Texts
+        for at in range(self.width):
+            texts, positions = parts[at]
+            part = cython.cast(Parts, self.part_memory.u8s) + at
+            part.data, part.offsets, part.step = texts.data.u8s, texts.offsets.i64s, texts.size > 1
+            part.positions = cython.NULL
+            if positions:
+                view: U32View = positions
+                part.positions = cython.address(view[0])
+
+    def put_row(self, out: Buffer, offset: i64, row: i64) -> i64:
+        for at in range(self.width):
+            part = cython.cast(Parts, self.part_memory.u8s) + at
+            ends = part.offsets + (part.positions[row] if part.positions else row * part.step)
+            size = ends[1] - ends[0]
+            if offset + size > out.capacity:
+                out.reserve(offset + size)
+            for chunk in range((size + 31) >> 5):  # copies of a fixed size are quicker, and buffers are padded
+                memcpy(out.u8s + offset + 32 * chunk, part.data + ends[0] + 32 * chunk, 32)
+            offset += size
+        return offset
+
+    def texts(self, rows: i64) -> Texts:
+        result: Texts = Texts(())
+        result.offsets.reserve(8 * rows + 8)
+        result.size, ends = rows, result.offsets.i64s
+        for row in range(rows):
+            ends[row + 1] = self.put_row(result.data, ends[row], row)
+        return result
+
+    def runs(self, starts: I64View, opening: Template, between: bytes, closing: bytes, apart: bytes) -> Iterator[bytes]:
+        """For each run of rows: its `opening`, its rows with `between` them, and `closing`. `apart` parts the runs."""
+        out: Buffer = Buffer(1)
+        size: i64 = 0
+        for run in range(len(starts) - 1):
+            size = opening.put_row(out, out.put(size, apart, len(apart) if run else 0), run)
+            for row in range(starts[run], starts[run + 1]):
+                size = self.put_row(out, out.put(size, between, len(between) if row > starts[run] else 0), row)
+                if size > PIECE:
+                    yield copy_of(span_of(out.u8s, size))
+                    size = 0
+            size = out.put(size, closing, len(closing))
+        yield copy_of(span_of(out.u8s, size))

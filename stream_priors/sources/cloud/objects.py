@@ -16,9 +16,13 @@ def read_object(url: str) -> bytes:
     return in_parallel(Client(root).read, [root + key])[0]
 
 
-def write_object(url: str, content: bytes) -> None:
-    """A store shows an object only once it is whole, so a failed write leaves the old one."""
+def check_object_url(url: str) -> None:
     if is_web(url) or url.endswith("/") or not split_url(url)[1]:
         raise UsageError(f"{public(url)}: a result can be written only to a file, or to an object in a bucket")
+
+
+def write_object(url: str, content: bytes) -> None:
+    """A store shows an object only once it is whole, so a failed write leaves the old one."""
+    check_object_url(url)
     root, key = split_url(url)
     Client(root).write(root + key, content)

@@ -56,7 +56,7 @@ def test_padding_after_the_last_member_is_ignored(tmp_path, codec):
 def test_another_encoding_is_read_when_named_and_never_guessed(tmp_path, encoding, pack):
     paths = write_files(tmp_path, pack("y;x\r\ncafé;1\r\n".encode(encoding)))
     assert pairs(estimate(paths, encoding=encoding)) == [("café", 1)]
-    with pytest.raises(sp.StreamPriorsError, match="--encoding"):
+    with pytest.raises(sp.StreamPriorsError, match="encoding="):
         estimate(paths)
 
 

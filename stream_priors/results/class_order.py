@@ -1,17 +1,19 @@
-"""`--classes`: the full set of classes, in the user's order."""
+"""Lists every class in every group: for `--classes`, in the user's order."""
 
 from collections.abc import Callable, Sequence
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.model.counts import LabelType, Stratum, Table
+from stream_priors.model.counts import GroupCounts, LabelType, Table
+from stream_priors.results.entries import filled
 from stream_priors.rules.class_names import ids_by_name, named
 from stream_priors.rules.kinds import plain, typed
 from stream_priors.rules.names import listed, quoted
-from stream_priors.rules.strata import filled
 from stream_priors.rules.values import spelling
 
 
-def with_classes(table: Table, classes: Sequence[str], source_with: Callable[[str], str | None] | None = None) -> Table:
+def with_classes(
+    table: Table, classes: Sequence[str], limit: int, source_with: Callable[[str], str | None] | None = None
+) -> Table:
     texts = list(map(spelling, table.labels))
     names = {id: name for id, name in zip(texts, table.names or (), strict=False) if name is not None}
     ids = ids_by_name(names.items())
@@ -29,14 +31,23 @@ def with_classes(table: Table, classes: Sequence[str], source_with: Callable[[st
             f"{source + ': ' if source else ''}the data has {listed(unlisted)}, which --classes does not list."
             " List it, or pass --map or --missing"
         )
-    moves = [positions.get(text) for text in texts]
+    moves = [positions.get(text, len(wanted)) for text in texts]
     table = table._replace(
         labels=[typed(text, label_type) for text in wanted],
         label_type=label_type,
-        overall=filled(moved(table.overall, moves), len(wanted)),
-        groups=[moved(group, moves) for group in table.groups],
+        overall=filled(table.overall, len(wanted), moves),
+        groups=all_listed(table.groups, len(wanted), limit, moves),
     )
     return named(table, names)
+
+
+def all_listed(groups: GroupCounts, size: int, limit: int, moves: Sequence[int] | None = None) -> GroupCounts:
+    if groups.size * size > limit:
+        raise DataError(
+            f"listing each of {size:,} classes in each of {groups.size:,} groups makes more than {limit:,} pairs;"
+            " use fewer groups, or raise --max-classes"
+        )
+    return filled(groups, size, moves)
 
 
 def fitted(classes: list[str], label_type: LabelType) -> tuple[LabelType, list[str]]:
@@ -49,13 +60,3 @@ def fitted(classes: list[str], label_type: LabelType) -> tuple[LabelType, list[s
         if len(spelled) == len(classes) and exact and not (candidate == "float" and "n" in "".join(spelled)):
             return candidate, spelled
     return "string", [plain(text, label_type) or text for text in classes]
-
-
-def moved(stratum: Stratum, moves: Sequence[int | None]) -> Stratum:
-    order = sorted((new, at) for at, old in enumerate(stratum.classes) if (new := moves[old]) is not None)
-    weights = stratum.weights
-    return stratum._replace(
-        classes=[new for new, _ in order],
-        counts=[stratum.counts[at] for _, at in order],
-        weights=None if weights is None else [weights[at] for _, at in order],
-    )

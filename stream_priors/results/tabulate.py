@@ -4,15 +4,15 @@ from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.count.tally import ROW
-from stream_priors.model.counts import Strata, Table
+from stream_priors.model.counts import Table
 from stream_priors.model.options import Options, ReadSpec
+from stream_priors.results.class_order import with_classes
+from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.rules.class_names import agreed_names, named, numbered
-from stream_priors.rules.class_order import with_classes
 from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
 from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups
 from stream_priors.rules.names import quoted
-from stream_priors.rules.strata import Entries, Field, build_table
 from stream_priors.rules.totals import KeyTypes, Totals, TracedTally
 from stream_priors.rules.values import ColumnType, spell_all
 
@@ -23,8 +23,12 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     piles = {layout: pile for layout, pile in totals.piles.items() if len(pile.tally)}
     multi_label = is_multi_label(piles, spec.label) if piles else spec.label_separator is not None
     names = agreed_names((pile.sources[0], numbered(layout.label.names)) for layout, pile in piles.items())
-    for name in spec.by:
-        agreed_names((pile.sources[0], numbered(dict(layout.groups)[name].names)) for layout, pile in piles.items())
+    key_names = {
+        name: agreed_names(
+            (pile.sources[0], numbered(dict(layout.groups)[name].names)) for layout, pile in piles.items()
+        )
+        for name in spec.by
+    }
     places = {name: decimal_places(piles, name) for name in (None, *spec.by)}
     parts = [read_entries(layout, pile, options, places) for layout, pile in piles.items()]
     parts = [
@@ -34,10 +38,10 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     if names and multi_label and (spec.renames or spec.missing):
         refuse_unnamed(piles)
     table, weights = build_table(parts, spec.by, multi_label, spec.weight is not None)
-    pairs = len(Strata.of(table.groups).classes) if spec.by else len(table.labels)
+    pairs = max(len(table.groups.classes), len(table.labels))
     if pairs > options.max_classes:
         raise too_many_classes(options.max_classes)
-    table = named(table, names)
+    table = named(table, names)._replace(key_names={key: [*own.values()] for key, own in key_names.items() if own})
     warnings = []
     if table.label_type == "string":
         labels, counts = cast(list[str], table.labels), table.overall.counts
@@ -46,7 +50,9 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
         summed = None if spec.amount is None else table.overall
         warnings = likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
     if options.classes is not None:
-        table = with_classes(table, options.classes, lambda text: source_with(text, parts, list(piles.values())))
+        table = with_classes(
+            table, options.classes, options.max_classes, lambda text: source_with(text, parts, list(piles.values()))
+        )
         warnings = []
     return table, [*warnings, *look_alike_groups(table)]
 
@@ -70,7 +76,9 @@ def decimal_places(piles: dict[KeyTypes, TracedTally], group: str | None) -> int
 
 
 def read_entries(layout: KeyTypes, pile: TracedTally, options: Options, places: dict[str | None, int]) -> Entries:
-    def read_field(position: int, name: str, column_type: ColumnType, decimals: int) -> tuple[Field, list[int | None]]:
+    def read_field(
+        position: int, name: str, column_type: ColumnType, decimals: int
+    ) -> tuple[KeyColumn, list[int | None]]:
         are_integers = column_type.storage in ("signed", "unsigned")
         raws, positions = pile.tally.field(position, are_integers)
         markers = [raws.index(marker) if marker in raws else None for marker in (None, ROW)]
@@ -91,7 +99,7 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options, places: 
             texts = [f"{text}{padding}" for text in texts]
         for at in taken:
             texts.insert(at, None)
-        return Field(Spelled(column_type.kind, texts), positions), markers
+        return KeyColumn(Spelled(column_type.kind, texts), positions), markers
 
     groups = {
         name: read_field(position, name, column_type, places[name])[0]
@@ -101,7 +109,7 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options, places: 
     return Entries([groups[name] for name in options.read.by], label, *pile.tally.amounts(), *markers)
 
 
-def relabelled(label: Field, names: tuple[str, ...] | None, spec: ReadSpec, pile: TracedTally) -> Field:
+def relabelled(label: KeyColumn, names: tuple[str, ...] | None, spec: ReadSpec, pile: TracedTally) -> KeyColumn:
     """Lists every named class, seen or not. One shard's names hold for those that lost theirs in a rewrite."""
     relabel, (kind, texts) = relabel_for(spec, names), label.values
     if names is not None:

@@ -1,0 +1,50 @@
+"""Messages are written for the command line. In Python they name keywords in place of its options."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from stream_priors.errors import StreamPriorsError, StreamPriorsWarning
+from stream_priors.render.text import escaped
+
+P = ParamSpec("P")
+T = TypeVar("T")
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# An option, with its value where that cannot be taken for the next word of the sentence.
+OPTION = r"(?<![\w/.-])--([a-z]+(?:-[a-z]+)*)\b(?:[ =]('[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|-?\d+\b|[^\s.,;]+$))?"
+PROSE = "to", "or", "and", "it", "instead", "too", "apart", "here"
+
+
+def respelled(message: str) -> str:
+    """`--min-rows 0` becomes `min_rows=0`. Other text in quotes is the user's own, and stays."""
+
+    def keyword(found: re.Match[str]) -> str:
+        name, value = found.groups()
+        if name is None:
+            return found[0]
+        name = name.replace("-", "_") + "="
+        if value is None or value in PROSE:
+            return name + found[0][len(name) + 1 :]
+        return name + (value if value[0] == "'" or value.lstrip("-").isdigit() else repr(value))
+
+    return re.sub(rf"(?<!\w)(?:{QUOTED})|{OPTION}", keyword, message)
+
+
+def in_python_words(function: Callable[P, T]) -> Callable[P, T]:
+    @wraps(function)
+    def wrapped(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return function(*arguments, **keywords)
+        except StreamPriorsError as error:
+            error.args = (respelled(str(error)),)
+            raise
+
+    return wrapped
+
+
+def warn(messages: Iterable[str], stacklevel: int = 4) -> None:
+    """By default they point at the caller of a public function."""
+    for message in messages:
+        warnings.warn(escaped(message), StreamPriorsWarning, stacklevel=stacklevel)

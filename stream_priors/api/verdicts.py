@@ -1,0 +1,86 @@
+"""What `compare` and `check` give back to Python users."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from stream_priors.api.result import Shown
+from stream_priors.model.counts import Key, Label
+from stream_priors.render.check import CheckReport
+from stream_priors.render.comparison import ComparisonReport, change_columns
+from stream_priors.results.check import Verdict
+from stream_priors.results.compare import Changes, Drift, GroupChanges
+
+
+class Change(NamedTuple):
+    """One class, or the missing rows, before and after."""
+
+    label: Label | None  # None for the missing rows
+    baseline_count: int
+    current_count: int
+    baseline_share: float | None  # None where there were no rows to take a share of
+    current_share: float | None
+    status: Literal["new", "vanished"] | None
+    p_value: float  # an upper bound
+    drifted: bool
+
+
+class GroupDrift(NamedTuple):
+    key: Key
+    drifted: bool
+    missing: Change
+    classes: list[Change]
+
+
+class Comparison(Shown):
+    """How the shares moved. Each entry of `classes`, `missing`, `groups` and `each` has its `drifted`."""
+
+    def __init__(self, drift: Drift) -> None:
+        self._drift, self._report = drift, ComparisonReport(drift)
+        self.drifted, self.warnings = drift.drifted, list(drift.warnings)
+        self.psi, self.js_distance, self.l_infinity = drift.distances.values()
+        self.new_groups, self.vanished_groups = drift.new_groups, drift.vanished_groups
+
+    def _objects(self, pairs: GroupChanges) -> list[GroupDrift]:
+        def changes(labels: list[Label | None], own: Changes) -> list[Change]:
+            return list(map(Change, labels, *(column.to_list() for column in change_columns(own).values())))
+
+        classes = changes([self._drift.table.labels[at] for at in pairs.classes], pairs.shares)
+        missing = changes([None] * len(pairs.drifted), pairs.missing)
+        return [
+            GroupDrift(pairs.key(at), bool(pairs.drifted[at]), missing[at], classes[start:end])
+            for at, (start, end) in enumerate(pairwise(pairs.starts))
+        ]
+
+    @cached_property
+    def _overall(self) -> GroupDrift:
+        return self._objects(self._drift.overall)[0]
+
+    @property
+    def classes(self) -> list[Change]:
+        return self._overall.classes
+
+    @property
+    def missing(self) -> Change:
+        return self._overall.missing
+
+    @cached_property
+    def groups(self) -> list[GroupDrift]:
+        """Those that both results have."""
+        return self._objects(self._drift.groups)
+
+    @cached_property
+    def each(self) -> list[GroupDrift]:
+        """Each value of the key that `each=` named."""
+        return self._objects(self._drift.each)
+
+
+class Check(Shown):
+    """Whether a result has kept its contract. Each breach has `rule`, `key`, `label`, `status`, `value` and `limit`."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self._report = CheckReport(verdict)
+        self.passed, self.breaches = not verdict.breaches, verdict.breaches
+
+    def __bool__(self) -> bool:
+        return self.passed

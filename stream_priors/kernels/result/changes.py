@@ -1,0 +1,186 @@
+"""The drift tests of docs/method.md, for columns of counts. Each reads its arguments and returns new arrays."""
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import NAN, exp, log, log1p, sqrt
+from cython.cimports.stream_priors.kernels.base.bits import F64View, I64View, U32View, i64, u128
+
+from stream_priors.kernels.result.collate import zeros
+
+RARE = cython.declare(cython.double, 400)  # rows expected on the smaller side; a commoner class can speak for itself
+FEWEST_RARE = cython.declare(i64, 10)  # classes that are worth testing together
+TILTS = cython.declare(cython.double[3], [0.05, 0.2, 0.5])  # the values of t that Chernoff's bound is tried at
+
+
+def pair_classes(starts: I64View, classes: U32View, befores: U32View, afters: U32View) -> Any:
+    """For pairs of groups, the classes that either has: where each pair starts, and each class's place in both.
+
+    A class that a group lacks has the place after the last.
+    """
+    most: i64 = 0
+    for pair in range(len(befores)):
+        most += starts[befores[pair] + 1] - starts[befores[pair]] + starts[afters[pair] + 1] - starts[afters[pair]]
+    result = zeros("q", len(befores) + 1), zeros("I", most), zeros("I", most), zeros("I", most)
+    pair_starts: I64View = result[0]
+    paired: U32View = result[1]
+    before_places: U32View = result[2]
+    after_places: U32View = result[3]
+    size: i64 = 0
+    absent: i64 = len(classes)
+    for pair in range(len(befores)):
+        i, i_end, j, j_end = (
+            starts[befores[pair]],
+            starts[befores[pair] + 1],
+            starts[afters[pair]],
+            starts[afters[pair] + 1],
+        )
+        while i < i_end or j < j_end:
+            in_before: cython.bint = j == j_end or (i < i_end and classes[i] <= classes[j])
+            in_after: cython.bint = i == i_end or (j < j_end and classes[j] <= classes[i])
+            paired[size] = classes[i if in_before else j]
+            before_places[size], after_places[size] = i if in_before else absent, j if in_after else absent
+            i, j, size = i + in_before, j + in_after, size + 1
+        pair_starts[pair + 1] = size
+    return result[0], *[column[:size] for column in result[1:]]
+
+
+def minus(wholes: I64View, parts: I64View) -> Any:
+    result = zeros("q", len(wholes))
+    rests: I64View = result
+    for i in range(len(wholes)):
+        rests[i] = wholes[i] - parts[i]
+    return result
+
+
+class DriftTest:
+    """Judges a of A rows before against b of B now."""
+
+    def __init__(self, ratio: float, difference: float) -> None:
+        self.ratio, self.difference = ratio, difference
+
+    def is_large(self, a: i64, b: i64, total_a: i64, total_b: i64) -> cython.bint:
+        # Whole numbers, divided once, keep a change of exactly the threshold on the right side of it.
+        one, other = cython.cast(u128, a) * total_b, cython.cast(u128, b) * total_a
+        low, high = min(one, other), max(one, other)
+        return low < high and (
+            not low
+            or quotient(high, low) >= self.ratio
+            or quotient(high - low, cython.cast(u128, total_a) * total_b) >= self.difference
+        )
+
+    def each(self, a: I64View, b: I64View, total_a: I64View, total_b: I64View, significance: cython.double) -> Any:
+        """Each bound on a p-value, and 1 where the change is both large and significant."""
+        result = zeros("d", len(a)), zeros("I", len(a))
+        p_values: F64View = result[0]
+        drifted: U32View = result[1]
+        for i in range(len(a)):
+            p_values[i] = min(2 * exp(-surprise(a[i], b[i], total_a[i], total_b[i])), 1.0)
+            drifted[i] = p_values[i] <= significance and self.is_large(a[i], b[i], total_a[i], total_b[i])
+        return result
+
+    def together(
+        self,
+        starts: I64View,
+        a: I64View,
+        b: I64View,
+        total_a: I64View,
+        total_b: I64View,
+        rows_a: I64View,
+        rows_b: I64View,
+    ) -> Any:
+        """For each group, minus the log of a bound on the chance of its rare classes' large changes; NaN for too few.
+
+        A class whose N is not its group's, as it has missing cells of its own, is left out.
+        """
+        result = zeros("d", len(starts) - 1)
+        evidence: F64View = result
+        for group in range(len(evidence)):
+            small, large = min(rows_a[group], rows_b[group]), max(rows_a[group], rows_b[group])
+            share = small / (cython.cast(cython.double, small) + large)
+            rare: i64 = 0
+            squares: cython.double = 0
+            for i in range(starts[group], starts[group + 1]):
+                expected = share * a[i] + share * b[i]
+                if 0 < expected <= RARE and total_a[i] == rows_a[group] and total_b[i] == rows_b[group]:
+                    excess = (a[i] if rows_a[group] == small else b[i]) - expected
+                    rare, squares = rare + 1, squares + excess * excess / (expected * (1 - share))
+            evidence[group] = NAN if rare < FEWEST_RARE else 0
+            if rare < FEWEST_RARE or squares < rare + 3 * sqrt(2.0 * rare):  # as usual as can be
+                continue
+            seen: cython.double = 0
+            sizes: dict[int, int] = {}
+            for i in range(starts[group], starts[group + 1]):
+                expected = share * a[i] + share * b[i]
+                if 0 < expected <= RARE and total_a[i] == rows_a[group] and total_b[i] == rows_b[group]:
+                    seen += self.score(a[i], b[i], total_a[i], total_b[i])
+                    sizes[a[i] + b[i]] = sizes.get(a[i] + b[i], 0) + 1
+            evidence[group] = self.chernoff(seen, sizes, small, large)
+        return result
+
+    def chernoff(self, seen: cython.double, sizes: Any, total_a: i64, total_b: i64) -> cython.double:
+        """`sizes` says how many classes have each number of rows. The first side is the smaller."""
+        share = total_a / (cython.cast(cython.double, total_a) + total_b)
+        bounds, moments = cython.declare(cython.double[3]), cython.declare(cython.double[3])
+        for t in range(3):
+            bounds[t] = TILTS[t] * seen
+        rows: i64
+        times: i64
+        for rows, times in sizes.items():
+            moments[0] = moments[1] = moments[2] = 0
+            log_chance = rows * log1p(-share)
+            for count in range(rows + 1):
+                score = self.score(count, rows - count, total_a, total_b)
+                for t in range(3):
+                    moments[t] += exp(log_chance + TILTS[t] * score)
+                if count == rows or (count > rows * share and log_chance < -80):
+                    break
+                log_chance += log((rows - count) / (count + 1.0) * share / (1 - share))
+            for t in range(3):
+                bounds[t] -= times * log(moments[t])
+        # The classes are independent but for their fixed sum, which is at least this likely.
+        return max(max(bounds[0], bounds[1], bounds[2]) - log(1 + 3 * sqrt(total_a * (1 - share))), 0.0)
+
+    def score(self, a: i64, b: i64, total_a: i64, total_b: i64) -> cython.double:
+        return surprise(a, b, total_a, total_b) if self.is_large(a, b, total_a, total_b) else 0
+
+
+def surprise(a: cython.double, b: cython.double, total_a: cython.double, total_b: cython.double) -> cython.double:
+    """The exponent of Chernoff's bound. With no change, each row falls on a side in proportion to its total."""
+    if not total_a or not total_b:
+        return 0
+    rate = (a + b) / (total_a + total_b)
+    return max((a * log(a / (rate * total_a)) if a else 0) + (b * log(b / (rate * total_b)) if b else 0), 0.0)
+
+
+def quotient(top: u128, bottom: u128) -> cython.double:
+    return cython.cast(cython.double, top) / cython.cast(cython.double, bottom)
+
+
+def shares_and_status(a: I64View, b: I64View, total_a: I64View, total_b: I64View) -> Any:
+    """Both shares, NaN where there were no rows; and 1 for what is new, 2 for what has vanished."""
+    result = zeros("d", len(a)), zeros("d", len(a)), zeros("I", len(a))
+    before: F64View = result[0]
+    after: F64View = result[1]
+    status: U32View = result[2]
+    for i in range(len(a)):
+        before[i] = a[i] / cython.cast(cython.double, total_a[i])
+        after[i] = b[i] / cython.cast(cython.double, total_b[i])
+        status[i] = 1 if b[i] and not a[i] else 2 if a[i] and not b[i] else 0
+    return result
+
+
+def distances(a: I64View, b: I64View, total_a: I64View, total_b: I64View, multi_label: cython.bint) -> Any:
+    """PSI, the Jensen-Shannon distance and L-infinity. For multi-label they run over each label's yes and no."""
+    psi: cython.double = 0
+    divergence: cython.double = 0
+    largest: cython.double = 0
+    for i in range(len(a)):
+        for is_no in range(1 + multi_label if total_a[i] and total_b[i] else 0):
+            p = (total_a[i] - a[i] if is_no else a[i]) / cython.cast(cython.double, total_a[i])
+            q = (total_b[i] - b[i] if is_no else b[i]) / cython.cast(cython.double, total_b[i])
+            half_a_row = 0.5 / max(total_a[i], total_b[i])  # stands in for a share of 0, whose PSI is infinite
+            psi += (max(q, half_a_row) - max(p, half_a_row)) * log(max(q, half_a_row) / max(p, half_a_row))
+            divergence += surprise(p, q, 1, 1) / 2
+            largest = max(largest, p - q, q - p)
+    return psi, sqrt(divergence), largest

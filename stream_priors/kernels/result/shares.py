@@ -1,0 +1,68 @@
+"""The formulas of docs/method.md, for a column of classes at a time. NaN stands for a value that does not exist."""
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import INFINITY, NAN, sqrt
+from cython.cimports.stream_priors.kernels.base.bits import F64View, I64View, i64
+
+from stream_priors.kernels.result.collate import zeros
+
+EXACT = cython.declare(cython.double, 2.0**53)  # a double holds every whole number below it
+
+
+def priors_and_weights(masses: Any, totals: Any, sizes: I64View, alpha: Any, multi_label: cython.bint) -> Any:
+    """Each class's prior, and its class weight or positive weight, from its N_k, N and K.
+
+    N_k and N are both arrays of counts or both of weights.
+    """
+    result = zeros("d", len(sizes)), zeros("d", len(sizes))
+    priors: F64View = result[0]
+    balances: F64View = result[1]
+    parts: F64View = as_doubles(masses)
+    wholes: F64View = as_doubles(totals)
+    added: cython.double = alpha
+    for i in range(len(sizes)):
+        part, whole = parts[i], wholes[i]
+        outcomes: i64 = 2 if multi_label else sizes[i]
+        smoothed = whole + added * outcomes
+        if smoothed < EXACT:
+            priors[i] = (part + added) / smoothed if smoothed else NAN
+        else:  # Python divides whole numbers of any size with one rounding
+            priors[i] = (masses[i] + alpha) / (totals[i] + alpha * outcomes)
+        if part > whole:  # sums of weights can round past their total
+            priors[i] = 1
+        balance = max(whole - part, 0.0) / part if multi_label else whole / (sizes[i] * part)
+        balances[i] = balance if part and balance < INFINITY else NAN
+    return result
+
+
+def wilson(counts: I64View, totals: I64View, z: cython.double) -> Any:
+    """The ends of the Wilson score interval of each count over its total."""
+    result = zeros("d", len(counts)), zeros("d", len(counts))
+    lowers: F64View = result[0]
+    uppers: F64View = result[1]
+    square = z * z
+    for i in range(len(counts)):
+        count: cython.double = counts[i]
+        total: cython.double = totals[i]
+        centre, spread = count + square / 2, z * sqrt(count * (totals[i] - counts[i]) / total + square / 4)
+        share: cython.double = count / total
+        if total >= EXACT:
+            share = cython.cast(object, counts[i]) / cython.cast(object, totals[i])
+        lower, upper = (centre - spread) / (total + square), (centre + spread) / (total + square)
+        # Rounding can leave the share just outside its own interval, or an end just outside 0 to 1.
+        lowers[i] = lower if 0 < lower < share else share if total else NAN
+        uppers[i] = share if upper < share else upper if upper < 1 else 1.0 if total else NAN
+    return result
+
+
+def as_doubles(numbers: Any) -> Any:
+    if numbers.typecode == "d":
+        return numbers
+    result = zeros("d", len(numbers))
+    integers: I64View = numbers
+    doubles: F64View = result
+    for i in range(len(integers)):
+        doubles[i] = integers[i]
+    return result

@@ -1,0 +1,95 @@
+"""Holds an estimate to a contract, and lists every breach."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
+
+from stream_priors.errors import DataError, UsageError
+from stream_priors.kernels.result.collate import owners
+from stream_priors.model.counts import GroupCounts, Key, Label, Table
+from stream_priors.results.class_order import all_listed
+from stream_priors.results.compare import common_groups
+from stream_priors.results.entries import filled
+from stream_priors.results.estimate import Estimate
+from stream_priors.results.merge import MOST_PAIRS, Named, tables_of
+from stream_priors.results.regroup import SIDE, regroup
+from stream_priors.rules import option_checks as check
+from stream_priors.rules.options import Option, checked, flag, options_of
+
+
+class CheckKeywords(TypedDict, total=False):
+    """the contract"""
+
+    min_count: Annotated[int | None, Option("N", check.whole, "every class has N rows, overall and in every group")]
+    min_prior: Annotated[float | None, Option("P", check.between(0, 1), "and a prior of P or more")]
+    max_missing: Annotated[
+        float | None, Option("SHARE", check.between(0, 1), "at most this share of rows lack a label, there too")
+    ]
+    same_classes: Annotated[Any, Option("BASELINE", check.as_given, "no class is new or gone since this result")]
+    same_groups: Annotated[Any, Option("BASELINE", check.as_given, "no group is new or gone since this result")]
+
+
+class Breach(NamedTuple):
+    rule: str  # the keyword
+    key: Key | None  # of the group; None for all rows
+    label: Label | None  # None where it is not about one class
+    status: str | None = None  # "new" or "gone"
+    value: float | None = None  # the count, prior or share
+    limit: float | None = None
+
+
+class Verdict(NamedTuple):
+    """A check as plain values."""
+
+    table: Table
+    rules: Sequence[str]
+    breaches: list[Breach]
+    warnings: Sequence[str] = ()
+
+
+def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack[CheckKeywords]) -> Verdict:
+    """`load` reads a baseline."""
+    rules = checked(options_of(CheckKeywords), keywords)
+    if not rules:
+        raise UsageError(f"give at least one of {', '.join(map(flag, options_of(CheckKeywords)))}")
+    table = groups = part.estimate.table
+    if "min_count" in rules or "min_prior" in rules:
+        groups = table._replace(groups=all_listed(table.groups, len(table.labels), MOST_PAIRS))
+    breaches = [*short_of(part.estimate, table.overall, rules), *short_of(part.estimate, groups.groups, rules)]
+    if "same_classes" in rules:
+        both = regroup(tables_of([load(rules["same_classes"]), part]), (SIDE,))
+        counts = filled(both.groups, len(both.labels)).counts
+        for label, before, after in zip(both.labels, counts, counts[len(both.labels) :], strict=False):
+            if bool(before) != bool(after):
+                breaches.append(Breach("same_classes", None, label, "new" if after else "gone"))
+    if "same_groups" in rules:
+        baseline = load(rules["same_groups"])
+        by = tuple(key for key in table.by if key in baseline.estimate.table.by)
+        if not by:
+            raise DataError(f"{baseline.name} and {part.name} have no group key in common; estimate both with --by")
+        _, gone, new = common_groups(regroup(tables_of([baseline, part]), (*by, SIDE)))
+        for status, keys in ("new", new), ("gone", gone):
+            breaches += [Breach("same_groups", key, None, status) for key in keys]
+    return Verdict(table, list(rules), breaches)
+
+
+def short_of(estimate: Estimate, groups: GroupCounts, rules: dict[str, Any]) -> Iterator[Breach]:
+    def breach(rule: str, group: int, at: int | None, found: float | None) -> Breach:
+        key = table.key(group) if groups.keys else None
+        return Breach(rule, key, None if at is None else table.labels[groups.classes[at]], None, found, rules[rule])
+
+    table, fields, of_class = estimate.table, estimate.fields(groups), owners(groups.starts)
+    for rule, field in ("min_count", "count"), ("min_prior", "prior"):
+        if limit := rules.get(rule):
+            values = fields[field].to_list()
+            for at in compress(range(len(values)), [(value or 0) < limit for value in values]):
+                yield breach(rule, of_class[at], at, values[at])
+            if not table.labels:  # or else an empty result would pass
+                yield from (breach(rule, group, None, 0) for group in range(groups.size))
+    if (limit := rules.get("max_missing")) is not None:
+        for group, missing in enumerate(groups.missing):
+            if missing and missing / groups.rows(group) > limit:
+                yield breach("max_missing", group, None, missing / groups.rows(group))
+        for at, cells in enumerate(groups.class_missing or ()):
+            if cells and (share := (cells + groups.missing[of_class[at]]) / groups.rows(of_class[at])) > limit:
+                yield breach("max_missing", of_class[at], at, share)

@@ -1,0 +1,46 @@
+"""Class weights in the form that a loss function takes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_priors.errors import UsageError
+from stream_priors.results.estimate import Estimate
+from stream_priors.rules.option_checks import between, one_of, whole
+
+SCHEMES = "balanced", "effective", "median"
+LONGEST = 1 << 28
+
+
+def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None) -> NDArray[np.float64]:
+    table = estimate.table
+    one_of(SCHEMES)("scheme", scheme)
+    masses = np.asarray(table.overall.masses, np.float64)
+    seen = masses > 0
+    weights = np.zeros(len(masses))
+    if scheme == "balanced" and table.multi_label:
+        weights = np.array([weight or 0.0 for weight in estimate.fields(table.overall)["pos_weight"].to_list()])
+    elif seen.any():
+        with np.errstate(all="ignore"):  # a sum of sample weights can be too small to divide by
+            weights[seen] = of_seen(masses[seen], scheme, beta)
+    weights = np.nan_to_num(weights)
+
+    ids: list[int] = table.labels  # type: ignore[assignment]
+    if table.label_type != "integer" or min(ids, default=0) < 0:
+        if size not in (None, len(weights)):
+            raise UsageError(f"size applies to labels that are integers from 0 up; these are {len(weights):,} others")
+        return weights
+    needed = max(ids, default=-1) + 1
+    if needed > LONGEST:
+        raise UsageError(f"the label {needed - 1:,} is too large to be a position in a vector; use class_weight")
+    vector = np.zeros(needed if size is None else whole("size", size, needed, LONGEST))
+    vector[ids] = weights
+    return vector
+
+
+def of_seen(masses: NDArray[np.float64], scheme: str, beta: float) -> NDArray[np.float64]:
+    if scheme != "effective":
+        return np.asarray((masses.mean() if scheme == "balanced" else np.median(masses)) / masses)
+    if (beta := between(0, 1)("beta", beta)) == 1:
+        raise UsageError("beta must be below 1")
+    inverse = 1 / -np.expm1(masses * np.log(beta))  # the factor 1 - beta cancels
+    return np.asarray(inverse / inverse.mean())
