@@ -30,7 +30,7 @@ class Condition(NamedTuple):
 
 class CsvOptions(NamedTuple):
     delimiter: str | None = None  # None to find it
-    quote: str = '"'  # empty for none
+    quote: str | None = None  # empty for none, None to find it
     no_header: bool = False
     encoding: str = "utf-8"  # as `codecs.lookup` names it
     decimal: str | None = None  # "." or ","

@@ -1,12 +1,13 @@
 """What passes between the scan and the readers. All of it is small and picklable."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.request import Request
+from stream_priors.readers.text.start import refuse_pointer
 from stream_priors.rules.totals import KeyTypes
 from stream_priors.sources import open_bytes
 
@@ -59,10 +60,11 @@ class SplitPlan(Protocol):
     """A file's splits, which can be read anywhere, and the way to put their results together, in order."""
 
     @property
-    def splits(self) -> Sequence[Callable[[], Any]]: ...
+    def splits(self) -> Sequence[Callable[[], Any]]:
+        """`fold` may replace those that it no longer needs, so each is best taken only when its turn comes."""
 
-    def fold(self, piece: Any) -> Callable[[], Any] | None:
-        """Takes the next split's result, or else returns what to read in its place."""
+    def fold(self, piece: Any) -> Iterable[Callable[[], Any]] | None:
+        """Takes the next result. It may return more to read, whose results it wants before the next split's."""
 
     def finish(self) -> FileCounts: ...
 
@@ -92,13 +94,15 @@ class opened:
     """A file's bytes. That it changed explains any other fault, so that error comes first."""
 
     def __init__(self, file: DataFile) -> None:
-        self.source = open_bytes(file)
+        self.file, self.source = file, open_bytes(file)
 
     def __enter__(self) -> OpenFile:
         return self.source
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
             self.source.check_unchanged()
+            if isinstance(error, DataError):
+                refuse_pointer(self.source, self.file.size)
         finally:
             self.source.close()

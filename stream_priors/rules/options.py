@@ -149,7 +149,8 @@ def make_options(label: Name | None, **keywords: Unpack[Keywords]) -> Options:
     if "weight" in values and "count_column" in values:
         raise UsageError("give --weight (sample weights) or --count (aggregated rows), not both")
     csv = CsvOptions(**fields_of(CsvOptions))
-    if csv.delimiter is not None and csv.delimiter in (csv.quote, csv.escape):
-        raise UsageError("--delimiter cannot be the same character as --quote or --escape")
+    quote = '"' if csv.quote is None else csv.quote
+    if csv.delimiter in (quote, csv.escape or "") or csv.comment in (quote, csv.escape or "", csv.delimiter or ""):
+        raise UsageError("--delimiter and --comment cannot be the same character as each other, --quote or --escape")
     name = ",".join(values["label_columns"]) if label is None else check.column("--label", label)
     return Options(ReadSpec(name, csv=csv, **fields_of(ReadSpec)), **fields_of(Options))

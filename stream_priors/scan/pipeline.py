@@ -14,7 +14,7 @@ from stream_priors.model.files import DataFile
 from stream_priors.readers import open_files
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, ScanControl, SplitPlan, naming
-from stream_priors.scan.executors import Workers, wait
+from stream_priors.scan.executors import Workers
 
 Progress = Callable[[int, int], None]  # takes the bytes done and the bytes in all, 0 if unknown
 
@@ -63,9 +63,14 @@ class Pipeline:
 
     def fold(self, step: Step, plan: SplitPlan, piece: Any) -> FileCounts | None:
         with naming(step.file.path):
-            while again := plan.fold(piece):
-                piece = wait(self.counters.runner.submit(again), self.poll)
+            self.fold_piece(plan, piece)
             return plan.finish() if step.is_last else None
+
+    def fold_piece(self, plan: SplitPlan, piece: Any) -> None:
+        if more := plan.fold(piece):
+            with closing(self.counters.in_order(((None, task) for task in more), self.poll)) as pieces:
+                for _, later in pieces:
+                    self.fold_piece(plan, later)
 
     def batches(
         self, files: Sequence[tuple[DataFile, Request]], total: int

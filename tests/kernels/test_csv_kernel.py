@@ -47,7 +47,7 @@ def test_the_kernel_agrees_with_the_csv_module_wherever_splits_fall(
     tiny_splits, tmp_path, monkeypatch, file, threads, lead_in, joint, packed
 ):
     text, delimiter = file
-    monkeypatch.setattr("stream_priors.readers.csv.reader.LEAD_IN", lead_in)
+    monkeypatch.setattr("stream_priors.readers.csv.splits.LEAD_IN", lead_in)
     path = tmp_path / "t.csv"
     path.write_bytes(gzip.compress(text.encode()) if packed and threads == 2 else text.encode())
     rows = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter)

@@ -1,10 +1,11 @@
 cimport cython
-from stream_priors.kernels.base.bits cimport Bytes, Span, Spans, U8s, U32s, i64, span_of, u8
+from stream_priors.kernels.base.bits cimport Bytes, Span, Spans, U8s, U32s, i64, span_of
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.count.column cimport Column
+from stream_priors.kernels.csv.names cimport Names
 from stream_priors.kernels.csv.separators cimport Separators
 
-cdef bint is_blank(Bytes at, Bytes end, u8 delimiter) noexcept nogil
+cdef bint holds_data(Bytes row, Bytes end, Separators dialect) noexcept nogil
 cdef Span cleaned(Span cell, Separators dialect, U8s scratch) noexcept nogil
 
 cdef inline Span cell_at(Bytes data, U32s bounds, i64 cell) noexcept nogil:
@@ -15,8 +16,10 @@ cdef class CsvColumn(Column):
     cdef Separators separators
     cdef i64 position
     cdef bint lazy
+    cdef Names nulls
     cdef Bytes data
     cdef U32s first_cells
     cdef i64 left
     cdef Buffer span_memory, scratch
     cdef int load(self, Bytes data, U32s first_cells, i64 rows) noexcept nogil
+    cdef Span value_of(self, Span raw, U8s scratch) noexcept nogil

@@ -12,6 +12,8 @@ cdef class Chunks:
     cdef i64 size  # of the chunk's whole rows
     cdef readonly i64 offset, lines  # before the chunk
     cdef i64 own_lines
+    cdef bint follows_backslash
     cdef bint advance(self, i64 stop, i64 longest_row) except -1 nogil
-    cdef int cut(self, i64 scanned, i64 stop) noexcept nogil
+    cdef int cut(self, i64 stop) noexcept nogil
     cdef i64 line_of(self, i64 cell) noexcept nogil
+    cdef int refuse_row(self, i64 cell, str reason) except -1

@@ -10,8 +10,20 @@ from stream_priors.model.files import OpenFile
 
 CHUNK = cython.declare(i64, 16 << 10)
 LONGEST_ROW = 64 << 20
-UNCLOSED = "a quote is never closed. If quotes are ordinary characters in this file, pass --quote ''"
-TOO_LONG = "a row is over the limit of 64 MiB. Is a quote left open? If quotes are ordinary characters, pass --quote ''"
+LONGEST_EXCERPT = cython.declare(i64, 64 << 10)
+UNCLOSED = "a quote is never closed"
+TEXT_AFTER_QUOTE = "a quoted cell has text after its closing quote"
+ENDS_IN_ESCAPE = "the last line ends in an escape"
+TOO_LONG = "a row is over the limit of 64 MiB, or a quote is left open"
+
+
+class MalformedRow(RowError):
+    """A row that does not fit the dialect in which the file is being read."""
+
+    def __init__(self, reason: str, offset: int, excerpt: bytes = b"", follows_backslash: bool = False) -> None:
+        super().__init__(reason, offset)
+        self.excerpt = excerpt  # from the start of a row of the wrong width; empty if the fault is in its quotes
+        self.follows_backslash = follows_backslash  # whether the line before ends in one
 
 
 class Chunks:
@@ -21,6 +33,7 @@ class Chunks:
     def advance(self, stop: i64, longest_row: i64) -> cython.bint:
         """Moves to the next rows that start before `stop`, if there are any, and finds their separators."""
         self.offset, self.lines = self.offset + self.size, self.lines + self.own_lines
+        self.follows_backslash = self.size >= 2 and self.data[self.size - 2] == 92
         self.size = self.own_lines = 0
         wanted: i64 = CHUNK
         while self.offset < stop:
@@ -30,21 +43,25 @@ class Chunks:
             if held == 0:
                 break
             self.data, scanned = self.window.pointer(self.offset), min(held, wanted)
+            if held <= wanted and self.data[held - 1] == 26:  # Ctrl-Z, with which DOS programs end a file
+                self.data[held - 1] = 10
             if held <= wanted and self.data[held - 1] != 10:
                 self.data[held], scanned = 10, held + 1  # the last line end, written into the window's padding
             self.separators.find(self.data, scanned)
             if self.separators.rows:
-                self.cut(scanned, stop - self.offset)
+                self.cut(stop - self.offset)
                 self.size = min(self.size, held)
                 return True
+            if self.separators.scanned < scanned:
+                raise MalformedRow(TEXT_AFTER_QUOTE, self.lines)
             if held <= wanted:
-                raise RowError(UNCLOSED, self.lines)
+                raise MalformedRow(UNCLOSED if self.separators.in_quotes else ENDS_IN_ESCAPE, self.lines)
             if wanted > longest_row:
-                raise RowError(TOO_LONG, self.lines)
+                raise MalformedRow(TOO_LONG, self.lines)
             wanted = min(2 * wanted, longest_row + 2)  # with room for a CRLF
         return False
 
-    def cut(self, scanned: i64, stop: i64) -> cython.int:
+    def cut(self, stop: i64) -> cython.int:
         """Drops the cells after the last whole row, and the rows that start at or after `stop`."""
         bounds, delimiter = self.separators.bounds, self.separators.delimiter
         cells = self.separators.cells
@@ -57,16 +74,23 @@ class Chunks:
                 self.separators.rows -= 1
             cell -= 1
         self.separators.cells, self.size = cells, bounds[cells]
-        self.own_lines = self.separators.lines - count_lines(self.data + self.size, self.data + scanned)
+        self.own_lines = self.separators.lines - count_lines(self.data + self.size, self.data + self.separators.scanned)
         return 0
 
     def line_of(self, cell: i64) -> i64:
         """How many lines there are before the one that a cell starts on."""
         return self.lines + count_lines(self.data, self.data + self.separators.bounds[cell])
 
+    def refuse_row(self, cell: i64, reason: str) -> cython.int:
+        start: i64 = self.separators.bounds[cell]
+        excerpt = self.data[start : min(self.size, start + LONGEST_EXCERPT)]
+        follows_backslash = self.data[start - 2] == 92 if start >= 2 else self.follows_backslash
+        raise MalformedRow(reason, self.line_of(cell), excerpt, follows_backslash)
+
     def skip_to(self, stop: i64, longest_row: i64) -> None:
         """Moves to the first row that starts at or after `stop`, and counts lines from there."""
+        self.separators.checks_quotes = False  # it may have begun inside a cell
         with cython.nogil:
             while self.advance(stop, longest_row):
                 pass
-        self.lines = 0
+        self.separators.checks_quotes, self.lines = True, 0

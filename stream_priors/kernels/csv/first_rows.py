@@ -3,12 +3,12 @@
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import copy_of, i64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.csv.cells import cell_at, cleaned, is_blank
+from cython.cimports.stream_priors.kernels.csv.cells import cell_at, cleaned, holds_data
 from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
 
 
 class FirstRows:
-    """Blank rows are left out, and so is a last row that has no line end."""
+    """Blank rows and comments are left out, and so is a last row that has no line end."""
 
     def __init__(self, sample: bytes, separators: Separators, most_rows: i64) -> None:
         self.sample, self.scratch, self.separators = Buffer(), Buffer(len(sample) + 1), separators
@@ -20,7 +20,7 @@ class FirstRows:
         first: i64 = 0
         for end in range(1, separators.cells + 1):
             if data[bounds[end] - 1] != separators.delimiter:
-                if not is_blank(data + bounds[first], data + bounds[end], separators.delimiter):
+                if holds_data(data + bounds[first], data + bounds[end], separators):
                     self.first_cells.append(first)
                     self.widths.append(end - first)
                     if len(self.widths) == most_rows:
@@ -33,6 +33,11 @@ class FirstRows:
     def cell(self, row: i64, position: i64) -> bytes:
         raw = cell_at(self.sample.u8s, self.separators.bounds, self.first_cells[row] + position)
         return copy_of(cleaned(raw, self.separators, self.scratch.u8s))
+
+    def column(self, position: i64, start: i64, stop: i64) -> list[bytes]:
+        """Of those rows from `start` to `stop` that reach so far."""
+        rows = range(start, min(stop, len(self.widths)))
+        return [self.cell(row, position) for row in rows if position < self.widths[row]]
 
     def raw_cell(self, row: i64, position: i64) -> bytes:
         return copy_of(cell_at(self.sample.u8s, self.separators.bounds, self.first_cells[row] + position))

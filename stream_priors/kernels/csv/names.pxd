@@ -8,4 +8,5 @@ cdef class Names:
     cdef i64 size
     cdef u64 lengths  # a bit for each length that a name has, modulo 64
     cdef bint has_at(self, i64 position, Span text) noexcept nogil
+    cdef bint has(self, Span text) noexcept nogil
     cdef i64 find(self, Span text) noexcept nogil

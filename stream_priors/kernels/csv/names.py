@@ -1,4 +1,4 @@
-"""The names in a CSV's header, for knowing a header that comes again among the data."""
+"""A few texts to know cells by: the names in a header, which may come again among the data, or spellings of null."""
 
 import cython
 from cython.cimports.libc.string import memcmp
@@ -29,6 +29,12 @@ class Names:
             return text.size == 0
         start, end = self.ends.i64s[position], self.ends.i64s[position + 1]
         return text.size == end - start and (start == end or memcmp(text.at, self.text.u8s + start, text.size) == 0)
+
+    def has(self, text: Span) -> cython.bint:
+        position: i64 = 0
+        while position < self.size and not self.has_at(position, text):
+            position += 1
+        return position < self.size
 
     def find(self, text: Span) -> i64:
         """One more than the position of a name, whatever its ASCII letters' case; 0 if there is none."""

@@ -21,8 +21,16 @@ cdef class Rows:
     cdef u8[256] suspect_starts
     cdef i64 regular  # how many of `first_cells` are known to be `width` apart
     cdef i64 count, counted_before, last_position, last_size
-    cdef readonly i64 bad_rows, repeated_headers
+    cdef u8 doubted_quote
+    cdef Separators unquoted
+    # What the rows so far have shown.
+    cdef i64 bad_rows, bad_lines, repeated_headers
+    cdef i64 blank_rows, last_blanks  # in a file of one column: before the last row, and after it
+    cdef i64 joined_line  # the first that quotes join to the next, or -1
+    cdef bint has_rows, needs_quotes
+    cdef bint has_seen_backslash  # only looked for if bad rows are skipped
     cdef int count_chunks(self, Counter counter, Objects columns, i64 size, i64 stop, i64 longest_row) except -1 nogil
+    cdef int end_blanks(self) noexcept nogil
     cdef int keep_last_row(self) except -1 nogil
     cdef bint list_regular(self) except -1 nogil
     cdef int list_each(self) except -1 nogil
@@ -30,4 +38,4 @@ cdef class Rows:
     cdef bint is_header(self, i64 first, i64 width) except -1 nogil
     cdef int refuse_other_headers(self, Coder labels) except -1 nogil
     cdef int text(self, i64 cell, Span* found, bint may_have_mark) except -1 nogil
-    cdef int refuse_runaway_quotes(self) except -1 nogil
+    cdef int judge_joined_lines(self, i64 bad_rows) except -1 nogil

@@ -1,38 +1,35 @@
 """Decides which rows of a CSV are data, and hands their cells to the counter."""
 
-from typing import Any
-
 import cython
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
-from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.base.bits import Span, Spans, i64, load, trimmed, u8, unlikely
+from cython.cimports.libc.string import memchr, memcmp
+from cython.cimports.stream_priors.kernels.base.bits import Span, Spans, i64, load, popcount, u8, u64, unlikely
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.counter import Counter, Objects
 from cython.cimports.stream_priors.kernels.count.roles import Coder
-from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn, cell_at, cleaned, is_blank
+from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn, cell_at, cleaned, holds_data
 from cython.cimports.stream_priors.kernels.csv.chunks import Chunks
 from cython.cimports.stream_priors.kernels.csv.names import Names
-from cython.cimports.stream_priors.kernels.csv.separators import count_lines
+from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
 
 from stream_priors.errors import RowError
+from stream_priors.model.csv_layout import CsvLayout
 
 # What a row that starts with some byte may be.
 BLANK = cython.declare(u8, 1)
 HEADER = cython.declare(u8, 2)
 
-RUNAWAY_QUOTE = (
-    "a cell starts with a quote that is not closed until a later row, in the middle of a cell."
-    " If quotes are ordinary characters in this file, pass --quote ''"
-)
 OTHER_HEADER = (
     "the row looks like the header, in another order or case. If files were joined, give them as separate sources"
 )
 
 
 class Rows:
-    def __init__(self, chunks: Chunks, layout: Any, skip_bad: cython.bint) -> None:
+    def __init__(self, chunks: Chunks, layout: CsvLayout, skip_bad: cython.bint, unquoted: Separators | None) -> None:
+        """`unquoted` is given if quotes that join lines may be plain characters."""
         self.chunks, self.separators, self.skip_bad = chunks, chunks.separators, skip_bad
-        self.bad_rows = self.repeated_headers = 0
+        self.unquoted, self.needs_quotes, self.joined_line = unquoted, unquoted is None, -1
+        self.doubted_quote = ord(layout.dialect.doubted_quote or "\0")
         self.width, self.fewest, self.most, self.fillable = layout.widths
         self.first_cells, self.scratch, self.last_text = Buffer(), Buffer(), Buffer(1)
         self.names = Names(layout.header if len(layout.header) > 1 else ())
@@ -46,6 +43,7 @@ class Rows:
         for byte in b" \t\r\n\xef":  # a row that starts so may be blank, or a header after a byte order mark
             self.suspect_starts[byte] |= BLANK
         self.suspect_starts[self.separators.delimiter] |= BLANK
+        self.suspect_starts[self.separators.comment or 10] |= BLANK
 
     def count_into(self, counter: Counter, columns: tuple[CsvColumn, ...], stop: i64, longest_row: i64) -> None:
         """Counts the rows that start before `stop`."""
@@ -63,18 +61,27 @@ class Rows:
         self.counted_before = -1
         while self.chunks.advance(stop, longest_row):
             self.first_cells.reserve(4 * self.separators.rows)
-            if self.chunks.own_lines > self.separators.rows and self.width > 1:
-                self.refuse_runaway_quotes()
+            bad_rows = self.bad_rows
             if not self.list_regular():
                 self.list_each()
+            if self.chunks.own_lines > self.separators.rows and not self.needs_quotes:
+                self.judge_joined_lines(self.bad_rows - bad_rows)
+            if self.skip_bad and not self.has_seen_backslash:
+                self.has_seen_backslash = memchr(self.chunks.data, 92, self.chunks.size) != cython.NULL
             for i in range(size):
                 cython.cast(CsvColumn, columns[i]).load(self.chunks.data, self.first_cells.u32s, self.count)
+            self.has_rows |= self.count > 0
             self.keep_last_row()
             self.counted_before = counter.rows
             counter.count_rows(self.count)
             self.counted_before = -1
             if self.names.size:
                 self.refuse_other_headers(counter.labels)
+        return 0
+
+    def end_blanks(self) -> cython.int:
+        """In a file of one column, blank lines are missing labels once a row has come after them."""
+        self.blank_rows, self.last_blanks = self.blank_rows + self.last_blanks, 0
         return 0
 
     def keep_last_row(self) -> cython.int:
@@ -87,8 +94,20 @@ class Rows:
                 break
         return 0
 
-    def last_row_start(self) -> tuple[int, bytes]:
-        return self.last_position, self.last_text.u8s[: self.last_size]
+    def findings(self) -> tuple[bool, bool, bool, int, int, int, int, int, int, tuple[int, bytes] | None]:
+        """As the fields of `Findings`, after the first."""
+        return (
+            self.separators.has_seen_quote,
+            self.has_seen_backslash,
+            self.needs_quotes,
+            self.joined_line,
+            self.bad_rows,
+            self.bad_lines,
+            self.repeated_headers,
+            self.blank_rows,
+            self.last_blanks,
+            (self.last_position, self.last_text.u8s[: self.last_size]) if self.has_rows else None,
+        )
 
     def list_regular(self) -> cython.bint:
         """The usual case: there is a line end after every `width` cells, and so, by their number, nowhere else."""
@@ -115,6 +134,7 @@ class Rows:
             for row in range(self.regular, rows):
                 first_cells[row] = row * width
             self.count, self.regular = rows, max(self.regular, rows)
+            self.end_blanks()
             return True
         self.regular = 0
         count: i64 = 0
@@ -128,6 +148,8 @@ class Rows:
             if not unlikely(suspect | has_spare_cell) or self.is_data(first, width):
                 first_cells[count] = first
                 count += 1
+                if width == 1:
+                    self.end_blanks()
         self.count = count
         return True
 
@@ -145,8 +167,11 @@ class Rows:
 
     def is_data(self, first: i64, width: i64) -> cython.bint:
         data, bounds = self.chunks.data, self.separators.bounds
-        if is_blank(data + bounds[first], data + bounds[first + width], self.separators.delimiter):
+        start, end = data + bounds[first], data + bounds[first + width]
+        if not holds_data(start, end, self.separators):
+            self.last_blanks += self.most == 1 and not self.separators.is_comment(start)
             return False
+        self.end_blanks()
         if self.names.size and self.is_header(first, width):
             self.repeated_headers += 1
             return False
@@ -158,9 +183,11 @@ class Rows:
         for cell in range(first + self.fillable, first + width if fits else 0):
             self.text(cell, cython.address(spare), False)
             fits &= spare.size == 0
-        if not fits and not self.skip_bad:
-            raise RowError(wrong_width(width, min(self.width, self.fillable)), self.chunks.line_of(first))
-        self.bad_rows += not fits
+        if not fits:
+            if not self.skip_bad or (self.doubted_quote and memchr(start, self.doubted_quote, end - start)):
+                with cython.gil:
+                    self.chunks.refuse_row(first, wrong_width(width, min(self.width, self.fillable)))
+            self.bad_rows, self.bad_lines = self.bad_rows + 1, self.bad_lines + count_lines(start, end)
         return fits
 
     def is_header(self, first: i64, width: i64) -> cython.bint:
@@ -183,13 +210,15 @@ class Rows:
         for row in range(self.count if self.is_wary else 0):
             first = self.first_cells.u32s[row]
             found: i64 = 0
-            positions: i64 = 0
+            seen: u64 = 0
             while found < min(self.names.size, self.fewest):
                 self.text(first + found, cython.address(text), found == 0)
-                if not self.names.find(text):
+                name = self.names.find(text)
+                if not name:
                     break
-                found, positions = found + 1, positions + self.names.find(text)
-            if found == self.names.size and 2 * positions == found * (found + 1):  # each name once, as good as surely
+                found += 1
+                seen |= cython.cast(u64, 1) << (name & 63)
+            if found == self.names.size and popcount(seen) == min(found, 64):  # each name once
                 raise RowError(OTHER_HEADER, self.chunks.line_of(first))
         return 0
 
@@ -201,24 +230,24 @@ class Rows:
         found[0] = cleaned(raw, self.separators, self.scratch.u8s)
         return 0
 
-    def refuse_runaway_quotes(self) -> cython.int:
-        """A cell that merely starts with a quote runs on to the next one, and would hide the rows in between."""
-        data, quote = self.chunks.data, self.separators.quote
-        for cell in range(self.separators.cells):
-            text = cell_at(data, self.separators.bounds, cell)
-            if text.size and text.at[0] == quote:
-                text.size -= text.at[text.size - 1] == 13
-                if unlikely(text.at[trimmed(text).size - 1] != quote) and count_lines(text.at, text.at + text.size):
-                    delimiters: i64 = 0
-                    for i in range(text.size):
-                        delimiters += text.at[i] == self.separators.delimiter
-                    if delimiters >= self.width - 1:
-                        raise RowError(RUNAWAY_QUOTE, self.chunks.line_of(cell))
+    def judge_joined_lines(self, bad_rows: i64) -> cython.int:
+        """Splits the chunk without quoting. More lines of the wrong width than `bad_rows` show that it needs it."""
+        data = self.chunks.data
+        self.unquoted.find(data, self.chunks.size)
+        if self.unquoted.rows == self.separators.rows:
+            return 0
+        bounds = self.unquoted.bounds
+        first: i64 = 0
+        for end in range(1, self.unquoted.cells + 1):
+            if data[bounds[end] - 1] != self.unquoted.delimiter:
+                if not self.fewest <= end - first <= self.most:
+                    bad_rows -= holds_data(data + bounds[first], data + bounds[end], self.unquoted)
+                if self.joined_line < 0 and bounds[end] != self.separators.bounds[end]:
+                    self.joined_line = self.chunks.line_of(first)
+                first = end
+        self.needs_quotes = bad_rows < 0
         return 0
 
 
 def wrong_width(found: int, expected: int) -> str:
-    cells = "1 cell" if found == 1 else f"{found} cells"
-    if expected == 1:
-        return f"the row has {cells}, not 1. If its separator is part of the label, pass another, as --delimiter tab"
-    return f"the row has {cells}, not {expected}. Mend it, or pass --skip-bad-rows to leave such rows out"
+    return f"the row has {found} {'cell' if found == 1 else 'cells'}, not {expected}"

@@ -7,10 +7,18 @@ from typing import NamedTuple
 from stream_priors.errors import DataError
 from stream_priors.kernels.csv.chunks import UNCLOSED
 from stream_priors.kernels.csv.first_rows import FirstRows
+from stream_priors.model.csv_layout import CsvLayout, Widths
 from stream_priors.readers.count_plan import refuse_shadowed
-from stream_priors.readers.csv.layout import CsvLayout, Widths
+from stream_priors.readers.csv.faults import NO_QUOTING
 from stream_priors.readers.csv.odd_rows import is_number, units_warnings
-from stream_priors.readers.csv.samples import HEADER_WITHIN, WITNESSES, Sample, ranked, usual_width
+from stream_priors.readers.csv.samples import (
+    HEADER_WITHIN,
+    WITNESSES,
+    Sample,
+    ranked,
+    refuse_quoted_column,
+    usual_width,
+)
 from stream_priors.readers.request import Request
 from stream_priors.rules.names import find_column, unknown_column
 
@@ -24,16 +32,25 @@ class Candidate(NamedTuple):
     is_shared: bool  # whether most of the rows after it fit it
 
     @property
-    def merit(self) -> tuple[bool, bool, int, int]:
+    def merit(self) -> tuple[bool, int, bool, int, int]:
         """A spreadsheet pads a title with empty cells, so the header is the row whose names reach further."""
-        return self.is_shared, len(self.cells) > 1, reach(self.cells), -self.row
+        return self.is_shared, len(self.positions), len(self.cells) > 1, reach(self.cells), -self.row
 
     def displaces(self, earlier: "Candidate") -> bool:
-        """Under a header whose last column has no name, a row of data reaches further too. Its numbers give it away."""
+        """Under a header whose last column has no name, a row of data can reach further too."""
         may_be_data = earlier.is_shared and earlier.widths.fewest <= len(self.cells) <= earlier.widths.most
-        if may_be_data and sum(map(bool, earlier.cells)) > 1 and any(map(is_number, self.cells)):
+        is_title = not may_be_data or (self.positions and not earlier.positions)
+        return self.merit > earlier.merit and bool(is_title or self.is_below_title(earlier))
+
+    def is_below_title(self, earlier: "Candidate") -> bool:
+        rows, named = self.sample.rows, reach(earlier.cells)
+        below = [rows.cells(row) for row in range(self.row + 1, min(self.row + 1 + WITNESSES, len(rows.widths)))]
+        if 2 * sum(reach(cells) > named for cells in below) < len(below):
             return False
-        return self.merit > earlier.merit
+        if sum(map(bool, earlier.cells)) == 1:
+            return True
+        is_apart = rows.extent(self.row - 1)[1] < rows.extent(self.row)[0]
+        return not any(map(is_number, self.cells)) and (is_apart or self.positions != earlier.positions)
 
 
 def best_header(samples: Sequence[Sample], request: Request) -> Candidate | None:
@@ -45,7 +62,7 @@ def best_header(samples: Sequence[Sample], request: Request) -> Candidate | None
                 continue
             if (best is None or found.displaces(best)) and not is_data(sample, row, found.cells):
                 best = found
-        if best and best.is_shared and reach(best.cells) == len(best.cells) > 1:
+        if best and best.is_shared and best.positions and reach(best.cells) == len(best.cells) > 1:
             break
         if best and best.is_shared and row >= best.row + WITNESSES:
             break
@@ -58,10 +75,23 @@ def candidate(sample: Sample, row: int, request: Request) -> Candidate | None:
     if positions is None:
         return None
     after = range(row + 1, min(row + 1 + WITNESSES, len(sample.rows.widths)))
+    if has_row_names(sample, cells, after) and not positions_in(tuple(sample.rows.cells(row + 1)), request):
+        cells, positions = [b"", *cells], tuple((name, at + (at >= 0)) for name, at in positions)
     widths = widths_of(sample.rows, cells, after)
     seen = sample.rows.widths[after.start : after.stop]
     fitting = sum(map(seen.count, range(widths.fewest, widths.most + 1)))
     return Candidate(sample, row, cells, positions, widths, 2 * fitting > len(after) or not (row or after))
+
+
+def has_row_names(sample: Sample, header: list[bytes], after: range) -> bool:
+    """R starts each row with a name of its own, and leaves that column out of the header."""
+    rows, width = sample.rows, len(header)
+    if not after or rows.widths[after.start : after.stop].count(width + 1) < len(after) or not header[-1]:
+        return False
+    if width == 1 and rows.raw_cell(after.start - 1, 0)[:1] != b'"':  # more likely, labels with the separator in them
+        return False
+    are_distinct = len(set(rows.column(0, after.start, after.stop))) == len(after)
+    return are_distinct and any(rows.column(width, after.start, after.stop))
 
 
 def names_of(cells: Sequence[bytes]) -> list[str]:
@@ -72,7 +102,7 @@ def names_of(cells: Sequence[bytes]) -> list[str]:
 def positions_in(cells: tuple[bytes, ...], request: Request) -> tuple[tuple[str, int], ...] | None:
     """A name that matches twice is at -1: that is an error only in the row that proves to be the header."""
     names, positions = names_of(cells), []
-    for name in request.columns:
+    for name in request.columns_among(names):
         try:
             at = find_column(name, names)
         except DataError:
@@ -120,7 +150,7 @@ def is_data(sample: Sample, row: int, cells: list[bytes]) -> bool:
 
 
 def layout_of(header: Candidate, request: Request) -> CsvLayout:
-    sample, cells, quote = header.sample, header.cells, request.spec.csv.quote.encode()
+    sample, cells, quote = header.sample, header.cells, header.sample.dialect.quote.encode()
     for name, at in header.positions:
         if at < 0:
             find_column(name, names_of(cells))
@@ -133,8 +163,26 @@ def layout_of(header: Candidate, request: Request) -> CsvLayout:
     warnings = units_warnings(sample.rows, header.row + 1, dict(header.positions).get(request.spec.label))
     notes = tuple(f"line {sample.line(sample.rows.extent(header.row + 1)[0]) + 1} {text}" for text in warnings)
     named = tuple(cells[: max(reach(cells), min(len(cells), 2))])
+    if header.positions:
+        if sample.dialect.doubted_quote:
+            refuse_quoted_column(sample, header.positions[0][1], header.row + 1)
+        named = () if has_names_as_values(header) else named
     start = sample.skipped + end
-    return CsvLayout(sample.delimiter, header.positions, header.widths, start, sample.line(end), named, starts, notes)
+    return CsvLayout(
+        sample.dialect, sample.delimiter, header.positions, header.widths, start, sample.line(end), named, starts, notes
+    )
+
+
+def has_names_as_values(header: Candidate) -> bool:
+    """Whether the columns' names are common labels too, as in votes or rankings, so that a row of them is data."""
+    rows, first, names = header.sample.rows, header.row + 1, sorted(map(bytes.lower, header.cells))
+    labels = rows.column(header.positions[0][1], first, first + WITNESSES)
+    if set(header.cells).isdisjoint(labels):
+        return False
+    others = [cells for row in range(first, first + len(labels)) if (cells := rows.cells(row)) != header.cells]
+    of_names = [cells for cells in others if set(cells[header.positions[0][1] :][:1]) & set(header.cells)]
+    plainly_data = sum(sorted(map(bytes.lower, cells)) != names for cells in of_names)
+    return 10 * plainly_data > len(others) or 2 * len(of_names) > max(len(others), 2)
 
 
 def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> DataError:
@@ -142,13 +190,16 @@ def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> Da
     sample = ranked(samples)[0][1]
     rows, width = sample.rows, usual_width(sample)[0]
     if not rows.widths:
-        return DataError(f"line 1: {UNCLOSED}")
+        return DataError(f"line 1: {UNCLOSED}. {NO_QUOTING}")
     top = [rows.cells(row) for row in range(len(rows.widths))][:HEADER_WITHIN]
     fitting = [cells for cells in top if abs(len(cells) - width) <= (width > 2)]
     header = max(fitting[:10] or top, key=lambda cells: min(reach(cells), width))
     names = names_of(header)
-    lacking = next((name for name in request.columns if find_column(name, names) is None), request.spec.label)
-    message = str(unknown_column(lacking, names))
+    lacking = next(
+        (name for name in request.columns_among(names) if find_column(name, names) is None), request.spec.label
+    )
+    error = unknown_column(lacking, names)
+    message = str(error)
     if late := next((row for row, cells in enumerate(top) if positions_in(tuple(cells), request)), None):
         line = sample.line(rows.extent(late)[0]) + 1
         message += f". Line {line} has that name, but follows a full row of its width;"
@@ -156,5 +207,5 @@ def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> Da
     elif any("\ufffd" in name or "\0" in name for name in names):
         message += ". The header is not UTF-8: pass --encoding, such as cp1252 or utf-16"
     elif is_whole and rows.in_quotes:
-        message += f". Also, {UNCLOSED}"
-    return DataError(message)
+        message += f". Also, {UNCLOSED}. {NO_QUOTING}"
+    return type(error)(message)

@@ -37,9 +37,9 @@ def units_warnings(rows: FirstRows, row: int, label: int | None) -> list[str]:
     return []
 
 
-def total_warnings(position: int, cell: bytes, label: int | None) -> list[str]:
+def total_warnings(position: int, cell: bytes, label: int | None) -> tuple[str, ...]:
     """For the first cell with text in the last row. The label rules see to a total in the label's own column."""
     text = cell.decode(errors="replace")
     if position == label or cell[:1].isdigit() or not is_total(text):
-        return []
-    return [f"the last row starts with {quoted(text)}, but is counted; if it is a total row, remove it"]
+        return ()
+    return (f"the last row starts with {quoted(text)}, but is counted; if it is a total row, remove it",)

@@ -4,26 +4,36 @@ from collections.abc import Callable, Sequence
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.csv.chunks import LONGEST_ROW, TOO_LONG, UNCLOSED
+from stream_priors.model.csv_layout import CsvLayout, Dialect, Widths
+from stream_priors.readers.csv.faults import NO_QUOTING
 from stream_priors.readers.csv.header import best_header, layout_of, no_header
-from stream_priors.readers.csv.layout import CsvLayout, Widths
-from stream_priors.readers.csv.samples import HEADER_WITHIN, WITNESSES, Sample, ranked, split_samples
+from stream_priors.readers.csv.samples import (
+    HEADER_WITHIN,
+    WITNESSES,
+    Sample,
+    ranked,
+    refuse_quoted_column,
+    split_samples,
+)
 from stream_priors.readers.request import Request
 from stream_priors.rules.names import quoted
 
 SAMPLES = 4 << 10, 32 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
 
 
-def find_layout(head: Callable[[int], bytes], request: Request, path: str) -> CsvLayout | None:
-    """`head` gives the file's first bytes. None if the file has no rows at all."""
+def find_layout(
+    start: bytes, head: Callable[[int], bytes], request: Request, path: str, dialect: Dialect
+) -> CsvLayout | None:
+    """`head` gives the file's first bytes, and `start` is the least of SAMPLES. None if the file has no rows at all."""
     for size in SAMPLES:
-        text = head(size)
+        text = start if size == SAMPLES[0] else head(size)
         is_whole, is_last = len(text) < size, len(text) < size or size == SAMPLES[-1]
-        samples = list(split_samples(text, is_whole, request, path))
+        samples = list(split_samples(text, is_whole, request, path, dialect))
         rows = max(len(sample.rows.widths) for sample in samples)
         if not rows and is_last:
             if is_whole and not samples[0].rows.in_quotes:
                 return None
-            raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}")
+            raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}. {NO_QUOTING}")
         if request.spec.csv.no_header:
             if rows >= WITNESSES or is_last:
                 return headless_layout(samples, request)
@@ -51,8 +61,12 @@ def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:
         raise DataError(
             f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}; pass --delimiter"
         )
-    for name in request.columns:
+    wanted = request.columns_among([str(position + 1) for position in range(width)])
+    for name in wanted:
         if not (name.isascii() and name.isdecimal() and len(name) < 10 and 1 <= int(name) <= width):
             raise DataError(f"with --no-header a column is a position from 1 to {width}, not {quoted(name)}")
-    positions = tuple((name, int(name) - 1) for name in request.columns)
-    return CsvLayout(sample.delimiter, positions, Widths(*[width] * 4), sample.skipped, sample.skipped_lines)
+    positions = tuple((name, int(name) - 1) for name in wanted)
+    widths = Widths(width, width, width, width)
+    if positions and sample.dialect.doubted_quote:
+        refuse_quoted_column(sample, positions[0][1], 0)
+    return CsvLayout(sample.dialect, sample.delimiter, positions, widths, sample.skipped, sample.skipped_lines)

@@ -1,28 +1,26 @@
 """The first bytes of a text file, which say how to read it, or that it is not text."""
 
-import re
-
 from stream_priors.errors import DataError
 from stream_priors.model.files import OpenFile
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 GIT_LFS_POINTER = b"version https://git-lfs."
 NOT_FETCHED = "it is a Git LFS pointer, not the data; fetch the file with 'git lfs pull'"
-OTHER_FORMATS = {  # by a pattern for their first bytes
-    GIT_LFS_POINTER: NOT_FETCHED,
-    rb"PAR1\x15": "it is Parquet, which cannot be read as text, compressed or from a pipe",
-    rb".{257}ustar(?:\0|  \0)": "it is a tar archive; unpack it, or pipe in its file with tar -xOf",
-    rb"PK\x03\x04|\x1f\x8b": "it is compressed twice; unpack it",
-    rb"7z\xbc\xaf|Rar!\x1a": "it is a 7-Zip or RAR archive; unpack it",
-    rb"\xd0\xcf\x11\xe0": "it is an Excel workbook; save it as CSV",
-    rb"\x04\x22\x4d\x18": "it is compressed with LZ4; unpack it, or pipe it in through lz4cat",
-    rb"\xff\x06\0\0sNaPpY": "it is compressed with Snappy; unpack it, or write it with gzip or zstd",
-    rb"\0[\0-\x08]..\0[\0-\x08]": "it is compressed with Hadoop's Snappy or LZ4; pipe it in through"
-    " hadoop fs -text, or write it with gzip or zstd",
-    rb"SEQ[\x04-\x06]": "it is a Hadoop SequenceFile; pipe it in through hadoop fs -text",
-    rb"\xff\xfe|\xfe\xff": "it is UTF-16; pass --encoding utf-16",
+OTHER_FORMATS = {  # by the ways in which they can start
+    (GIT_LFS_POINTER,): NOT_FETCHED,
+    (b"PAR1\x15",): "it is Parquet, which cannot be read as text, compressed or from a pipe",
+    (b"PK\x03\x04", b"\x1f\x8b"): "it is compressed twice; unpack it",
+    (b"7z\xbc\xaf", b"Rar!\x1a"): "it is a 7-Zip or RAR archive; unpack it",
+    (b"\xd0\xcf\x11\xe0",): "it is an Excel workbook; save it as CSV",
+    (b"\x04\x22\x4d\x18",): "it is compressed with LZ4; unpack it, or pipe it in through lz4cat",
+    (b"\xff\x06\0\0sNaPpY",): "it is compressed with Snappy; unpack it, or write it with gzip or zstd",
+    (b"SEQ\x06",): "it is a Hadoop SequenceFile; pipe it in through hadoop fs -text",
+    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16; pass --encoding utf-16",
 }
-ANY_OTHER_FORMAT = re.compile(b"(%s)" % b")|(".join(OTHER_FORMATS), re.DOTALL)
+ANY_OTHER_FORMAT = sum(OTHER_FORMATS, ())
+HADOOP_BLOCKS = (
+    "it is compressed with Hadoop's Snappy or LZ4; pipe it in through hadoop fs -text, or write it with gzip"
+)
 
 
 def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
@@ -32,5 +30,15 @@ def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
 
 def refuse_other_formats(start: bytes) -> None:
     """`start` is the start of the text, after any decompression."""
-    if found := ANY_OTHER_FORMAT.match(start):
-        raise DataError(list(OTHER_FORMATS.values())[(found.lastindex or 0) - 1])
+    if start.startswith(ANY_OTHER_FORMAT):
+        raise DataError(next(cause for magic, cause in OTHER_FORMATS.items() if start.startswith(magic)))
+    if start.startswith((b"ustar\0", b"ustar  \0"), 257):
+        raise DataError("it is a tar archive; unpack it, or pipe in its file with tar -xOf")
+    if len(start) > 8 and start[0] == start[4] == 0 and max(start[1], start[5]) < 9:  # two sizes, of under 576 KiB
+        raise DataError(HADOOP_BLOCKS)
+
+
+def refuse_pointer(source: OpenFile, file_size: int) -> None:
+    """A pointer has its file's name, so it reaches the reader of any format."""
+    if 0 < file_size < 1024 and first_bytes(source, file_size, file_size).startswith(GIT_LFS_POINTER):
+        raise DataError(NOT_FETCHED)

@@ -44,7 +44,14 @@ def test_what_stands_above_the_header(tmp_path, above, mark):
         "y;x,z\na;1,2\nb;1,2\nb;1,2\n",
         "Y,y\n1,a\n2,b\n3,b\n",
         "x,y,\n1,a,\n2,b,note\n3,b,note\n",
-        "y\na\n\nb\nb",
+        "y\na\nb\nb\n\n\n",
+        "y,x\r\na,1\r\nb,2\r\nb,3\x1a",
+        "y\r\na\r\nb\r\nb\r\n\x1a",
+        '"x"\t"y"\n"1"\t4\t"a"\n"2"\t4\t"b"\n"3"\t4\t"b"\n',
+        '"y"\n"1"\t"a"\n"2"\t"b"\n"3"\t"b"\n',
+        "x,y\nr1,,a\nr2,,b\nr3,5,b\n",
+        "x\x01y\n1,2\x01a\n1,2\x01b\n1,2\x01b\n",
+        "Column,y,\n\nx,y,z\n1,a,p\n2,b,q\n3,b,r\n",
         "y,\na,\nb,\nb,\n",
         "Report\n\ny\na\nb\nb\n",
         'Report\n""\ny\na\nb\nb\n',
@@ -62,6 +69,20 @@ def test_untidy_files_give_the_clean_result(tmp_path, text):
 @pytest.mark.parametrize("text", ["y,x\ny,1\nb,2\n", "y,x,\ny,1,note\nb,2,note\n", "y\ny\nb\n"])
 def test_a_label_with_the_columns_name_is_not_the_header(tmp_path, text):
     assert pairs(estimate(write_files(tmp_path, text))) == [("b", 1), ("y", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,y,\nu,n,\nv,n,\nw,y,k\nw,n,\n", [("n", 3), ("y", 1)]),
+        ("a,y,\nw,y,k\nw,n,k\n", [("n", 1), ("y", 1)]),
+        ("y,\nn,\ny,k\nn,\n", [("n", 2), ("y", 1)]),
+        ("x,y,z\nx,x,z\ny,y,y\n", [("x", 1), ("y", 1)]),
+        ("x,y,z\nz,x,y\nx,y,z\ny,z,x\n", [("x", 1), ("y", 1), ("z", 1)]),
+    ],
+)
+def test_data_that_spell_the_columns_names_are_counted(tmp_path, text, expected):
+    assert pairs(estimate(write_files(tmp_path, text))) == expected
 
 
 def test_one_column_is_not_split_at_a_mark_that_its_header_lacks(tmp_path):
@@ -94,7 +115,7 @@ def test_a_row_that_may_not_be_data_is_named(tmp_path, text, warning, total):
         ('Title\n\nx,label\n"1\n2",a\nyes, sir,b\n3,a\n', "line 6: the row has 3 cells, not 2"),
         ("x,label\n1,a\n2\n3,a\n", "line 3: the row has 1 cell, not 2"),
         ("x,label\n1,a\nyes, sir,\n3,a\n", "line 3: the row has 3 cells, not 2"),
-        ('label,x\na,1\n"b,2\nc,3\n', "line 3: a quote is never closed"),
+        ('label,x\na,"1,5"\n"b,2\nc,3\n', "line 3: a quote is never closed"),
     ],
     ids=lambda text: repr(text[:20]),
 )
