@@ -1,5 +1,7 @@
 """The errors and warnings that users see."""
 
+from typing import Literal
+
 
 class StreamPriorsError(Exception):
     """The base of every error that this package raises on purpose. Its text is written for the user."""
@@ -17,12 +19,28 @@ class StreamPriorsWarning(UserWarning):
     """The result stands, but the data holds a likely mistake."""
 
 
+class UnknownColumn(DataError):
+    """A file lacks a requested column."""
+
+
+class TooManyClasses(DataError):
+    """A count has passed `--max-classes`."""
+
+
+class OwnColumn(Exception):
+    """A file has a column that is named like a folder's key, so the scan starts again. It never reaches the user."""
+
+    def __init__(self, names: tuple[str, ...], role: Literal["copy", "default"]) -> None:
+        super().__init__(names, role)
+        self.names, self.role = names, role  # the role that is left to those keys
+
+
 def missing_extra(extra: str, purpose: str) -> DataError:
     return DataError(f"{purpose} needs the '{extra}' extra: in a clone of stream-priors, run pip install '.[{extra}]'")
 
 
 def too_many_classes(limit: int) -> DataError:
-    return DataError(
+    return TooManyClasses(
         f"more than {limit:,} classes (or pairs of group and class). Is the label an id column?"
         " If not, raise --max-classes"
     )

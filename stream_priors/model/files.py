@@ -4,11 +4,11 @@ These are named tuples because a lake makes one for each file, and `dataclasses`
 Their fields' types are not quoted or postponed: `typing` would start Python's compiler to read them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from pyroaring import BitMap64
 
 # A "cell" is text with no declared type, from a CSV or a partition folder. Its values settle its type.
 Kind = Literal["cell", "string", "integer", "float", "boolean"]
@@ -16,6 +16,13 @@ Meaning = Literal[
     "text", "wide_text", "integer", "float", "boolean", "decimal", "uuid",
     "date", "time", "timestamp", "hour", "month", "year",
 ]  # fmt: skip
+# How far a partition key is trusted. A file's own column wins over a folder, so a scan lowers this as it meets them.
+Role = Literal[
+    "table",  # it is the column
+    "folder",  # no file so far has the column
+    "copy",  # files have it, and so far it repeats the folder: filters still skip files
+    "default",  # it only stands in where a file lacks the column
+]
 Span = tuple[int, int]  # the start and the end of some bytes of a file
 
 
@@ -26,15 +33,17 @@ class Constant(NamedTuple):
     text: str | None  # the value's plain spelling; None if it is missing
     kind: Kind = "cell"
     meaning: Meaning = "text"  # what a test on it must fit, where the kind does not say
+    role: Role = "table"
 
 
 class TableColumn(NamedTuple):
     """Where a table's data file keeps a column. A file that lacks it holds `default` there."""
 
-    path: tuple[str, ...]  # struct fields from the root, down to the list or the value
-    field_id: int | None = None  # of the last field in `path`; used in place of it if the file has ids
+    names: tuple[tuple[str, ...], ...]  # what files may call each field on the way to it; empty if the table lacks it
+    field_id: int | None = None  # used in place of the names if the file has ids
     default: Constant | None = None  # None for null
-    is_double: bool = False  # in the table; an older file may hold float32
+    type: str = ""  # of its values, or of those in its lists, by Iceberg's name: "double", "timestamptz"
+    ignores_case: bool = False
 
 
 class OpenFile(Protocol):
@@ -60,11 +69,19 @@ class Remote(Protocol):
     def open(self, file: "DataFile") -> OpenFile: ...
 
 
-class LibraryScan(Protocol):
-    """Rows that only a table format's own library can read rightly. Picklable."""
+class Deletes(Protocol):
+    """Some deleted rows of a table's data file. Picklable."""
 
-    def batches(self) -> "Iterator[pa.RecordBatch]":
-        """Bounded batches that hold every requested column not in `constants`, under the table's names."""
+    @property
+    def identity(self) -> str:
+        """Differs whenever the positions might."""
+
+    def positions(self) -> "BitMap64": ...
+
+
+class FileDeletes(NamedTuple):
+    file_version: str  # of the data file alone
+    parts: tuple[Deletes, ...]
 
 
 class DataFile(NamedTuple):
@@ -75,7 +92,7 @@ class DataFile(NamedTuple):
     constants: tuple[tuple[str, Constant], ...] = ()  # by requested column name
     stored: tuple[tuple[str, TableColumn], ...] = ()  # by requested column name; tables only
     remote: Remote | None = None
-    library: LibraryScan | None = None  # reads it in place of its format's reader
+    deletes: FileDeletes | None = None  # tables only
 
 
 class TableVersion(NamedTuple):

@@ -1,6 +1,6 @@
 """Counts Arrow record batches: those of frames, of files with deleted rows, and of Parquet that pyarrow reads."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -9,14 +9,12 @@ from stream_priors.errors import RowError
 from stream_priors.kernels.count.arrow import ArrowColumn, ArrowListColumn
 from stream_priors.kernels.count.column import Column
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.model.files import Constant
 from stream_priors.readers.arrow_types import Leaf, descend, for_kernel, leaves_of
 from stream_priors.readers.count_plan import Count, CountPlan
-from stream_priors.readers.fields import Path, find_path, uncountable
 from stream_priors.readers.request import Request
-from stream_priors.readers.tasks import FileCounts, FileTask, add_tally
+from stream_priors.readers.tasks import add_tally
 from stream_priors.rules.class_names import with_names
-from stream_priors.rules.derived import stored_names
+from stream_priors.rules.fields import Path, find_path, uncountable
 from stream_priors.rules.totals import KeyTypes
 
 Traits = Mapping[str, Mapping[str, Any]]
@@ -31,11 +29,10 @@ class BatchCounter:
         max_classes: int,
         paths: Mapping[str, Path] | None = None,
         traits: Traits | None = None,
-        absent: Iterable[tuple[str, Constant]] = (),
         halt: bytearray | None = None,
     ) -> None:
         self.request, self.max_classes, self.paths, self.traits = request, max_classes, paths, traits or {}
-        self.absent, self.halt = tuple(absent), halt or bytearray(1)
+        self.halt = halt or bytearray(1)
         self.rows = 0
         self.tallies: dict[KeyTypes, Tally] = {}
         self.schema: pa.Schema = None
@@ -66,7 +63,7 @@ class BatchCounter:
             self.feeds.append((leaves[name].steps, items, lists))
             return lists or items
 
-        leaves = find_leaves(schema, self.request.columns if self.paths is None else self.paths)
+        leaves = find_leaves(schema, self.request, self.paths)
         shapes, hugging_face = {}, (schema.metadata or {}).get(b"huggingface")
         for name, (path, _, shape) in leaves.items():
             if isinstance(shape, str):
@@ -74,7 +71,7 @@ class BatchCounter:
             named = with_names(shape.type, hugging_face, path)
             shapes[name] = shape._replace(type=named._replace(**self.traits.get(name, {})))
         self.feeds = []
-        count_plan = CountPlan(self.request, shapes, self.absent)
+        count_plan = CountPlan(self.request, shapes)
         return count_plan.layout, count_plan.start(open_column, self.max_classes, self.halt)
 
     def finish(self) -> dict[KeyTypes, Tally]:
@@ -84,25 +81,11 @@ class BatchCounter:
         return self.tallies
 
 
-def find_leaves(schema: pa.Schema, wanted: Iterable[str] | Mapping[str, Path]) -> dict[str, Leaf]:
+def find_leaves(schema: pa.Schema, request: Request, known: Mapping[str, Path] | None = None) -> dict[str, Leaf]:
     leaves = list(leaves_of(schema))
     paths = [leaf.path for leaf in leaves]
-    known = (
-        {name: paths.index(path) for name, path in wanted.items() if path in paths}
-        if isinstance(wanted, Mapping)
-        else {}
-    )
-    names = stored_names(wanted, [*known, *map(".".join, paths)])
-    return {name: leaves[known[name] if name in known else find_path(name, paths)] for name in names}
-
-
-def open_file(task: FileTask) -> FileCounts:
-    file = task.file
-    assert file.library is not None
-    counter = BatchCounter(task.request, task.max_classes, halt=task.watch.halt)
-    try:
-        for batch in file.library.batches():
-            counter.add(batch)
-    except RowError as error:
-        raise error.at("live row") from None
-    return FileCounts(counter.finish(), file.size)
+    if known is None:
+        return {name: leaves[find_path(name, paths)] for name in request.columns_among(list(map(".".join, paths)))}
+    return {
+        name: leaves[paths.index(path) if path in paths else find_path(name, paths)] for name, path in known.items()
+    }

@@ -74,7 +74,7 @@ def count_or_plan(task: FileTask, open_batch_file: OpenBatchFile) -> FileCounts 
     with opened(task.file) as source, as_data_errors(task.file):
         file = open_batch_file(source, size)
         # Rows can be counted only if some column is read, even when the folders give all that is asked for.
-        columns = sorted({leaf.steps[0] for leaf in find_leaves(file.schema, task.request.columns).values()}) or [0]
+        columns = sorted({leaf.steps[0] for leaf in find_leaves(file.schema, task.request).values()}) or [0]
         ways = max(min(task.splits_for(size), file.parts), 1)
         cuts = [file.parts * way // ways for way in range(ways + 1)]
         splits = [Split(task, open_batch_file, range(*ends), columns) for ends in pairwise(cuts)]

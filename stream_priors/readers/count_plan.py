@@ -1,6 +1,6 @@
 """Connects the columns of any reader to the joint counter."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
@@ -10,11 +10,11 @@ from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Amounts
 from stream_priors.kernels.count.splitter import Splitter
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.model.files import Constant
 from stream_priors.readers.derived import NumberColumns, derived_column, filter_on
 from stream_priors.readers.request import Request, raw_value
 from stream_priors.rules.amounts import AmountRule
 from stream_priors.rules.derived import derivations, derived_type
+from stream_priors.rules.encodings import in_table
 from stream_priors.rules.labels import LabelRule
 from stream_priors.rules.names import quoted
 from stream_priors.rules.totals import KeyTypes
@@ -49,19 +49,16 @@ class CountPlan:
         self,
         request: Request,
         shapes: Mapping[str, Shape],
-        absent: Iterable[tuple[str, Constant]] = (),
         csv_marks: str | None = None,
     ) -> None:
         self.spec = spec = request.spec
-        self.constants = dict((*request.constants, *absent))
+        self.constants, absent = request.stand_ins(shapes)
         self.marks = csv_marks or spec.csv.decimal or "plain"
         shapes = {**shapes, **{name: Shape(ColumnType(constant.kind)) for name, constant in self.constants.items()}}
         self.derived = derivations(spec.columns, shapes)
         shapes |= {name: Shape(derived_type(how)) for name, how in self.derived.items()}
-        doubles = {name for name, place in request.stored if place.is_double}
-        self.types = {
-            name: shape.type._replace(widened=True) if name in doubles else shape.type for name, shape in shapes.items()
-        }
+        types = {name: place.type for name, place in request.stored}
+        self.types = {name: in_table(shape.type, types.get(name, "")) for name, shape in shapes.items()}
         for name in (*spec.by, spec.amount, *(one.column for one in (*spec.where, *self.derived.values()))):
             if name is not None and shapes[name].depth:
                 raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
@@ -76,7 +73,7 @@ class CountPlan:
             label_type = label_type._replace(kind="cell")  # the 3 in the text [3, 7] is a number
         multi_label = spec.list_mode != "items" and bool(depth or self.is_split)
         groups = tuple((name, self.types[name]) for name in spec.by)
-        self.layout = KeyTypes(groups, label_type, multi_label, csv_marks is not None)
+        self.layout = KeyTypes(groups, label_type, multi_label, csv_marks is not None, absent)
 
     def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         def column(name: str, is_key: bool) -> Column:

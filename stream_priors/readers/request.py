@@ -1,12 +1,14 @@
 """Parts what is asked of a file's rows from what its partition values settle."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from stream_priors.model.files import Constant, TableColumn
+from stream_priors.errors import DataError, OwnColumn
+from stream_priors.model.files import Constant, Role, TableColumn
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.derived import derived_constant, stored_names, with_sources
+from stream_priors.rules.fields import has_column
 from stream_priors.rules.filters import constants_pass
 from stream_priors.rules.values import ColumnType
 
@@ -17,7 +19,10 @@ class Request(NamedTuple):
     spec: ReadSpec  # without the groups and filters on partition keys
     constants: tuple[tuple[str, Constant], ...] = ()  # a label or an amount that is a partition key
     stored: tuple[tuple[str, TableColumn], ...] = ()
-    inexact: tuple[str, ...] = ()  # names that match a partition key only when case and spaces are ignored
+    folder_keys: tuple[str, ...] = ()  # taken from folders, on trust that the file has no such column
+    copies: tuple[tuple[str, Constant], ...] = ()  # folder keys that settled a filter, if the file's column agrees
+    defaults: tuple[tuple[str, Constant], ...] = ()  # folder keys that stand in if the file lacks the column
+    inexact: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -25,8 +30,23 @@ class Request(NamedTuple):
         return [name for name in self.spec.columns if name not in dict(self.constants)]
 
     def columns_among(self, names: Sequence[str]) -> list[str]:
-        """The ones to read in a file with these columns: a derived one gives way to its source."""
-        return stored_names(self.columns, names)
+        """The ones to read in a file with these columns.
+
+        A derived one gives way to its source, and one that the file may lack is left out if it does.
+        """
+        if own := tuple(name for name in self.folder_keys if has_column(name, names)):
+            raise OwnColumn(own, "copy")
+        wanted = stored_names(self.columns, names)
+        optional = wanted if self.spec.allow_missing_columns else dict(self.defaults)
+        return [name for name in wanted if name not in optional or has_column(name, names)]
+
+    def stand_ins(self, found: Collection[str]) -> tuple[dict[str, Constant], tuple[str, ...]]:
+        """The value of each column that is not read, and the names of those that nothing accounts for."""
+        known = {name: place.default or Constant(name, None) for name, place in self.stored if place.names}
+        known.update(self.defaults)
+        lacking = [name for name in stored_names(self.columns, [*found, *known]) if name not in found]
+        values = {name: known.get(name) or Constant(name, None) for name in lacking}
+        return values | dict(self.constants), tuple(name for name in lacking if name not in known)
 
 
 class FileRequest(NamedTuple):
@@ -45,23 +65,38 @@ def divide(
     spec: ReadSpec, constants: tuple[tuple[str, Constant], ...], stored: tuple[tuple[str, TableColumn], ...]
 ) -> FileRequest | None:
     """None if a filter leaves the whole file out."""
-    known = {name: value for name in spec.columns if (value := derived_constant(name, dict(constants)))}
-    if not constants_pass(tuple((test, known[test.column]) for test in spec.where if test.column in known)):
-        return None
+    try:
+        known = settled(spec, constants, ("table", "folder"))
+        tested = settled(spec, constants, ("table", "folder", "copy"))
+        if not constants_pass(tuple((test, tested[test.column]) for test in spec.where if test.column in tested)):
+            return None
+    except DataError:  # a folder's value need not fit where the files have the column
+        if doubtful := tuple(name for name, key in constants if key.role in ("folder", "copy")):
+            raise OwnColumn(doubtful, "default") from None
+        raise
     rest = spec._replace(
         by=tuple(name for name in spec.by if name not in known),
-        where=tuple(sorted({test for test in spec.where if test.column not in known})),
+        where=tuple(sorted({test for test in spec.where if test.column not in tested})),
     )
+    needed, filtered = with_sources(rest.columns), with_sources(test.column for test in spec.where)
     request = Request(
         rest,
         tuple(pair for pair in known.items() if pair[0] in rest.columns),
-        tuple(pair for pair in stored if pair[0] in with_sources(rest.columns)),
-        tuple(name for name, constant in constants if name != constant.name),
+        tuple(pair for pair in stored if pair[0] in needed),
+        tuple(name for name, key in constants if key.role == "folder"),
+        tuple((name, key) for name, key in constants if key.role == "copy" and name in filtered),
+        tuple((name, key) for name, key in constants if key.role in ("copy", "default") and name in needed),
     )
     by = [name for name in spec.by if name in known]
     groups = tuple((name, ColumnType(known[name].kind)) for name in by)
     values = tuple(raw_value(known[name]) for name in by)
     return FileRequest(shared(request), groups, values, tuple(map(str, rest.where)))
+
+
+def settled(spec: ReadSpec, constants: Sequence[tuple[str, Constant]], roles: Sequence[Role]) -> dict[str, Constant]:
+    """The requested columns that follow from the partition keys in these roles."""
+    keys = {name: key for name, key in constants if key.role in roles}
+    return {name: value for name in spec.columns if (value := derived_constant(name, keys))}
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from stream_priors.errors import DataError
+from stream_priors.errors import DataError, TooManyClasses, UnknownColumn
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.request import Request
@@ -87,7 +87,8 @@ class naming:
         if isinstance(error, DataError | OSError):
             cause = str((isinstance(error, OSError) and error.strerror) or error)
             name = "standard input" if self.path == "-" else self.path
-            raise DataError(cause if cause.startswith(self.path + ":") else f"{name}: {cause}") from None
+            kind = type(error) if isinstance(error, UnknownColumn | TooManyClasses) else DataError
+            raise kind(cause if cause.startswith(self.path + ":") else f"{name}: {cause}") from None
 
 
 class opened:

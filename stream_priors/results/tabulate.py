@@ -1,5 +1,6 @@
 """Applies the label rules to a scan's raw counts, once for each distinct value."""
 
+from collections.abc import Collection
 from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
@@ -9,6 +10,7 @@ from stream_priors.model.options import Options, ReadSpec
 from stream_priors.results.class_order import with_classes
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.rules.class_names import agreed_names, named, numbered
+from stream_priors.rules.encodings import among
 from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
 from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups
@@ -29,8 +31,7 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
         )
         for name in spec.by
     }
-    places = {name: decimal_places(piles, name) for name in (None, *spec.by)}
-    parts = [read_entries(layout, pile, options, places) for layout, pile in piles.items()]
+    parts = [read_entries(among_all(layout, piles), pile, options) for layout, pile in piles.items()]
     parts = [
         part._replace(label=relabelled(part.label, layout.label.names or tuple(names.values()) or None, spec, pile))
         for part, (layout, pile) in zip(parts, piles.items(), strict=True)
@@ -69,16 +70,13 @@ def is_multi_label(piles: dict[KeyTypes, TracedTally], label: str) -> bool:
     return True in sources
 
 
-def decimal_places(piles: dict[KeyTypes, TracedTally], group: str | None) -> int:
-    """A decimal column that was widened is spelled with the same places in every file."""
-    types = (layout.label if group is None else dict(layout.groups)[group] for layout in piles)
-    return max((column_type.scale for column_type in types if column_type.meaning == "decimal"), default=0)
+def among_all(own: KeyTypes, layouts: Collection[KeyTypes]) -> KeyTypes:
+    groups = tuple((name, among(kind, [dict(one.groups)[name] for one in layouts])) for name, kind in own.groups)
+    return own._replace(groups=groups, label=among(own.label, [one.label for one in layouts]))
 
 
-def read_entries(layout: KeyTypes, pile: TracedTally, options: Options, places: dict[str | None, int]) -> Entries:
-    def read_field(
-        position: int, name: str, column_type: ColumnType, decimals: int
-    ) -> tuple[KeyColumn, list[int | None]]:
+def read_entries(layout: KeyTypes, pile: TracedTally, options: Options) -> Entries:
+    def read_field(position: int, name: str, column_type: ColumnType) -> tuple[KeyColumn, list[int | None]]:
         are_integers = column_type.storage in ("signed", "unsigned")
         raws, positions = pile.tally.field(position, are_integers)
         markers = [raws.index(marker) if marker in raws else None for marker in (None, ROW)]
@@ -94,18 +92,15 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options, places: 
             raise DataError(
                 f"{source}: column {quoted(name)} has {quoted(error.object)}, which is not UTF-8. {hint}"
             ) from None
-        if column_type.meaning == "decimal" and decimals > column_type.scale:
-            padding = "." * (column_type.scale == 0) + "0" * (decimals - column_type.scale)
-            texts = [f"{text}{padding}" for text in texts]
         for at in taken:
             texts.insert(at, None)
         return KeyColumn(Spelled(column_type.kind, texts), positions), markers
 
     groups = {
-        name: read_field(position, name, column_type, places[name])[0]
+        name: read_field(position, name, column_type)[0]
         for position, (name, column_type) in enumerate(layout.groups)
     }
-    label, markers = read_field(len(layout.groups), options.read.label, layout.label, places[None])
+    label, markers = read_field(len(layout.groups), options.read.label, layout.label)
     return Entries([groups[name] for name in options.read.by], label, *pile.tally.amounts(), *markers)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stream_priors.errors import DataError
+from stream_priors.errors import DataError, UnknownColumn
 from stream_priors.rules.values import normalized
 
 MOST_LISTED = 30
@@ -30,7 +30,7 @@ def unknown_column(wanted: str, names: Sequence[str]) -> DataError:
     by_loose_name = {loose(name): name for name in names}
     nearest = get_close_matches(loose(wanted), by_loose_name, n=1, cutoff=0.5)
     hint = f"; did you mean {by_loose_name[nearest[0]]!r}?" if nearest else "."
-    return DataError(f"no column {wanted!r}{hint} The columns are {listed(names, MOST_LISTED)}")
+    return UnknownColumn(f"no column {wanted!r}{hint} The columns are {listed(names, MOST_LISTED)}")
 
 
 def listed(values: Sequence[object], most: int = 5) -> str:

@@ -15,6 +15,7 @@ class KeyTypes(NamedTuple):
     label: ColumnType
     multi_label: bool
     from_csv: bool = False
+    absent: tuple[str, ...] = ()  # requested columns that the file lacks, and that were taken as missing
 
 
 class TracedTally:

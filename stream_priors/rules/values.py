@@ -26,7 +26,9 @@ class ColumnType(NamedTuple):
     scale: int = 0  # decimal places: of a decimal, or of a time's seconds
     zoned: bool = False
     names: tuple[str, ...] | None = None  # of a Hugging Face ClassLabel
-    widened: bool = False  # a float of any width stands for the double that equals it
+    widened: bool = False  # a float of any width stands for the double that equals it, and a date for its midnight
+    places: int = 0  # a decimal is spelled with at least this many
+    may_be_zoned: bool = False  # Parquet's INT96 does not say
 
     def spell(self, raw: bytes) -> str | None:
         """None for a missing value. Raises UnicodeDecodeError for text that is not UTF-8."""
@@ -96,10 +98,10 @@ def spell_float(column_type: ColumnType, raw: bytes) -> str | None:
 
 
 def spell_decimal(column_type: ColumnType, raw: bytes) -> str:
-    value, scale = integer_of(column_type, raw), column_type.scale
+    value, scale = integer_of(column_type, raw), max(column_type.scale, column_type.places)
     if value.bit_length() > 1024:
         raise UnicodeDecodeError("decimal", raw, 0, len(raw), "too long for a decimal")
-    whole, fraction = divmod(abs(value), 10**scale)
+    whole, fraction = divmod(abs(value) * 10 ** (scale - column_type.scale), 10**scale)
     return f"{'-' * (value < 0)}{whole}" + (f".{fraction:0{scale}}" if scale else "")
 
 
@@ -130,6 +132,11 @@ def iso_time(ticks: int, scale: int) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction}"
 
 
+def spell_date(column_type: ColumnType, raw: bytes) -> str:
+    day = iso_date(integer_of(column_type, raw))
+    return f"{day}T00:00:00{'+00:00' * column_type.zoned}" if column_type.widened else day
+
+
 def spell_timestamp(column_type: ColumnType, raw: bytes) -> str:
     days, ticks = divmod(integer_of(column_type, raw), 86_400 * 10**column_type.scale)
     return f"{iso_date(days)}T{iso_time(ticks, column_type.scale)}{'+00:00' * column_type.zoned}"
@@ -146,7 +153,7 @@ SPELLERS: dict[Meaning, Callable[[ColumnType, bytes], str | None]] = {
     "float": spell_float,
     "boolean": lambda _, raw: spelling(any(raw)),
     "decimal": spell_decimal,
-    "date": lambda column_type, raw: iso_date(integer_of(column_type, raw)),
+    "date": spell_date,
     "time": lambda column_type, raw: iso_time(integer_of(column_type, raw), column_type.scale),
     "timestamp": spell_timestamp,
     "hour": lambda column_type, raw: iso_hour(integer_of(column_type, raw)),

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
-from stream_priors.errors import UsageError
+from stream_priors.errors import OwnColumn, UnknownColumn, UsageError
 from stream_priors.model.counts import Input, ScanStats
 from stream_priors.model.files import DataFile
 from stream_priors.model.options import Options
 from stream_priors.readers.request import FileRequest, divide
 from stream_priors.readers.tasks import FileCounts, naming
 from stream_priors.results.estimate import Estimate, make_estimate
+from stream_priors.rules.derived import with_sources
 from stream_priors.rules.totals import Totals
+from stream_priors.scan.columns import check_present, check_skipped, demoted
 from stream_priors.scan.executors import Runner, Workers, dask_workers, thread_workers, usable_cores
 from stream_priors.scan.pipeline import Pipeline, Progress
 from stream_priors.sources import REMOTE_TASKS, list_files
@@ -37,19 +39,47 @@ def scan(
 
             state = stack.enter_context(State(options.state, options.max_classes))
         files, warnings, tables = list_files(sources, options)
-        wanted = list(pruned(files, options))
-        pipeline = Pipeline(*choose_workers(stack, wanted, options, executor), options.max_classes, progress)
-        stack.callback(pipeline.watch.stop)
-        ledger = Ledger(options.max_classes)
-        for (file, division), (counts, is_reused) in zip(
-            wanted, each_file(stack, wanted, pipeline, state), strict=True
-        ):
-            ledger.add(file, division, counts, is_reused)
+        if any(file.size < 0 for file in files):  # a pipe cannot be read again
+            files = demoted(files, with_sources(options.read.columns), "default")
+        while True:
+            try:
+                wanted, ledger = count_files(files, options, executor, progress, state)
+                break
+            except OwnColumn as found:
+                files = demoted(files, found.names, found.role)
         if state is not None:
             state.prune(sources, files, options)
     inputs = [Input(file.path, file.version, division.filters) for file, division in wanted]
     stats = ScanStats(len(wanted), len(wanted) - ledger.reused, ledger.reused, ledger.bytes_read)
     return make_estimate(ledger.totals, options, inputs, stats, [*warnings, *ledger.warnings()], tables)
+
+
+def count_files(
+    files: Sequence[DataFile],
+    options: Options,
+    executor: Runner | None,
+    progress: Progress | None,
+    state: "State | None",
+) -> tuple[Wanted, "Ledger"]:
+    wanted = list(pruned(files, options))
+    read = {file.path for file, _ in wanted} if len(wanted) < len(files) else None
+    skipped = [] if read is None else [file for file in files if file.path not in read]
+    check_skipped(skipped, [file for file, _ in wanted], options.read)
+    ledger = Ledger(options.max_classes)
+    with ExitStack() as stack:
+        pipeline = Pipeline(*choose_workers(stack, wanted, options, executor), options.max_classes, progress)
+        stack.callback(pipeline.watch.stop)
+        try:
+            for (file, division), (counts, is_reused) in zip(
+                wanted, each_file(stack, wanted, pipeline, state), strict=True
+            ):
+                ledger.add(file, division, counts, is_reused)
+        except UnknownColumn as error:
+            if len(files) == 1:
+                raise
+            raise UnknownColumn(f"{error}. If only some files have it, pass --allow-missing-columns") from None
+    check_present(ledger.totals.piles, options.read, skipped)
+    return wanted, ledger
 
 
 def pruned(files: Sequence[DataFile], options: Options) -> Iterator[tuple[DataFile, FileRequest]]:

@@ -24,17 +24,17 @@ class Parquet:
             page_checksum_verification=True,
             coerce_int96_timestamp_unit="us",  # nanoseconds wrap around outside the years 1677 to 2262
         )
-        self.schema = self._file.schema_arrow
         self.rows = sum(self._file.metadata.row_group(at).num_rows for at in range(self._file.num_row_groups))
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """`columns` are dotted paths."""
         prefixes = tuple(f"{name}." for name in columns)
         leaves = [at for at, leaf in enumerate(self._file.schema) if f"{leaf.path}.".startswith(prefixes)]
-        return self.batches_of(leaves, range(self._file.num_row_groups))
+        return self.batches_of(leaves)
 
-    def batches_of(self, leaves: Sequence[int], row_groups: Sequence[int]) -> Iterator[pa.RecordBatch]:
+    def batches_of(self, leaves: Sequence[int], row_groups: Sequence[int] | None = None) -> Iterator[pa.RecordBatch]:
         """A batch holds the top-level columns that lead to these leaves."""
+        row_groups = range(self._file.num_row_groups) if row_groups is None else row_groups
         if self._source.descriptor < 0:
             chunks = (self._file.metadata.row_group(group).column(at) for group in row_groups for at in leaves)
             starts = ((chunk.dictionary_page_offset or chunk.data_page_offset, chunk) for chunk in chunks)

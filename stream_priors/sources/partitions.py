@@ -40,7 +40,9 @@ class Partitions:
             self._matches[names] = [(column, names[at]) for column, at in positions if at is not None]
         cells = tuple([(column, key, keys[key]) for column, key in self._matches[names]])
         if cells not in self._constants:
-            self._constants[cells] = tuple((column, Constant(key, _cell(key, value))) for column, key, value in cells)
+            self._constants[cells] = tuple(
+                (column, Constant(key, _cell(key, value), role="folder")) for column, key, value in cells
+            )
         return self._constants[cells]
 
 

@@ -164,8 +164,8 @@ def test_deletion_vectors_agree_with_deltalakes_own_scan(tmp_path, kind):
     assert counts(tmp_path, "k") == tally(expected["k"])
     assert counts(tmp_path, "k", where=["later = x"], min_rows=0) == {}
     files = listing(tmp_path).files
-    assert [file.library is None for file in files] == [False, True]
-    assert sum(batch.num_rows for batch in pickle.loads(pickle.dumps(files[0])).library.batches()) == 69_995
+    assert [file.deletes is None for file in files] == [False, True]
+    assert len(pickle.loads(pickle.dumps(files[0])).deletes.parts[0].positions()) == 5
 
 
 def test_a_new_vector_is_not_answered_from_the_state_file(tmp_path):
@@ -220,10 +220,66 @@ def test_what_cannot_be_read_rightly_is_refused_by_name(tmp_path):
     create(tmp_path / "future", [field("y")], ["timeMachine"])
     with pytest.raises(DataError, match=r"(?i)timeMachine"):
         counts(tmp_path / "future")
-    changes = {"delta.typeChanges": [{"fromType": "decimal(5,1)", "toType": "decimal(6,2)"}]}
-    create(tmp_path / "wide", [field("y", "decimal(6,2)", **changes)], ["typeWidening"])
-    with pytest.raises(DataError, match=r"(?i)widen"):
-        counts(tmp_path / "wide")
+    pq.write_table(pa.table({"y": ["a"], "v": [{"metadata": b"\1", "value": b"\0"}]}), tmp_path / "a.parquet")
+    pairs = {"type": "map", "keyType": "string", "valueType": "string", "valueContainsNull": True}
+    create(tmp_path, [field("y"), field("v", "variant"), field("m", pairs)], ["variantType"])
+    commit(tmp_path, add(tmp_path, "a.parquet"))
+    assert counts(tmp_path) == {"a": 1}
+    for name, cause in (("v", "variants"), ("m", "maps")):
+        with pytest.raises(DataError, match=cause):
+            counts(tmp_path, name)
+
+
+def test_an_old_library_is_refused(tmp_path, monkeypatch):
+    write(tmp_path, y=["a"])
+    monkeypatch.setattr("deltalake.__version__", "1.6.6")
+    with pytest.raises(DataError, match=r"deltalake 1\.6\.6 is too old"):
+        counts(tmp_path)
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.parametrize(
+    ("type", "old", "new", "label"),
+    [
+        ("timestamp", datetime(2026, 1, 2), datetime(2026, 1, 2, tzinfo=UTC), "2026-01-02T00:00:00+00:00"),
+        ("timestamp_ntz", date(2026, 1, 2), datetime(2026, 1, 2), "2026-01-02T00:00:00"),
+        ("decimal(6,2)", Decimal("-1.5"), Decimal("-1.50"), "-1.50"),
+        ("decimal(22,2)", 3, Decimal("3.00"), "3.00"),
+        ("double", 3, 3.0, 3.0),
+    ],
+)
+def test_the_table_decides_a_type_whatever_a_file_holds(tmp_path, type, old, new, label, deleted):
+    create(tmp_path, [field("y", type)], ["typeWidening", "timestampNtz", "deletionVectors"])
+    spark = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    pq.write_table(pa.table({"Y": [old] * 2}), tmp_path / "old.parquet", **spark)
+    pq.write_table(pa.table({"y": [new]}), tmp_path / "new.parquet")
+    commit(tmp_path, add(tmp_path, "old.parquet", deletionVector=vector(tmp_path, "i", [0]) if deleted else None))
+    assert repr(counts(tmp_path)) == repr({label: 2 - deleted})
+    commit(tmp_path, add(tmp_path, "new.parquet"))
+    assert counts(tmp_path) == counts(tmp_path, where=f"y = {label}") == {label: 3 - deleted}
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_fields_in_lists_of_structs_are_found_by_their_exact_names(tmp_path, deleted):
+    objects = [[{"id": 1, "sub kind": "x", "kind": "cat"}, {"id": 2, "kind": "dog"}], [{"id": 3, "kind": "cat"}]]
+    item = {"type": "struct", "fields": [field("id", "long"), *map(field, ["sub kind", "kind", "subkind"])]}
+    lay_out(tmp_path, {"a.parquet": parquet(objects)})
+    create(tmp_path, [field("y", {"type": "array", "elementType": item, "containsNull": True})], ["deletionVectors"])
+    commit(tmp_path, add(tmp_path, "a.parquet", deletionVector=vector(tmp_path, "i", [1]) if deleted else None))
+    assert counts(tmp_path, "y.kind") == {"cat": 2 - deleted, "dog": 1}
+    assert counts(tmp_path, "y.subkind", min_rows=0) == {None: 2 - deleted}
+    with pytest.raises(DataError, match=r"struct.*'y\.id'"):
+        counts(tmp_path)
+
+
+def test_a_table_may_lack_a_column_that_another_has(tmp_path):
+    write(tmp_path / "a", y=["a"])
+    write(tmp_path / "b", y=["b"], g=["x"])
+    with pytest.raises(DataError, match="no column 'g'"):
+        counts(tmp_path, "g")
+    assert counts(tmp_path, "g", allow_missing_columns=True) == {"x": 1, None: 1}
+    with pytest.raises(DataError, match="no column 'g'"):
+        counts(tmp_path / "a", "g", allow_missing_columns=True)
 
 
 def test_a_damaged_log_is_an_error(tmp_path):

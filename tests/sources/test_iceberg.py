@@ -217,7 +217,7 @@ def test_position_deletes_agree_with_pyicebergs_own_scan(catalog, root):
     assert expected.num_rows == 69_998
     table.append(pa.table({"y": ["after"]}))
     assert counts(root) == tally(expected["y"]) | {"after": 1}
-    assert sorted(file.library is None for file in listing(root).files) == [False, False, True]
+    assert sorted(file.deletes is None for file in listing(root).files) == [False, False, True]
 
 
 def test_deletion_vectors_agree_with_pyicebergs_own_scan(catalog, root):

@@ -1,6 +1,8 @@
 """Has pyarrow read the row groups whose encoding or codec the kernel does not take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
 
 from stream_priors.errors import damaged
 from stream_priors.kernels.count.tally import Tally
@@ -17,14 +19,22 @@ from stream_priors.sources.parquet_rows import Parquet, as_data_errors
 def count_with_pyarrow(
     source: OpenFile, task: FileTask, selection: Selection, count_plan: CountPlan, row_groups: Sequence[int], rows: int
 ) -> tuple[KeyTypes, Tally]:
-    paths = {name: chosen.path for name, chosen in selection.columns.items()}
-    traits = {name: {"names": count_plan.types[name].names} for name in paths}
-    counter = BatchCounter(task.request, task.max_classes, paths, traits, selection.absent, task.watch.halt)
     with as_data_errors():
-        parquet = Parquet(source, task.file.size)
-        for batch in parquet.batches_of([leaf for leaf, _ in selection.wanted], row_groups):
-            counter.add(batch)
+        batches = Parquet(source, task.file.size).batches_of([leaf for leaf, _ in selection.wanted], row_groups)
+        [counted] = count_batches(batches, rows, task, selection, count_plan).items()
+    return counted
+
+
+def count_batches(
+    batches: Iterable[pa.RecordBatch], rows: int, task: FileTask, selection: Selection, count_plan: CountPlan
+) -> dict[KeyTypes, Tally]:
+    paths = {name: chosen.path for name, chosen in selection.columns.items()}
+    traits = {
+        name: {trait: getattr(count_plan.types[name], trait) for trait in ("names", "may_be_zoned")} for name in paths
+    }
+    counter = BatchCounter(task.request, task.max_classes, paths, traits, task.watch.halt)
+    for batch in batches:
+        counter.add(batch)
     if counter.rows != rows:
         raise damaged(WRONG_ROWS)
-    [counted] = counter.finish().items()
-    return counted
+    return counter.finish()

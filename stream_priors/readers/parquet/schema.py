@@ -1,13 +1,13 @@
 """A Parquet schema as a list of leaves. The numbers of fields and types are those of parquet.thrift."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError, damaged
 from stream_priors.kernels.parquet.footer import decode_schema
 from stream_priors.model.files import TableColumn
-from stream_priors.readers.fields import MAP, Path
-from stream_priors.rules.names import find_column
+from stream_priors.rules.fields import MAP, VARIANT, Path
+from stream_priors.rules.names import listed
 from stream_priors.rules.values import ColumnType, Storage
 
 Element = dict[int, Any]
@@ -20,6 +20,7 @@ WIDEST_VALUE = 1 << 24
 MOST_DIGITS = 300
 
 AS_MAP, AS_LIST, DECIMAL, DATE, TIME, TIMESTAMP, INTEGER, UUID, FLOAT16 = 2, 3, 5, 6, 7, 8, 10, 14, 15
+REFUSALS = {AS_MAP: MAP, 16: VARIANT}  # by logical type
 HOLDERS = {DATE: [INT32], TIME: [INT32, INT64], TIMESTAMP: [INT64, INT96], INTEGER: [INT32, INT64]}
 # Old writers give only a "converted type". Each stands for a logical one.
 LOGICAL_TYPES: dict[int, Element] = {
@@ -88,12 +89,12 @@ def leaves_below(node: Node, above: Leaf, is_named: bool, list_name: bytes | Non
         (*ids, element[FIELD_ID]) if FIELD_ID in element else ids,
         defined + (repetition != REQUIRED),
         (*lists, defined) if repetition == REPEATED else lists,
-        MAP if AS_MAP in logical else refusal,
+        next((REFUSALS[kind] for kind in logical if kind in REFUSALS), refusal),
         element,
     )
     if not children:
         return [here] if TYPE in element else []
-    if AS_MAP in logical:
+    if REFUSALS.keys() & logical:
         parts = [leaf for child in children for leaf in leaves_below(child, here, True, None)]
         return [leaf._replace(path=here.path) for leaf in parts[:1]] + parts[1:]  # so that its name finds the refusal
     if len(children) == 1 and AS_LIST in logical and children[0].element.get(REPETITION) == REPEATED:
@@ -104,13 +105,21 @@ def leaves_below(node: Node, above: Leaf, is_named: bool, list_name: bytes | Non
 
 
 def find_stored(stored: TableColumn, leaves: Sequence[Leaf]) -> int | None:
+    """A table's names are exact. Its values may lie deeper in a file, below an old writer's names for list items."""
+
+    def named(spell: Callable[[str], str]) -> list[int]:
+        steps = [set(map(spell, names)) for names in stored.names]
+        deep = (at for at, leaf in enumerate(leaves) if 0 < len(steps) <= len(leaf.path))
+        return [at for at in deep if all(map(set.__contains__, steps, map(spell, leaves[at].path)))]
+
     if stored.field_id is not None and any(leaf.ids for leaf in leaves):
-        return next((at for at, leaf in enumerate(leaves) if stored.field_id in leaf.ids), None)
-    # Names may hold dots. The fields of a list's structs are below the path, and have it as their start.
-    starts = list(dict.fromkeys("\0".join(leaf.path[: len(stored.path)]) for leaf in leaves))
-    found = find_column("\0".join(stored.path), starts)
-    below = (at for at, leaf in enumerate(leaves) if "\0".join(leaf.path[: len(stored.path)]) == starts[found or 0])
-    return None if found is None else next(below)
+        found = [at for at, leaf in enumerate(leaves) if stored.field_id in leaf.ids]
+    else:
+        found = named(str) or (named(str.lower) if stored.ignores_case else [])
+    if len(found) > 1:
+        twins = listed([".".join(leaves[at].path) for at in found])
+        raise DataError(f"it has {twins} where its table has one column of values; restore the file")
+    return found[0] if found else None
 
 
 def column_type(leaf: Leaf) -> ColumnType:
@@ -136,7 +145,7 @@ def type_of(physical: int, width: int, logical: Element) -> ColumnType:
     if physical == BOOLEAN:
         return ColumnType("boolean", "boolean", "unsigned")
     if physical == INT96:
-        return ColumnType("string", "timestamp", "int96", 9)
+        return ColumnType("string", "timestamp", "int96", 9, may_be_zoned=True)
     if physical in (FLOAT, DOUBLE) or (FLOAT16 in logical and width == 2):
         return ColumnType("float", "float", "half" if width == 2 else "float")
     storage: Storage = "signed" if physical in (INT32, INT64) else "big_endian"

@@ -3,12 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from stream_priors.model.files import Constant
-from stream_priors.readers.count_plan import CountPlan, Shape, refuse_shadowed
-from stream_priors.readers.fields import Path, find_path, uncountable
+from stream_priors.readers.count_plan import CountPlan, Shape
 from stream_priors.readers.parquet.schema import TYPE, column_type, find_stored, read_leaves
 from stream_priors.readers.request import Request
 from stream_priors.rules.class_names import with_names
+from stream_priors.rules.fields import Path, find_path, uncountable
 
 
 class Chosen(NamedTuple):
@@ -24,7 +23,6 @@ class Selection(NamedTuple):
     wanted: list[tuple[int, int]]  # each leaf's number and physical type
     columns: dict[str, Chosen]
     shapes: dict[str, Shape]
-    absent: tuple[tuple[str, Constant], ...]
 
 
 @lru_cache(maxsize=32)
@@ -32,14 +30,11 @@ def select(schema: bytes, request: Request) -> Selection:
     leaves, stored = read_leaves(schema), dict(request.stored)
     paths = [leaf.path for leaf in leaves]
     names = list(stored) or [".".join(path) for path in paths]
-    if not stored:
-        refuse_shadowed(request, names)
     numbers: dict[int, int] = {}
-    columns, shapes, absent = {}, {}, []
+    columns, shapes = {}, {}
     for name in request.columns_among(names):
         number = find_stored(stored[name], leaves) if name in stored else find_path(name, paths)
         if number is None:
-            absent.append((name, stored[name].default or Constant(name, None)))
             continue
         leaf = leaves[number]
         if leaf.refusal:
@@ -48,7 +43,7 @@ def select(schema: bytes, request: Request) -> Selection:
         place = numbers.setdefault(number, len(numbers))
         columns[name] = Chosen(place, leaf.path, leaf.width, leaf.defined, leaf.lists)
     wanted = [(number, leaves[number].element[TYPE]) for number in numbers]
-    return Selection(len(leaves), wanted, columns, shapes, tuple(absent))
+    return Selection(len(leaves), wanted, columns, shapes)
 
 
 @lru_cache(maxsize=32)
@@ -58,4 +53,4 @@ def wire(schema: bytes, request: Request, hugging_face: bytes | None) -> CountPl
         name: shape._replace(type=with_names(shape.type, hugging_face, selection.columns[name].path))
         for name, shape in selection.shapes.items()
     }
-    return CountPlan(request, shapes, selection.absent)
+    return CountPlan(request, shapes)

@@ -14,6 +14,7 @@ from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import add_tally
 from stream_priors.results.estimate import Estimate, make_estimate
 from stream_priors.rules.totals import KeyTypes, Totals
+from stream_priors.scan.columns import check_present
 from stream_priors.scan.executors import Threads, Workers, usable_cores
 from stream_priors.scan.frames.batches import described, record_batches
 
@@ -27,6 +28,7 @@ def count_frame(frame: object, options: Options) -> Estimate:
     totals = Totals(options.max_classes)
     for layout, tally in count_batches(record_batches(frame, options.read), options).items():
         totals.add(described(frame), layout, tally)
+    check_present(totals.piles, options.read)
     return make_estimate(totals, options)
 
 

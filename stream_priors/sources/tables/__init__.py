@@ -3,18 +3,22 @@
 from stream_priors.errors import DataError, StreamPriorsError
 from stream_priors.model.files import DataFile
 from stream_priors.model.options import Options
-from stream_priors.sources.extras import needs_extra
+from stream_priors.sources.extras import needs_extra, require_version
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables.storage import Storage
 from stream_priors.sources.tree import TableRoot, Tree
 from stream_priors.sources.urls import without_secrets
 
+# With an older deltalake, deleted rows would be counted. The extras in pyproject.toml have the same bounds.
+LIBRARIES = {"Delta": ("deltalake", (1, 8)), "Iceberg": ("pyiceberg", (0, 12))}
+
 
 def table_files(tree: Tree, table: TableRoot, outer: Constants, options: Options) -> tuple[int | None, list[DataFile]]:
     """A table's version, and its live files. `outer` holds the keys of the folders around it."""
-    if table.format not in ("Delta", "Iceberg"):
+    if table.format not in LIBRARIES:
         raise DataError(f"{table.root} is a {table.format} table, which cannot be read rightly; export it to Parquet")
     with needs_extra(table.format.lower(), f"reading the {table.format} table {table.root}"):
+        require_version(*LIBRARIES[table.format])
         if table.format == "Delta":
             from stream_priors.sources.tables.delta import live_files
         else:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from stream_priors.errors import DataError
 from stream_priors.model.files import Constant, Meaning, TableColumn
+from stream_priors.model.options import ReadSpec
 from stream_priors.rules.derived import stored_names
-from stream_priors.rules.names import find_column, unknown_column
+from stream_priors.rules.fields import MAP, VARIANT, find_path, has_column, uncountable
 from stream_priors.rules.values import KINDS, ColumnType, plain_spelling
 from stream_priors.sources.partitions import Constants
 
@@ -19,47 +19,45 @@ class Field(NamedTuple):
     name: str
     id: int | None  # None if files are matched by name
     stored_names: tuple[str, ...]  # what a file without ids may call it
-    children: tuple["Field", ...] = ()  # of a struct
+    type: str  # as in `TableColumn`
+    children: tuple["Field", ...] = ()  # of a struct, or of the structs in a list
     default: Constant | None = None
     refusal: str | None = None  # why it cannot be counted
-    is_double: bool = False  # or a list of doubles
 
 
-Column = tuple[Field, ...]  # from the root, through structs
+Column = tuple[Field, ...]  # from the root to a value, through structs
+REFUSALS = {"map": MAP, "variant": VARIANT}
 
 
-def resolve(wanted: Sequence[str], schema: Sequence[Field], outer: Constants) -> tuple[dict[str, Column], Constants]:
+def resolve(spec: ReadSpec, schema: Sequence[Field], outer: Constants) -> tuple[dict[str, Column], Constants]:
     """The requested columns that the table has, and the keys of outer folders that stand for the rest."""
-    columns = [(field,) for field in schema] + [column for field in schema for column in _below((field,))]
-    names = [name_of(column) for column in columns]
-    found = {}
-    for name in stored_names(wanted, [*names, *dict(outer)]):
-        at = names.index(name) if name in names else find_column(name, names)  # a whole name comes before a field
-        if at is None and name not in dict(outer):
-            raise unknown_column(name, names)
-        if at is not None:
-            found[name] = column = columns[at]
-            if column[-1].children:
-                raise DataError(f"{name!r} is a struct; name one of its fields, as {name_of(next(_below(column)))!r}")
-            if column[-1].refusal:
-                raise DataError(f"{name!r} cannot be counted: {column[-1].refusal}")
-    return found, tuple((name, constant) for name, constant in outer if name not in found)
+    columns = list(_leaves(schema))
+    paths = [tuple(field.name for field in column) for column in columns]
+    names, found = [".".join(path) for path in paths], {}
+    for name in stored_names(spec.columns, [*names, *dict(outer)]):
+        if has_column(name, names) or not (name in dict(outer) or spec.allow_missing_columns):
+            found[name] = column = columns[find_path(name, paths)]
+            if refusal := column[-1].refusal or REFUSALS.get(column[-1].type):
+                raise uncountable(name, refusal)
+        elif name not in dict(outer):
+            found[name] = ()
+    return found, tuple((name, key._replace(role="table")) for name, key in outer if name not in found)
 
 
-def _below(column: Column) -> Iterator[Column]:
-    for child in column[-1].children:
-        yield *column, child
-        yield from _below((*column, child))
+def _leaves(fields: Sequence[Field], above: Column = ()) -> Iterator[Column]:
+    for field in fields:
+        yield from _leaves(field.children, (*above, field)) if field.children else [(*above, field)]
 
 
 def name_of(column: Column) -> str:
     return ".".join(field.name for field in column)
 
 
-def stored(column: Column) -> TableColumn:
-    # A field that no name maps to is absent from every file without ids.
-    path = tuple(field.stored_names[0] if field.stored_names else "" for field in column)
-    return TableColumn(path, column[-1].id, column[-1].default, column[-1].is_double)
+def stored(column: Column, ignores_case: bool = False) -> TableColumn:
+    if not column:
+        return TableColumn(())
+    names = tuple(field.stored_names for field in column)
+    return TableColumn(names, column[-1].id, column[-1].default, column[-1].type, ignores_case)
 
 
 def constant(name: str, value: object, type_name: str) -> Constant:

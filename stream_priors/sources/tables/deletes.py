@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import DataFile
+from stream_priors.model.files import DataFile, Deletes, FileDeletes
 from stream_priors.sources.tables.storage import Location
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from pyroaring import BitMap64
 
+FRAME = 8  # bytes around a stored vector
 VECTOR_MAGIC = (1681511377).to_bytes(4, "little")
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _Z85_TO_BASE85 = bytes.maketrans(
@@ -19,12 +22,13 @@ _Z85_TO_BASE85 = bytes.maketrans(
 )
 
 
-class Deletes(Protocol):
-    @property
-    def identity(self) -> str:
-        """Differs whenever the positions might."""
+def with_deletes(file: DataFile, parts: Iterable[Deletes]) -> DataFile:
+    if not (parts := tuple(parts)):
+        return file
+    from hashlib import sha256
 
-    def positions(self) -> BitMap64: ...
+    digest = sha256(repr(sorted(part.identity for part in parts)).encode()).hexdigest()[:32]
+    return file._replace(version=file.version and f"{file.version}-{digest}", deletes=FileDeletes(file.version, parts))
 
 
 class InlineVector(NamedTuple):
@@ -42,7 +46,7 @@ class InlineVector(NamedTuple):
 
 
 class StoredVector(NamedTuple):
-    """A Delta deletion vector in a file of them."""
+    """A deletion vector in a file of them. Delta and Iceberg frame it alike."""
 
     location: Location
     offset: int
@@ -54,34 +58,8 @@ class StoredVector(NamedTuple):
         return f"{self.location.path}@{self.offset}"
 
     def positions(self) -> BitMap64:
-        frame = self.location.read((self.offset, self.offset + self.size + 8))
+        frame = self.location.read((self.offset, self.offset + self.size + FRAME))
         return _vector(_unframed(frame), self.rows, self.location.path)
-
-
-class PuffinVector(NamedTuple):
-    """An Iceberg deletion vector. Its blob is laid out as Delta's is."""
-
-    location: Location
-    target: str  # the data file, as the log names it
-
-    @property
-    def identity(self) -> str:
-        return self.location.path
-
-    def positions(self) -> BitMap64:
-        from pyiceberg.table.puffin import PuffinFile
-        from pyroaring import BitMap64
-
-        positions = BitMap64()
-        try:
-            puffin = PuffinFile(self.location.read())
-        except ValueError:
-            raise _damaged(self.location.path) from None
-        for blob in puffin.footer.blobs:
-            if blob.properties.get("referenced-data-file") == self.target:
-                frame = puffin.get_blob_payload(blob)
-                positions |= _vector(_unframed(frame), int(blob.properties["cardinality"]), self.location.path)
-        return positions
 
 
 class PositionFile(NamedTuple):
@@ -98,16 +76,22 @@ class PositionFile(NamedTuple):
         import pyarrow.compute as pc
         from pyroaring import BitMap64
 
+        positions = BitMap64()
+        for batch in self._batches("file_path", "pos"):
+            positions.update(batch["pos"].filter(pc.equal(batch["file_path"], self.target)).to_pylist())
+        return positions
+
+    def targets(self) -> set[str]:
+        return {path for batch in self._batches("file_path") for path in batch["file_path"].unique().to_pylist()}
+
+    def _batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
         from stream_priors.sources.parquet_rows import open_parquet
 
-        positions = BitMap64()
         try:
             with open_parquet(self.file) as parquet:
-                for batch in parquet.batches(["file_path", "pos"]):
-                    positions.update(batch["pos"].filter(pc.equal(batch["file_path"], self.target)).to_pylist())
+                yield from parquet.batches(columns)
         except DataError as error:
             raise DataError(f"its delete file {self.file.path}: {error}") from None
-        return positions
 
 
 def z85_decode(text: str) -> bytes:
@@ -132,8 +116,8 @@ def _vector(data: bytes, rows: int, where: str) -> BitMap64:
             return positions
     except ValueError:
         pass
-    raise _damaged(where)
+    raise damaged_vector(where)
 
 
-def _damaged(where: str) -> DataError:
+def damaged_vector(where: str) -> DataError:
     return DataError(f"its deletion vector in {where} is damaged; restore it, or read an earlier state with --as-of")

@@ -8,19 +8,20 @@ from urllib.parse import quote, unquote
 from deltalake import DeltaTable
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import DataFile
+from stream_priors.model.files import DataFile, Deletes
 from stream_priors.model.options import Options
 from stream_priors.rules.names import listed
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history
 from stream_priors.sources.tables.columns import Field, constant, resolve, stored
-from stream_priors.sources.tables.deletes import Deletes, InlineVector, StoredVector, z85_decode
-from stream_priors.sources.tables.live_rows import with_deletes
+from stream_priors.sources.tables.deletes import InlineVector, StoredVector, with_deletes, z85_decode
 from stream_priors.sources.tables.storage import Location, Storage
 
 # A reader must refuse a table that needs a feature that it does not know.
 READER_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint"}
 READER_FEATURES |= {"vacuumProtocolCheck", "variantType", "variantShredding"}
+TYPES = {"timestamp": "timestamptz", "timestamp_ntz": "timestamp"}  # where Iceberg's name is another
+BINARY_KEY = "writers escape a binary partition key in different ways"
 
 
 def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[int, list[DataFile]]:
@@ -28,18 +29,18 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[in
     metadata = table.metadata()
     mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()
     fields = json.loads(table.schema().to_json())["fields"]
-    types = {field["name"]: field["type"] for field in fields}
-    columns, outer = resolve(options.read.columns, _fields(fields, mapping, metadata.partition_columns), outer)
-    keys = {name: path[0].name for name, path in columns.items() if path[0].name in metadata.partition_columns}
-    in_files = {name: column for name, column in columns.items() if name not in keys}
-    places = tuple((name, stored(column)) for name, column in in_files.items())
+    columns, outer = resolve(options.read, _fields(fields, mapping, metadata.partition_columns), outer)
+    keys = {name: path[0] for name, path in columns.items() if path and path[0].name in metadata.partition_columns}
+    places = tuple((name, stored(column, ignores_case=True)) for name, column in columns.items() if name not in keys)
     shared: dict[Constants, Constants] = {}
     files = []
     for path, size, stamp, partition, vector in _add_actions(table, bool(keys)):
-        constants = outer + tuple((name, constant(key, partition[key], types[key])) for name, key in keys.items())
+        constants = outer + tuple(
+            (name, constant(key.name, partition[key.name], key.type)) for name, key in keys.items()
+        )
         file = _locate(storage, path).parquet(size, stamp)
         file = file._replace(constants=shared.setdefault(constants, constants), stored=places)
-        files.append(with_deletes(file, in_files, [_deletes(storage, vector)]) if vector else file)
+        files.append(with_deletes(file, [_deletes(storage, vector)]) if vector else file)
     return table.version(), files
 
 
@@ -78,35 +79,18 @@ def _add_actions(table: DeltaTable, with_partitions: bool) -> list[tuple[Any, ..
 
 
 def _fields(fields: Sequence[dict[str, Any]], mapping: str, partition_keys: Sequence[str] = ()) -> tuple[Field, ...]:
-    return tuple(
-        Field(
-            field["name"],
-            field["metadata"]["delta.columnMapping.id"] if mapping == "id" else None,
-            (field["name"] if mapping == "none" else field["metadata"]["delta.columnMapping.physicalName"],),
-            _fields(field["type"].get("fields", ()), mapping) if isinstance(field["type"], dict) else (),
-            refusal=_refusal(field, field["name"] in partition_keys),
-            is_double=_value_type(field["type"]) == "double",
-        )
-        for field in fields
-    )
-
-
-def _value_type(kind: str | dict[str, Any]) -> Any:
-    return kind.get("elementType") if isinstance(kind, dict) else kind
-
-
-def _refusal(field: dict[str, Any], is_partition_key: bool) -> str | None:
-    if is_partition_key and field["type"] == "binary":
-        return "writers escape a binary partition key in different ways"
-    for change in field["metadata"].get("delta.typeChanges", ()):
-        old, new = change["fromType"], change["toType"]
-        if old == "date" or _scale(old) != _scale(new):
-            return f"it was widened from {old} to {new}, so old and new files spell one value in two ways"
-    return None
-
-
-def _scale(type_name: str) -> int:
-    return int(type_name.partition(",")[2].rstrip(")") or 0)
+    found = []
+    for field in fields:
+        name, kind, about = field["name"], field["type"], field["metadata"]
+        while isinstance(kind, dict) and kind["type"] == "array":
+            kind = kind["elementType"]
+        children = _fields(kind.get("fields", ()), mapping) if isinstance(kind, dict) else ()
+        kind = kind["type"] if isinstance(kind, dict) else TYPES.get(kind, kind)
+        id = about["delta.columnMapping.id"] if mapping == "id" else None
+        stored_name = name if mapping == "none" else about["delta.columnMapping.physicalName"]
+        refusal = BINARY_KEY if kind == "binary" and name in partition_keys else None
+        found.append(Field(name, id, (stored_name,), kind, children, refusal=refusal))
+    return tuple(found)
 
 
 def _locate(storage: Storage, uri: str) -> Location:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 from typing import NoReturn
 
 from pyiceberg.io import FileIO, InputFile, InputStream
@@ -42,7 +43,9 @@ class Log(FileIO):
 
     def _parse(self, name: str) -> TableMetadata:
         data = self._read(name)
-        return TableMetadataUtil.parse_raw((gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode())
+        text = (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode()
+        # pyiceberg does not know the variant type, and would refuse the table's other columns too.
+        return TableMetadataUtil.parse_raw(re.sub(r'("(?:type|element|value)"\s*:\s*)"variant"', r'\1"unknown"', text))
 
     def _current(self) -> TableMetadata:
         # A hint that is a number may lag: such a table commits by creating the next file.

@@ -32,7 +32,7 @@ def hidden_partition_filter(
     result: expressions.BooleanExpression = expressions.AlwaysTrue()
     for condition in conditions:
         column = columns.get(condition.column)
-        if column is None or column[-1].id not in sources or column[-1].default:
+        if not column or column[-1].id not in sources or column[-1].default:
             continue
         # pyiceberg binds names to today's schema, even for a past snapshot.
         if schema.find_column_name(column[-1].id) != name_of(column):

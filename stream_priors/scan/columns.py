@@ -1,0 +1,61 @@
+"""What a scan must learn about columns from files that it would otherwise skip."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+
+from stream_priors.errors import DataError, OwnColumn, UnknownColumn
+from stream_priors.model.files import Constant, DataFile, Role
+from stream_priors.model.options import ReadSpec
+from stream_priors.readers import open_file
+from stream_priors.readers.folder_keys import count_column, holds_only
+from stream_priors.readers.request import Request
+from stream_priors.readers.tasks import FileCounts, FileTask, ScanControl
+from stream_priors.rules.derived import with_sources
+from stream_priors.rules.names import quoted
+from stream_priors.rules.totals import KeyTypes
+
+
+def demoted(files: Iterable[DataFile], names: Sequence[str], role: Role) -> list[DataFile]:
+    """The files, with their folders' values for these columns trusted less."""
+
+    @cache
+    def changed(constants: tuple[tuple[str, Constant], ...]) -> tuple[tuple[str, Constant], ...]:
+        return tuple(
+            (name, key._replace(role=role) if name in names and key.role in ("folder", "copy") else key)
+            for name, key in constants
+        )
+
+    return [file._replace(constants=changed(file.constants)) for file in files]
+
+
+def check_skipped(skipped: Sequence[DataFile], read: Sequence[DataFile], spec: ReadSpec) -> None:
+    """The files that are read vouch for a folder key that others are skipped by. If none has it, one of those must."""
+    for name in with_sources(test.column for test in spec.where):
+        keyed = ((file, key) for file in skipped for column, key in file.constants if column == name)
+        file, key = next((pair for pair in keyed if pair[1].role in ("folder", "copy")), (None, None))
+        if file and key and not any(name in dict(one.constants) for one in read):
+            with suppress(DataError, OSError):
+                if not holds_only(_look(file, name, spec), name, key):
+                    raise OwnColumn((name,), "default")
+
+
+def check_present(layouts: Iterable[KeyTypes], spec: ReadSpec, skipped: Sequence[DataFile] = ()) -> None:
+    """A column may be absent from some files, but one that is in none is a slip. Of `skipped`, the ends are tried."""
+    absent = [layout.absent for layout in layouts]
+    for name in absent[0] if absent else ():
+        if all(name in names for names in absent) and not any(
+            _has(file, name, spec) for file in (*skipped[-1:], *skipped[:1])
+        ):
+            raise UnknownColumn(f"no column {quoted(name)} is found anywhere in the data; check its name")
+
+
+def _has(file: DataFile, name: str, spec: ReadSpec) -> bool:
+    with suppress(DataError, OSError):
+        counts = None if name in dict(file.constants) else _look(file, name, spec)
+        return counts is None or any(not layout.absent for layout in counts.tallies)
+    return False
+
+
+def _look(file: DataFile, name: str, spec: ReadSpec) -> FileCounts | None:
+    return count_column(open_file, FileTask(file, Request(spec), 0, 1, False, ScanControl()), name)
