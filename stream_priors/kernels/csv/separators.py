@@ -5,6 +5,8 @@ a quoted cell anywhere but at the start of a cell is an ordinary character: it i
 the marks after it. So stray quotes need no second parser. Escaped bytes are taken out of the masks beforehand.
 """
 
+# build: also for AVX2
+
 import cython
 from cython.cimports.libc.string import memchr
 from cython.cimports.stream_priors.kernels.base.bits import (

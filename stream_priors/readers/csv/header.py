@@ -8,7 +8,6 @@ from stream_priors.errors import DataError
 from stream_priors.kernels.csv.chunks import UNCLOSED
 from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.model.csv_layout import CsvLayout, Widths
-from stream_priors.readers.count_plan import refuse_shadowed
 from stream_priors.readers.csv.faults import NO_QUOTING
 from stream_priors.readers.csv.odd_rows import is_number, units_warnings
 from stream_priors.readers.csv.samples import (
@@ -154,8 +153,6 @@ def layout_of(header: Candidate, request: Request) -> CsvLayout:
     for name, at in header.positions:
         if at < 0:
             find_column(name, names_of(cells))
-    if request.inexact:
-        refuse_shadowed(request, names_of(cells))
     end, mark = sample.rows.extent(header.row)[1], sample.delimiter.encode()
     starts = cells[0] + mark, quote + cells[0] + quote
     if (raw := sample.rows.raw_cell(header.row, 0)) != cells[0] and raw != starts[1]:

@@ -34,7 +34,7 @@ def refuse_other_formats(start: bytes) -> None:
         raise DataError(next(cause for magic, cause in OTHER_FORMATS.items() if start.startswith(magic)))
     if start.startswith((b"ustar\0", b"ustar  \0"), 257):
         raise DataError("it is a tar archive; unpack it, or pipe in its file with tar -xOf")
-    if len(start) > 8 and start[0] == start[4] == 0 and max(start[1], start[5]) < 9:  # two sizes, of under 576 KiB
+    if len(start) > 8 and start[0] == start[4] == 0 and max(start[1], start[5]) < 9 and any(start[:4]):  # two small sizes
         raise DataError(HADOOP_BLOCKS)
 
 
