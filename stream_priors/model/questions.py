@@ -7,6 +7,7 @@ class LabelQuestions(Protocol):
     """Labels are raw here: the bytes that a file stores."""
 
     lists: str | None  # how a row's list is counted: one of LIST_MODES, or None for a set that may prove not to be one
+    fills: bool  # whether a row with no label is given one
 
     def is_missing(self, raw: bytes) -> bool: ...
 

@@ -49,7 +49,7 @@ def slots_of(part: Entries, ranks: Sequence[int], size: int, multi_label: bool) 
     for at in part.missing_cells:
         slots[at] += ranks[at] < size
     for at, slot in (part.missing_rows, 2 * size), (part.labelled_rows, 2 * size + 1):
-        if at is not None:
+        if at is not None and ranks[at] == size:  # or else the rules gave those rows a label
             slots[at] = slot
     return slots
 

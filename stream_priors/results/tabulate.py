@@ -1,5 +1,6 @@
 """Applies the label rules to a scan's raw counts, once for each distinct value."""
 
+from array import array
 from collections.abc import Collection
 from typing import cast
 
@@ -33,18 +34,19 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     }
     parts = [read_entries(among_all(layout, piles), pile, options) for layout, pile in piles.items()]
     parts = [
-        part._replace(label=relabelled(part.label, layout.label.names or tuple(names.values()) or None, spec, pile))
+        relabelled(part, layout.label.names or tuple(names.values()) or None, spec, pile, multi_label)
         for part, (layout, pile) in zip(parts, piles.items(), strict=True)
     ]
     if names and multi_label and (spec.renames or spec.missing):
         refuse_unnamed(piles)
-    table, weights = build_table(parts, spec.by, multi_label, spec.weight is not None)
+    filled = [rows_given_a_label(part) for part in parts if multi_label]
+    table, weights = build_table([*parts, *filter(None, filled)], spec.by, multi_label, spec.weight is not None)
     pairs = max(len(table.groups.classes), len(table.labels))
     if pairs > options.max_classes:
         raise too_many_classes(options.max_classes)
     table = named(table, names)._replace(key_names={key: [*own.values()] for key, own in key_names.items() if own})
     warnings = []
-    if table.label_type == "string":
+    if table.label_type == "string" and options.classes is None:
         labels, counts = cast(list[str], table.labels), table.overall.counts
         rows = counts if spec.count_column is None else weights
         csv_files = sum(pile.files for layout, pile in piles.items() if layout.from_csv)
@@ -54,7 +56,6 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
         table = with_classes(
             table, options.classes, options.max_classes, lambda text: source_with(text, parts, list(piles.values()))
         )
-        warnings = []
     return table, [*warnings, *look_alike_groups(table)]
 
 
@@ -104,9 +105,11 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options) -> Entri
     return Entries([groups[name] for name in options.read.by], label, *pile.tally.amounts(), *markers)
 
 
-def relabelled(label: KeyColumn, names: tuple[str, ...] | None, spec: ReadSpec, pile: TracedTally) -> KeyColumn:
+def relabelled(
+    part: Entries, names: tuple[str, ...] | None, spec: ReadSpec, pile: TracedTally, is_set: bool
+) -> Entries:
     """Lists every named class, seen or not. One shard's names hold for those that lost theirs in a rewrite."""
-    relabel, (kind, texts) = relabel_for(spec, names), label.values
+    relabel, label, (kind, texts) = relabel_for(spec, names), part.label, part.label.values
     if names is not None:
         for at, text in enumerate(texts):
             if text is not None and relabel.outcome(text, kind) == text and not is_id(text, len(names)):
@@ -115,7 +118,16 @@ def relabelled(label: KeyColumn, names: tuple[str, ...] | None, spec: ReadSpec, 
                     " class names in the Hugging Face metadata. Pass --missing or --map"
                 )
         texts = [*texts, *map(str, range(len(names)))] if kind == "integer" else texts
-    return label._replace(values=relabel.apply(Spelled(kind, texts)))
+    values = relabel.apply(Spelled(kind, texts), [part.missing_rows] if is_set else None)
+    return part._replace(label=label._replace(values=values))
+
+
+def rows_given_a_label(part: Entries) -> Entries | None:
+    """Missing rows that `--map =NEW` labels are also among a multi-label result's N."""
+    if part.missing_rows is None or part.label.values.texts[part.missing_rows] is None:
+        return None
+    positions = array("I", [at == part.missing_rows for at in part.label.positions])
+    return part._replace(label=KeyColumn(Spelled("cell", [None, None]), positions), missing_rows=None, labelled_rows=1)
 
 
 def is_id(text: str, names: int) -> bool:

@@ -1,5 +1,6 @@
 """`--missing` and `--map`: what becomes of each distinct label."""
 
+from collections.abc import Container
 from functools import lru_cache
 
 from stream_priors.model.files import Kind
@@ -24,6 +25,7 @@ class Relabel:
         for old, new in spec.renames:
             self.rules[ids.get(old, old)] = None if ids.get(new, new) in missing else ids.get(new, new)
         self.rules.update(dict.fromkeys(missing))
+        self.fill = self.rules.get("") or None  # the label of rows that have none, from `--map =NEW`
         kinds: tuple[Kind, ...] = "integer", "float", "boolean"
         self.plain_rules = {
             (kind, spelled): new
@@ -33,6 +35,10 @@ class Relabel:
         }
 
     def outcome(self, text: str | None, kind: Kind) -> str | None:
+        new = self.renamed(text, kind)
+        return self.fill and (plain(self.fill, kind) or self.fill) if new is None else new
+
+    def renamed(self, text: str | None, kind: Kind) -> str | None:
         """Among numbers and booleans, a rule for one spelling holds for the others: -1 covers pandas' -1.0.
 
         It depends on no other label, so the counter, which has not seen them all, gets the same answer.
@@ -46,11 +52,15 @@ class Relabel:
             new = self.plain_rules.get((own_kind, plain(text, own_kind) or ""), text)
         return (new or None) if kind == "cell" else new and (plain(new, kind) or new)
 
-    def apply(self, column: Spelled) -> Spelled:
+    def apply(self, column: Spelled, filled: Container[int | None] | None = None) -> Spelled:
+        """`filled` are the positions at which a missing label takes `fill`; by default, all."""
         if not self.rules:
             return column
-        kind = column.kind
-        texts = [self.outcome(text, kind) for text in column.texts]
+        kind = column.kind if present(column.texts) else "cell"  # a column of nulls may have any type
+        texts = [
+            self.outcome(text, kind) if filled is None or at in filled else self.renamed(text, kind)
+            for at, text in enumerate(column.texts)
+        ]
         if kind == "cell":
             return Spelled("cell", texts)
         if all(plain(text, kind) is not None for text in present(texts)):
@@ -65,7 +75,8 @@ class LabelRule:
     """Answers a counter's questions about raw labels, by the same rules that apply after the count."""
 
     def __init__(self, spec: ReadSpec, column_type: ColumnType) -> None:
-        self.spec, self.type, self.lists = spec, column_type, spec.list_mode
+        self.relabel, self.type, self.lists = relabel_for(spec, column_type.names), column_type, spec.list_mode
+        self.fills = self.relabel.fill is not None
         self.identities: dict[str, int] = {}
         self.twins: dict[str | None, int] = {}
 
@@ -74,7 +85,7 @@ class LabelRule:
             text = self.type.spell(raw)
         except UnicodeDecodeError:  # refused after the count, unless its rows are filtered out
             return repr(raw)
-        return relabel_for(self.spec, self.type.names).outcome(text, self.type.kind)
+        return self.relabel.renamed(text, self.type.kind)
 
     def is_missing(self, raw: bytes) -> bool:
         return self.outcome(raw) is None

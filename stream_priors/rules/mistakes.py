@@ -1,16 +1,17 @@
 """Points out labels that are likely mistakes, with the option that mends each. It never changes a label."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from math import fsum, isclose
-from unicodedata import normalize
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import exact_number
 from stream_priors.model.counts import GroupCounts, Table
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import listed, quoted
+from stream_priors.rules.values import normalized
 
 MOST_WARNINGS = 10
 NOT_AVAILABLE = frozenset(
@@ -29,7 +30,9 @@ def folded(labels: Sequence[str]) -> list[str]:
     joined = "\0".join(labels)
     if joined.count("\0") != len(labels) - 1:
         joined = "\0".join(label.replace("\0", "") for label in labels)
-    joined = "".join(normalize("NFKC", joined).casefold().split())
+    if not joined.isascii():
+        joined = "\0".join([normalized(label, "NFKC") for label in joined.split("\0")])
+    joined = "".join(joined.casefold().split())
     if "\x1b" in joined:
         joined = re.sub(r"\x1b\[[0-9;]*m", "", joined)  # a terminal's colours
     for invisible in INVISIBLE:
@@ -43,7 +46,8 @@ def folded(labels: Sequence[str]) -> list[str]:
 
 
 def fold_number(text: str) -> str:
-    number = exact_number(text.rstrip(END_MARKS), "either")
+    """A comma is not read as a decimal mark, since `0,1` and `0,10` may be lists."""
+    number = exact_number(text.rstrip(END_MARKS))
     if number is None:
         return text
     top, bottom = number
@@ -67,27 +71,28 @@ def map_option(old: str, new: str) -> str:
     return option("--map", ('"' + old.replace('"', '""') + '"' if needs_quotes else old) + f"={new}")
 
 
-def families(folds: Sequence[str]) -> list[list[int]]:
-    """The positions of each set of values that look alike."""
+def families(texts: Sequence[str], folds: Sequence[str]) -> list[list[int]]:
+    """The positions of each set of texts that look alike. `1 2` does not look like `12`."""
     if len(set(folds)) == len(folds):
         return []
-    found: dict[str, list[int]] = {}
-    for at, fold in enumerate(folds):
-        found.setdefault(fold, []).append(at)
-    return [family for fold, family in found.items() if len(family) > 1 and fold not in NOT_AVAILABLE]
+    found: dict[tuple[str, ...], list[int]] = {}
+    repeated = {fold for fold, times in Counter(folds).items() if times > 1} - NOT_AVAILABLE
+    for at in compress(range(len(folds)), map(repeated.__contains__, folds)):
+        found.setdefault((folds[at], *re.findall(r"(\d)\s+(?=\d)", texts[at])), []).append(at)
+    return [family for family in found.values() if len(family) > 1]
 
 
 def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[str]:
-    for family in families(folds):
+    for family in families(labels, folds):
         usual, *others = (labels[at] for at in sorted(family, key=lambda at: (-counts[at], len(labels[at]))))
         mend = " ".join(map_option(other, usual) for other in others[:4])
-        yield f"labels {listed([usual, *others])} look alike, but are counted apart. To merge them, pass {mend}"
+        yield f"labels {listed([usual, *others])} look alike, but are counted apart. If they are one label, pass {mend}"
 
 
 def look_alike_groups(table: Table) -> Iterator[str]:
     for name, column in zip(table.by, table.groups.keys, strict=False):
         keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
-        if found := families(folded(keys)):
+        if found := families(keys, folded(keys)):
             more = f", as do {len(found) - 1:,} more sets" if len(found) > 1 else ""
             alike = listed([keys[at] for at in found[0]])
             yield f"--by {quoted(name)}: {alike} look alike{more}, but are separate groups; check the data"
@@ -105,16 +110,31 @@ def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
     return [at for at in found if not labels[at].isdigit()] if few else []
 
 
-def refuse_total_rows(labels: Sequence[str], totals: Sequence[int], overall: GroupCounts) -> None:
-    """A total may take in the unlabelled rows, and subtotals under the same label make it double."""
+def stray_advice(label: str) -> str:
+    if found := re.fullmatch(r"\d+([,;| ]) ?\d+(\1 ?\d+)*", label):
+        return f"If it lists several labels, pass {option('--label-separator', found[1])}"
+    return f"If it is not a class of its own, pass {option('--missing', label)} or {map_option(label, 'NEW')}"
+
+
+def refuse_total_rows(
+    labels: Sequence[str], totals: Sequence[int], rows: Sequence[float], overall: GroupCounts, csv_files: int
+) -> None:
+    """A total may take in the unlabelled rows, and subtotals under the same label make it double.
+
+    A real class can equal the rest too, so its rows must also be larger than theirs. That is not enough beside one
+    other class, which balancing weights make equal to it, unless it comes only once in a file.
+    """
     amounts = overall.masses
     rest = (overall.total_weights or overall.totals)[0] - fsum(amounts[at] for at in totals)
+    other_rows = fsum(rows) - fsum(rows[at] for at in totals)
     sums = rest, 2 * rest, rest + (overall.missing[0] if overall.weights is None else 0)
     for at in totals:
-        if rest > 0 and any(isclose(amounts[at], expected, rel_tol=2e-6) for expected in sums):
-            mend = option("--missing", labels[at])
+        is_larger = amounts[at] * other_rows > rest * rows[at] * 1.001
+        stands_out = is_larger and (len(labels) - len(totals) > 1 or rows[at] <= max(csv_files, 1))
+        if rest > 0 and stands_out and any(isclose(amounts[at], expected, rel_tol=2e-6) for expected in sums):
             raise DataError(
-                f"label {quoted(labels[at])} is the sum of the other classes, so it is a total row. Pass {mend}"
+                f"label {quoted(labels[at])} is the sum of the other classes, so it is a total row."
+                f" Pass {option('--missing', labels[at])}; or if it is a class, list it in --classes"
             )
 
 
@@ -142,20 +162,22 @@ def likely_mistakes(
     named = list(compress(range(len(folds)), map((NOT_AVAILABLE | TOTALS).__contains__, folds)))
     totals = [at for at in named if folds[at] in TOTALS]
     if summed is not None:
-        refuse_total_rows(labels, totals, summed)
+        refuse_total_rows(labels, totals, rows, summed, csv_files)
     suspects = dict.fromkeys(totals, "a total row")
     if csv_files and len(column) > 1 and not column.isdigit() and (header := folded([column])[0]) in folds:
         suspects[folds.index(header)] = "a repeat of the header"
     warnings = list(odd_rows(labels, rows, suspects, csv_files))
+    has_marks = bool(named) and not {"+", ",", ":", "!"}.isdisjoint(labels)  # marks are then classes: tags or signs
     for at in named:
-        if at not in totals and (folds[at] or not labels[at].strip().strip("?.")):  # other marks are real tags
+        text = labels[at].strip()
+        is_blank = not has_marks if text in ("-", "--", "?") else bool(folds[at]) or not text
+        if at not in totals and is_blank:
             label, mend = quoted(labels[at]), option("--missing", labels[at])
             warnings.append(f"label {label} is counted as a class. If it means that there is no label, pass {mend}")
     for at in strays(labels, counts):
         if not any(warning.startswith(f"label {quoted(labels[at])}") for warning in warnings):
-            mend = f"{option('--missing', labels[at])} or {map_option(labels[at], 'NEW')}"
             warnings.append(
-                f"label {quoted(labels[at])} stands among integers, so all are text. To mend it, pass {mend}"
+                f"label {quoted(labels[at])} stands among integers, so all are text. {stray_advice(labels[at])}"
             )
     for warning in look_alikes(labels, folds, counts):
         if len(warnings) >= MOST_WARNINGS:

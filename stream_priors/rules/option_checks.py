@@ -114,7 +114,7 @@ def csv_row(option: str, row: str) -> list[str]:
 def renames(option: str, value: object) -> tuple[tuple[str, str], ...]:
     pairs = value.items() if isinstance(value, Mapping) else map(old_and_new, several(value))
     found: dict[str, str] = {}
-    for old, new in ((spelt(option, old), spelt(option, new)) for old, new in pairs):
+    for old, new in (("" if old is None else spelt(option, old), spelt(option, new)) for old, new in pairs):
         if found.setdefault(old, new) != new:
             raise UsageError(f"{option} renames {quoted(old)} to both {quoted(found[old])} and {quoted(new)}")
     return tuple(sorted(found.items()))

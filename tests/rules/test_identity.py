@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from math import nan
+from unicodedata import normalize
 
 import pyarrow as pa
 import pytest
@@ -94,3 +95,8 @@ def test_a_struct_field_and_the_column_of_that_very_name(tmp_path):
 def test_what_has_no_one_answer_is_refused(tmp_path, contents, options, message):
     with pytest.raises(sp.StreamPriorsError, match=message):
         estimate(write_files(tmp_path, *contents), **options)
+
+
+def test_a_long_run_of_accents_is_composed_as_a_short_one_is(tmp_path):
+    label = "한a" + "\u0301\u0316\u0f73" * 400 + "\u1112\u1161e\u0301"
+    assert pairs(estimate(write_files(tmp_path, {"y": [label]}))) == [(normalize("NFC", label), 1)]

@@ -21,6 +21,7 @@ import stream_priors as sp
         (["a", "?"], "--missing '?'"),
         (["0", "1", "1", "oops"], "--missing oops or --map oops=NEW"),
         (["a", "b", "Total"], "--missing Total"),
+        (["0", "1", "1", "0,1"], "--label-separator ,"),
     ],
 )
 def test_a_likely_mistake_is_counted_apart_and_its_mend_is_named(tmp_path, labels, mend):
@@ -30,7 +31,13 @@ def test_a_likely_mistake_is_counted_apart_and_its_mend_is_named(tmp_path, label
     assert warning.endswith(mend)
 
 
-@pytest.mark.parametrize("labels", [["C", "C++", "C#"], ["A+", "A-", "A"], ["NN", ",", ":"], ["total", "total", "a"]])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *(["C", "C++", "C#"], ["A+", "A-", "A"], ["total", "total", "a"]),
+        *(["NN", ",", ":", "?", "--"], ["NN", "."], ["+", "-"], ["0,1", "0,10"], ["1 2", "12"]),
+    ],
+)
 def test_labels_that_are_merely_close_get_no_warning(tmp_path, labels):
     assert estimate(write_files(tmp_path, cells(*labels)))["warnings"] == []
 
@@ -72,3 +79,19 @@ def test_a_total_that_is_the_sum_of_the_rest_is_an_error(tmp_path, option, rows)
 def test_a_total_that_is_not_the_sum_is_a_class(tmp_path):
     result = estimate(write_files(tmp_path, {"y": ["partial", "total"], "n": [5, 3]}), count="n")
     assert (pairs(result), result["warnings"]) == ([("partial", 5), ("total", 3)], [])
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes"),
+    [
+        ("total,1\npartial,1\n" * 50, None),
+        ("total,1\ntotal,1\npartial,1\nnone,1\n" * 25, None),
+        ("total,2\npartial,1\npartial,1\n" * 25, None),
+        ("total,50\npartial,30\nnone,20\n", "total,partial,none"),
+    ],
+    ids=["halves", "half of three", "balanced", "listed"],
+)
+def test_a_class_called_total_may_equal_the_rest(tmp_path, rows, classes):
+    for amount in "weight", "count":
+        result = estimate(write_files(tmp_path, "y,n\n" + rows), classes=classes, **{amount: "n"})
+        assert ("total", 0.5) in pairs(result, "prior")

@@ -18,6 +18,7 @@ cdef class Counter:
     cdef Column label
     cdef Coder labels
     cdef object label_rule
+    cdef bint fills
     cdef Groups groups
     cdef Amounts amounts
     cdef tuple filters, others

@@ -38,7 +38,7 @@ class Counter:
         if label_rule.lists == "items" and is_alone and fast_paths_on() and (items := label.flattened()) is not None:
             label, self.is_flattened = items, True
         self.tally, self.label, self.label_rule, self.amounts = tally, label, label_rule, amounts
-        self.labels = Coder(label)
+        self.labels, self.fills = Coder(label), label_rule.fills
         self.groups = Groups(by) if by else None
         self.filters = tuple(filters)
         others = by + [cython.cast(Filter, one_filter).column for one_filter in filters]
@@ -187,6 +187,8 @@ class Counter:
         return 0
 
     def is_missing(self, label: i64) -> cython.bint:
+        if self.fills:
+            return False
         if self.lists is not None:
             return label == MISSING_ROW
         if label == 0:
