@@ -12,7 +12,7 @@ from stream_priors.kernels.count.splitter import Splitter
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.readers.derived import NumberColumns, derived_column, filter_on
 from stream_priors.readers.request import Request, raw_value
-from stream_priors.rules.amounts import AmountRule
+from stream_priors.rules.amounts import AmountRule, check_marks
 from stream_priors.rules.derived import derivations, derived_type
 from stream_priors.rules.encodings import in_table
 from stream_priors.rules.labels import LabelRule
@@ -35,8 +35,11 @@ class Count(NamedTuple):
     tally: Tally
     counter: Counter
     numbers: NumberColumns
+    text_count: str | None  # a `--count` of typed text. A CSV's reader checks its own, over the whole file
 
     def finish(self) -> Tally:
+        if self.text_count is not None:
+            check_marks(self.text_count, self.numbers[-1][1].marks_seen(), "plain", True)
         self.counter.finish()
         self.tally.shrink()
         return self.tally
@@ -97,7 +100,8 @@ class CountPlan:
             amounts = Amounts(column(name, False), numbers[-1][1], rule)
         by = [column(name, True) for name in spec.by]
         counter = Counter(tally, label, LabelRule(spec, self.layout.label), by, amounts, filters, halt)
-        return Count(tally, counter, numbers)
+        is_text = name is not None and self.types[name].kind == "string" and self.marks == "plain"
+        return Count(tally, counter, numbers, spec.count_column if is_text else None)
 
 
 def refuse_shadowed(request: Request, names: Collection[str]) -> None:

@@ -1,7 +1,6 @@
 """Builds the kernel's filters and derived columns from their rules."""
 
 from stream_priors.kernels.count.column import Column
-from stream_priors.kernels.count.derived import Outcomes, Periods
 from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Filter
 from stream_priors.model.options import Condition
@@ -21,6 +20,8 @@ def filter_on(column: Column, column_type: ColumnType, test: Condition, marks: s
 def derived_column(
     source: Column, source_type: ColumnType, how: Period | Condition, marks: str, numbers: NumberColumns
 ) -> Column:
+    from stream_priors.kernels.count.derived import Outcomes, Periods
+
     if isinstance(how, Condition):
         return Outcomes(filter_on(source, source_type, how, marks, numbers))
 

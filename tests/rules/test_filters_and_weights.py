@@ -3,8 +3,11 @@ from decimal import Decimal
 from math import inf, nan
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from rules.columns import estimate, pairs, write_files
+from deltalake import write_deltalake
+from helpers import write_parquet
+from rules.columns import class_labels, estimate, pairs, write_files
 
 import stream_priors as sp
 
@@ -24,6 +27,20 @@ def as_csv(name, values, mark=","):
         (["9", "10", ""], "< 10", [0]),
         (["9007199254740992", "9007199254740993"], "> 9007199254740992", [1]),
         (["e\u0301", "e"], "= é", [0]),
+        (["t", "f", "Yes", "0", "TRUE", "half-true", ""], "!= true", [1, 3, 5]),
+        (["t", "true", "True"], "= 'true'", [1]),
+        (["true", "false", "1"], "!= 1", [1]),
+        (["a", "b", "c, d", "it's", ""], "in (a, 'c, d', 'it''s')", [0, 2, 3]),
+        (["a", "b", "e\u0301", ""], "NOT  IN(a,é)", [1]),
+        (["01", "2", "3.0", "x", "5"], "in (1, 3, 9)", [0, 2]),
+        (["01", "1", "2", "02", "x"], "in ('01', 2, x)", [0, 2, 3, 4]),
+        (["0,1", "0", "1"], "!= '0,1'", [1, 2]),
+        (["0000-00-00", "2026-01-01"], "!= 0000-00-00", [1]),
+        (["2025-12", "2026-01", "2026-01-02"], ">= 2026-01", [1, 2]),
+        (TIMES, "in (2026-01-01, 2026-01-02)", [0, 3]),
+        (pa.array([0.1, 0.2, 0.3, inf], pa.float32()), "not in (0.1, 0.3, inf)", [1]),
+        (pa.array([1, 2]), "= '01'", [0]),
+        (pa.array([True, False]), "in (1)", [0]),
         (TIMES, "<= 2026-01-01", [0]),
         (TIMES, "< 2026-01-02", [0, 1, 2]),
         (TIMES, "= 2026-01-01T23:00", [2]),
@@ -51,6 +68,75 @@ def test_where(tmp_path, values, test, kept):
 def test_an_ordering_quotes_the_cell_that_has_no_order(tmp_path, cell, test):
     with pytest.raises(sp.StreamPriorsError, match=f"line 2: .*'{cell}'"):
         estimate(write_files(tmp_path, as_csv("x", [cell])), where=test)
+
+
+def test_a_long_list_of_values(tmp_path):
+    wanted, ids = range(0, 30_000, 7), range(20_000)
+    [path] = write_files(tmp_path, {"y": [id % 7 for id in ids], "id": ids, "name": [f"customer-{id}" for id in ids]})
+    for column, spell in ("id", str), ("name", "customer-{}".format):
+        listed = ", ".join(map(spell, wanted))
+        assert pairs(estimate(path, where=f"{column} in ({listed})")) == [(0, 2858)]
+        assert estimate(path, where=f"{column} not in ({listed})")["rows"] == 20_000 - 2858
+
+
+@pytest.mark.parametrize(
+    "tests", ["x in ()", "x in (a,,b)", "x in ('a)", "x in (a) and z in (b)", "x = 1 or z in (2)", ["x != 1"] * 101]
+)
+def test_a_test_that_cannot_be_read_is_refused_before_any_file_is(tests):
+    with pytest.raises(ValueError, match="where"):
+        estimate("absent.csv", where=tests)
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        ([date(2026, 1, 1), date(2026, 1, 2)], "2026/01/01"),
+        ([date(2026, 1, 1), date(2026, 1, 2)], "20260101"),
+        ([date(2026, 1, 1), date(2026, 1, 2)], "2026-01"),
+        (["01/01/2026", "02/01/2026"], "2026-01-01"),
+        ([True, False], "yes"),
+        ([1, 2], "1,2"),
+    ],
+    ids=str,
+)
+def test_a_value_that_does_not_fit_its_column_is_an_error(tmp_path, column, value):
+    table = pa.table({"y": ["a", "b"], "x": column})
+    pq.write_to_dataset(table, tmp_path / "hive", ["x"])
+    write_deltalake(tmp_path / "delta", table, partition_by="x")
+    for source in tmp_path / "hive", tmp_path / "delta", *write_files(tmp_path, table, as_csv("x", column)):
+        with pytest.raises(sp.StreamPriorsError, match=f"x != {value}"):
+            estimate(source, where=f"x != {value}")
+
+
+def test_a_misspelt_class_name_is_an_error_but_a_column_of_nulls_fits_any_value(tmp_path):
+    with pytest.raises(sp.StreamPriorsError, match="'poss' is not one of its class names"):
+        estimate(class_labels([0, 1], ["neg", "pos"]), where="y != poss")
+    paths = write_files(tmp_path, {"y": [0], "x": [None]}, {"y": [1], "x": ["a"]})
+    assert pairs(estimate(paths, where="x = a")) == [(1, 1)]
+
+
+@pytest.mark.parametrize("kind", [pa.decimal128(38, 18), pa.decimal128(18, 3), pa.decimal256(60, 30)], ids=str)
+def test_a_decimal_count_is_exact(tmp_path, kind):
+    counts = [*range(0, 10**6, 997), 10**13 - 1, 10**14 + 1]
+    path = write_parquet(
+        tmp_path / "a.parquet", {"y": counts, "n": pa.array(map(Decimal, counts), kind)}, store_decimal_as_integer=True
+    )
+    assert pairs(estimate(path, count="n")) == list(zip(counts, counts, strict=True))
+    with pytest.raises(sp.StreamPriorsError, match="whole number"):
+        estimate({"y": [0], "n": pa.array([Decimal("7." + "1".zfill(kind.scale))], kind)}, count="n")
+
+
+@pytest.mark.parametrize(("mark", "counts"), [(",", ["1.000", "500"]), (";", ["1,000", "500"]), (",", ["1.500", "7"])])
+def test_a_mark_in_a_count_may_be_for_thousands(tmp_path, mark, counts):
+    text, typed = write_files(tmp_path, as_csv("n", counts, mark), {"y": [0, 1], "n": counts})
+    for path in text, typed:
+        with pytest.raises(sp.StreamPriorsError, match="decimal"):
+            estimate(path, count="n")
+        assert pairs(estimate(path, count="n", decimal="," if mark == "," else "."))[0][1] >= 1000
+
+
+def test_a_count_with_a_mark_that_is_surely_decimal_needs_no_option(tmp_path):
+    assert pairs(estimate(write_files(tmp_path, as_csv("n", ["1.000", "2500.000"])), count="n")) == [(0, 1), (1, 2500)]
 
 
 @pytest.mark.parametrize("weight", ["", "-1", "inf", "nan", "heavy", "0,5", None, -1.0, inf, nan])
