@@ -1,6 +1,6 @@
 """Connects the columns of any reader to the joint counter."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
@@ -102,13 +102,3 @@ class CountPlan:
         counter = Counter(tally, label, LabelRule(spec, self.layout.label), by, amounts, filters, halt)
         is_text = name is not None and self.types[name].kind == "string" and self.marks == "plain"
         return Count(tally, counter, numbers, spec.count_column if is_text else None)
-
-
-def refuse_shadowed(request: Request, names: Collection[str]) -> None:
-    """Files are pruned by their folders before they are opened, so a better match inside comes too late."""
-    for name in request.inexact:
-        if name in names:
-            raise DataError(
-                f"{quoted(name)} is a column of this file, and also matches a partition folder's key;"
-                " rename one of them, or spell the key as its folder does"
-            )

@@ -22,7 +22,6 @@ class Request(NamedTuple):
     folder_keys: tuple[str, ...] = ()  # taken from folders, on trust that the file has no such column
     copies: tuple[tuple[str, Constant], ...] = ()  # folder keys that settled a filter, if the file's column agrees
     defaults: tuple[tuple[str, Constant], ...] = ()  # folder keys that stand in if the file lacks the column
-    inexact: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:

@@ -18,6 +18,7 @@ OTHER_FORMATS = {  # by the ways in which they can start
     (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16; pass --encoding utf-16",
 }
 ANY_OTHER_FORMAT = sum(OTHER_FORMATS, ())
+# Such a file has no mark, but starts with two small sizes of four bytes each.
 HADOOP_BLOCKS = (
     "it is compressed with Hadoop's Snappy or LZ4; pipe it in through hadoop fs -text, or write it with gzip"
 )
@@ -34,7 +35,7 @@ def refuse_other_formats(start: bytes) -> None:
         raise DataError(next(cause for magic, cause in OTHER_FORMATS.items() if start.startswith(magic)))
     if start.startswith((b"ustar\0", b"ustar  \0"), 257):
         raise DataError("it is a tar archive; unpack it, or pipe in its file with tar -xOf")
-    if len(start) > 8 and start[0] == start[4] == 0 and max(start[1], start[5]) < 9 and any(start[:4]):  # two small sizes
+    if len(start) > 8 and start[0] == start[4] == 0 and max(start[1], start[5]) < 9 and any(start[:4]):
         raise DataError(HADOOP_BLOCKS)
 
 
