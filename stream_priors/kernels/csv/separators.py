@@ -8,6 +8,7 @@ the marks after it. So stray quotes need no second parser. Escaped bytes are tak
 # build: also for AVX2
 
 import cython
+from cython.cimports.bit_lanes import put_places
 from cython.cimports.libc.string import memchr
 from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
@@ -54,30 +55,14 @@ def count_lines(at: Bytes, end: Bytes) -> i64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def put_four(places: U32s, base: u32, into: U32s) -> cython.int:
-    """Written so that the C compiler makes it one vector addition."""
-    a, b, c, d = places[0], places[1], places[2], places[3]
-    into[0], into[1], into[2], into[3] = base + a, base + b, base + c, base + d
-    return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def list_bits(bits: u64, base: u32, into: U32s) -> i64:
     """Writes more places than there are bits, to spare a branch for each."""
     count: i64 = popcount(bits)
     if count <= 4:
         for i in range(4):
             into[i], bits = base + trailing_zeros(bits | cython.cast(u64, 1) << 63), bits & (bits - 1)
-        return count
-    for lane in range(8):
-        byte: u64 = bits >> 8 * lane & 255
-        put_four(PLACES + 8 * byte, base + 8 * lane, into)
-        if unlikely(popcount(byte) > 4):
-            put_four(PLACES + 8 * byte + 4, base + 8 * lane, into + 4)
-        into += popcount(byte)
+    else:
+        put_places(bits, PLACES, base, into)
     return count
 
 
@@ -111,6 +96,13 @@ class Separators:
         rows: i64 = 0
         lines: i64 = 0
         base: i64 = 0
+        if not (quoting or has_returns or escaping or comment):  # all that the second loop would come to
+            while base + 64 <= size:
+                line_ends = matches(data + base, 10)
+                rows += popcount(line_ends)
+                into += list_bits(line_ends | matches(data + base, delimiter), base + 1, into)
+                base += 64
+            lines = rows
         while base < size:
             at = data + base
             line_ends = matches(at, 10)
