@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas
     import polars
     import pyarrow
+    from matplotlib.figure import Figure
 
 
 class Shown:
@@ -51,6 +52,10 @@ class Shown:
 
     def to_pandas(self) -> "pandas.DataFrame":
         return self.to_arrow().to_pandas()
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure, of the kind that suits the classes and groups. It needs the `plot` extra."""
+        return self._report.picture()
 
     @in_python_words
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:

@@ -87,8 +87,8 @@ def sql_options(parser: Parser) -> None:
 
 def output_options(parser: Parser) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--format", choices=FORMATS, metavar="FORMAT", help="table (the default), json, csv or parquet")
-    add("-o", "--output", metavar="FILE", help="write here, in the format of the suffix")
+    add("--format", choices=FORMATS, metavar="FORMAT", help="table (the default), json, csv, parquet, html, svg or png")
+    add("-o", "--output", metavar="FILE", help="write to a file or a bucket, in the format of the suffix")
     add("--top", default="40", metavar="N", help="how many classes the table shows; 0 for all (default: 40)")
     add("-q", "--quiet", action="store_true", help="show no progress and no warnings")
 

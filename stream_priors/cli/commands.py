@@ -101,6 +101,8 @@ def sql(arguments: Namespace) -> int:
     from stream_priors.sql import run_query
 
     output = make_output(arguments)
+    if output.format in ("svg", "png"):
+        raise UsageError("a query's rows have no picture; use .html for a page with their table")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", StreamPriorsWarning)
         table = run_query(text("QUERY", arguments.query), output.path)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.render.files import check_writable, choose_format, write_file
+from stream_priors.render.files import PICTURES, check_writable, choose_format, write_file
 from stream_priors.render.report import Report, report_bytes
 from stream_priors.render.text import Screen, escaped, terminal_width
 
@@ -33,8 +33,10 @@ class Output:
         else:
             self.screen = Screen(top, terminal_width(sys.stdout), sys.stdout.encoding)
             self.on_terminal = sys.stdout.isatty()
-        if self.on_terminal and self.format == "parquet":
-            raise UsageError("Parquet is not for a terminal; give -o FILE or redirect the output")
+        if self.on_terminal and self.format in ("parquet", "png"):
+            raise UsageError(f"{self.format} is not for a terminal; give -o FILE or redirect the output")
+        if self.format in PICTURES:  # the extra may be absent
+            import stream_priors.render.pictures  # noqa: F401
 
     def warn(self, warnings: Iterable[str]) -> None:
         for warning in () if self.quiet else warnings:

@@ -1,12 +1,15 @@
 """A check as a report."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.model.columns import Coded, Columns, Objects, columns_of
 from stream_priors.render.views import Grid, Section, View, check_keys, class_text, key_text, more, plural, share, shown
 from stream_priors.results.check import Breach, Verdict
 from stream_priors.rules.options import flag
 from stream_priors.rules.values import spelling
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT, VERSION = "stream-priors-check", 1
 
@@ -26,7 +29,7 @@ class CheckReport(NamedTuple):
 
     def rows(self) -> list[Columns]:
         """Keys and labels are text here, as they may come from two results."""
-        by, breaches = self.verdict.table.by, self.verdict.breaches
+        by, breaches = self.verdict.estimate.table.by, self.verdict.breaches
         check_keys(by, Breach._fields)
         texts = {name: [(one.key or {}).get(name) for one in breaches] for name in by}
         texts["label"] = [one.label for one in breaches]
@@ -39,6 +42,11 @@ class CheckReport(NamedTuple):
             }
         ]
 
+    def picture(self) -> "Figure":
+        from stream_priors.render.pictures.reports import estimate_picture
+
+        return estimate_picture(self.verdict.estimate)
+
     def view(self, top: int) -> View:
         def row(breach: Breach) -> list[str]:
             label = "" if breach.label is None else texts.get(breach.label) or shown(breach.label)
@@ -48,7 +56,8 @@ class CheckReport(NamedTuple):
             key = key_text(table, breach.key) if breach.key else "(all rows)"
             return [flag(breach.rule), key, label, breach.status or numbers[0], numbers[1]]
 
-        table, rules, breaches, _ = self.verdict
+        estimate, rules, breaches = self.verdict
+        table = estimate.table
         if not breaches:
             return View([], [], f"passed {', '.join(map(flag, rules))}")
         texts = {label: class_text(table, at) for at, label in enumerate(table.labels)} if table.names else {}
@@ -60,4 +69,4 @@ class CheckReport(NamedTuple):
             for own in by_rule
         ]
         grid = Grid(["rule", "group", "class", "found", "limit"], (0, 1, 2), sections)
-        return View([grid], [], f"failed: {plural(len(breaches), 'breach', 'breaches')}")
+        return View([grid], [], f"failed: {plural(len(breaches), 'breach', 'breaches')}", is_alarm=True)

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.kernels.result.changes import shares_and_status
 from stream_priors.kernels.result.collate import ascending, owners, take
@@ -23,6 +23,9 @@ from stream_priors.render.views import (
 )
 from stream_priors.results.compare import Changes, Drift, GroupChanges
 from stream_priors.results.estimate import label_columns
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT, VERSION = "stream-priors-comparison", 1
 MOST_KEYS = 3
@@ -102,6 +105,11 @@ class ComparisonReport(NamedTuple):
             values = {key: Coded([None, *column], places) for key, column in keys.items()}
             yield {**({"scope": Coded([name], firsts)} if keys else {}), **values, **fields}
 
+    def picture(self) -> "Figure":
+        from stream_priors.render.pictures.reports import comparison_picture
+
+        return comparison_picture(self.drift)
+
     def view(self, top: int) -> View:
         drift = self.drift
         sections = [self.section(drift.overall, 0, "", top)] * drift.has_baseline
@@ -132,6 +140,8 @@ class ComparisonReport(NamedTuple):
             [Grid(header, (0, 4), sections, 2)] * bool(sections),
             list(filter(None, footer)),
             self.verdict(pairs, drifted),
+            drift.warnings,
+            drift.drifted,
         )
 
     def section(self, pairs: GroupChanges, group: int, title: str, top: int) -> Section:

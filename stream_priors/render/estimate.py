@@ -4,12 +4,13 @@ from array import array
 from collections.abc import Iterator
 from heapq import nsmallest
 from operator import add
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.kernels.result.collate import owners
 from stream_priors.model.columns import Coded, Columns, Objects, Runs, columns_of
 from stream_priors.model.counts import GroupCounts, Input
 from stream_priors.model.files import TableVersion
+from stream_priors.render.text import fitted
 from stream_priors.render.views import (
     Grid,
     Section,
@@ -29,8 +30,12 @@ from stream_priors.results.entries import filled
 from stream_priors.results.estimate import FORMAT, VERSION, Estimate
 from stream_priors.results.formulas import summarise
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 BATCH = 1 << 19  # classes whose fields are in memory at once
 FEW_CLASSES = 8  # that fit side by side
+LONGEST_HEADING = 20
 
 
 class EstimateReport(NamedTuple):
@@ -84,6 +89,11 @@ class EstimateReport(NamedTuple):
             yield {name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields
             first += groups.size
 
+    def picture(self) -> "Figure":
+        from stream_priors.render.pictures.reports import estimate_picture
+
+        return estimate_picture(self.estimate)
+
     def view(self, top: int) -> View:
         estimate, table = self.estimate, self.estimate.table
         groups, summary = table.groups, summarise(table, estimate.alpha)
@@ -106,8 +116,13 @@ class EstimateReport(NamedTuple):
         facts += [plural(groups.size, "group")] * bool(table.by)
         if summary.imbalance is not None:
             facts += [f"entropy {summary.entropy:.4g} nats", f"imbalance {amount(summary.imbalance)}"]
-        footer = [*filter(None, [more(groups.size - len(largest), "group")]), ", ".join(facts)]
-        return View([Grid(header, range(len(texts)), sections, 1 if table.weighted else 2), *side_by_side], footer)
+        footer = list(filter(None, [more(groups.size - len(largest), "group")]))
+        return View(
+            [Grid(header, range(len(texts)), sections, 1 if table.weighted else 2), *side_by_side],
+            footer,
+            ", ".join(facts),
+            estimate.warnings,
+        )
 
     def class_sections(self, group: GroupCounts, title: str, top: int) -> list[Section]:
         """Where not all classes fit, the last quarter of the rows go to the rarest."""
@@ -142,7 +157,12 @@ class EstimateReport(NamedTuple):
             priors = self.estimate.fields(group)["prior"]
             key = [key_value_text(table, name, value) for name, value in table.key(at).items()]
             rows.append([*key, f"{group.totals[0]:,}", f"{group.missing[0]:,}", *(share(priors.at(k)) for k in order)])
-        header = [*table.by, "labelled", "missing", *(class_text(table, k) for k in order)]
+        header = [
+            *table.by,
+            "labelled",
+            "missing",
+            *(fitted(class_text(table, k), LONGEST_HEADING).rstrip() for k in order),
+        ]
         return Grid(header, range(len(table.by)), [Section("", rows)])
 
 

@@ -8,14 +8,15 @@ from contextlib import suppress
 from stream_priors.errors import DataError, UsageError
 from stream_priors.sources.extras import needs_extra
 
-FORMATS = ("table", "json", "csv", "parquet")
-SUFFIXES = {"": "table", ".txt": "table", ".json": "json", ".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
+PICTURES = "html", "svg", "png"
+FORMATS = "table", "json", "csv", "parquet", *PICTURES
+SUFFIXES = {"": "table", ".txt": "table", ".pq": "parquet", **{f".{format}": format for format in FORMATS[1:]}}
 
 
 def choose_format(format: str | None, path: str | None) -> str:
     chosen = format or SUFFIXES.get(os.path.splitext(path or "")[1].lower())
     if chosen is None:
-        raise UsageError(f"{path}: the suffix names no format; use .json, .csv, .parquet or .txt, or give --format")
+        raise UsageError(f"{path}: the suffix names no format; use .json, .csv, .parquet, .html, .svg, .png or .txt")
     if chosen not in FORMATS:
         raise UsageError(f"--format is one of {', '.join(FORMATS)}, not {chosen!r}")
     return chosen

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from json.encoder import encode_basestring_ascii as string
 from math import isfinite, isnan
-from numbers import Number
 from typing import Any
 
 from stream_priors.model.columns import Coded, Objects, Runs
@@ -24,6 +23,8 @@ def value(item: object) -> str:
         return "[" + ", ".join(map(value, item)) + "]"
     if item is None or isinstance(item, bool):
         return "null" if item is None else "true" if item else "false"
+    from numbers import Number
+
     return plain(item) if isinstance(item, Number) else string(plain(item))
 
 

@@ -11,6 +11,7 @@ from stream_priors.model.columns import Coded, Columns, Objects
 from stream_priors.readers.arrow_types import column_type
 from stream_priors.render.arrow import parquet
 from stream_priors.render.csv import csv_lines
+from stream_priors.render.html import page_html
 from stream_priors.render.json import objects, plain
 from stream_priors.render.report import view_bytes
 from stream_priors.render.text import Screen
@@ -21,6 +22,8 @@ BATCH = 4096  # rows
 
 def query_bytes(table: pa.Table, format: str, screen: Screen) -> Iterator[bytes]:
     table = with_distinct_names(table)
+    if format == "html":
+        return iter([page_html(query_view(table, screen.top)).encode()])
     if format == "json":
         return chain(objects(Objects(query_batches(table) if table.num_columns else ()), "\n"), [b"\n"])
     if format == "csv":

@@ -1,11 +1,15 @@
 """What every command's answer offers, and the formats that take it. A writer loads only when it is asked for."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from stream_priors.model.columns import Columns
+from stream_priors.render.files import PICTURES
 from stream_priors.render.text import Screen
 from stream_priors.render.views import View
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Report(Protocol):
@@ -17,6 +21,8 @@ class Report(Protocol):
 
     def rows(self) -> Iterable[Columns]:
         """For CSV, Parquet and frames, in at least one batch."""
+
+    def picture(self) -> "Figure": ...
 
 
 def report_bytes(report: Report, format: str, screen: Screen) -> Iterator[bytes]:
@@ -32,6 +38,12 @@ def report_bytes(report: Report, format: str, screen: Screen) -> Iterator[bytes]
         from stream_priors.render.arrow import parquet, record_batches
 
         return parquet(record_batches(report.rows()))
+    if format in PICTURES:
+        from stream_priors.render.html import page_html
+        from stream_priors.render.pictures.canvas import picture_bytes
+
+        picture = picture_bytes(report.picture(), "png" if format == "png" else "svg")
+        return iter([page_html(report.view(screen.top), picture.decode()).encode() if format == "html" else picture])
     return view_bytes(report.view(screen.top), screen)
 
 

@@ -28,7 +28,9 @@ class View(NamedTuple):
 
     grids: Sequence[Grid]
     footer: Sequence[str]
-    verdict: str = ""
+    verdict: str = ""  # the last line on a terminal, and the first on a page
+    warnings: Sequence[str] = ()  # for a page; on a terminal they go to stderr
+    is_alarm: bool = False
 
 
 def ranked(sizes: Sequence[float], top: int) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.collate import owners
-from stream_priors.model.counts import GroupCounts, Key, Label, Table
+from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.results.class_order import all_listed
 from stream_priors.results.compare import common_groups
 from stream_priors.results.entries import filled
@@ -41,10 +41,9 @@ class Breach(NamedTuple):
 class Verdict(NamedTuple):
     """A check as plain values."""
 
-    table: Table
+    estimate: Estimate
     rules: Sequence[str]
     breaches: list[Breach]
-    warnings: Sequence[str] = ()
 
 
 def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack[CheckKeywords]) -> Verdict:
@@ -70,7 +69,7 @@ def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack
         _, gone, new = common_groups(regroup(tables_of([baseline, part]), (*by, SIDE)))
         for status, keys in ("new", new), ("gone", gone):
             breaches += [Breach("same_groups", key, None, status) for key in keys]
-    return Verdict(table, list(rules), breaches)
+    return Verdict(part.estimate, list(rules), breaches)
 
 
 def short_of(estimate: Estimate, groups: GroupCounts, rules: dict[str, Any]) -> Iterator[Breach]:

@@ -1,6 +1,9 @@
 import json
+from itertools import combinations
 
+import pyarrow as pa
 import pytest
+from deltalake import write_deltalake
 from helpers import run_cli, write_parquet
 from scan.support import answer
 
@@ -112,3 +115,94 @@ def test_alpha_is_kept_only_if_the_results_agree(count):
 def test_a_shard_with_no_labels_adds_only_missing_rows(count):
     merged = sp.merge([count([None, None], min_rows=0), count([2, 10])])
     assert (merged.classes, merged.missing) == ([2, 10], 2)
+
+
+CELLS = [["1", "2"], ["1.0", "2.0"], ["True", "False"], ["true"], ["Maybe"], ["1.5", "1.0"], ["1", "x"], ["TRUE", "x"]]
+
+
+@pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
+def test_labels_and_keys_meet_as_in_one_scan(tmp_path):
+    paths = [tmp_path / f"{at}.csv" for at in range(len(CELLS))]
+    for path, cells in zip(paths, CELLS, strict=True):
+        path.write_text("y,g\n" + "".join(f"{cell},{cell}\n" for cell in cells))
+    stored = {path: sp.estimate(path, "y", by="g").to_dict() for path in paths}
+    for some in combinations(paths, 2):
+        whole, merged = sp.estimate(some, "y", by="g").to_dict(), sp.merge([stored[path] for path in some]).to_dict()
+        assert [merged[name] for name in ("classes", "groups")] == [whole["classes"], whole["groups"]]
+
+
+def test_a_stray_label_is_no_drift_also_beside_a_result_that_kept_no_spellings(tmp_path):
+    for name, extra in ("a.csv", ""), ("b.csv", "Maybe\n"):
+        (tmp_path / name).write_text("y\n" + "True\nFalse\n" * 500 + extra)
+    before, after = (sp.estimate(tmp_path / name, "y").to_dict() for name in ("a.csv", "b.csv"))
+    assert before.pop("spellings") == {"": {"false": "False", "true": "True"}}
+    assert not sp.compare(before, after).drifted
+    assert sp.merge([before, after]).classes == ["False", "Maybe", "True"]
+
+
+def test_ids_with_names_meet_those_names(count, tmp_path):
+    about = {"info": {"features": {"y": {"_type": "ClassLabel", "names": ["neg", "pos"]}}}}
+    ids = sp.estimate(pa.table({"y": [0, 1, 1]}, metadata={"huggingface": json.dumps(about)}), "y")
+    merged = sp.merge([ids, count(["pos", "unsure"])])
+    assert (merged.classes, merged.counts) == (["neg", "pos", "unsure"], [1, 3, 1])
+    merged = sp.merge([ids, count([1])])
+    assert (merged.names, merged.counts) == (["neg", "pos"], [1, 3])
+    with pytest.raises(sp.DataError, match="result 2 has '1', which cannot be matched"):
+        sp.merge([ids, count([1, 2])])
+
+
+@pytest.mark.parametrize(
+    ("wide", "narrow"),
+    [([], "n > 3"), ("n > 1", ["n > 1", "n < 9"]), ("n > 1", "n >= 3"), ("n <= 5", "n < 5"), ("n != 1", "n in (2, 3)")],
+    ids=str,
+)
+def test_a_part_is_not_added_to_its_whole(lake, wide, narrow):
+    with pytest.raises(sp.DataError, match="both counted"):
+        sp.merge([sp.estimate(lake, "y", where=where) for where in (narrow, wide)])
+
+
+def test_neither_chmod_nor_a_move_hides_a_repeat(tmp_path):
+    path = write_parquet(tmp_path / "a.parquet", {"y": ["a"]})
+    first = sp.estimate(path, "y")
+    path.chmod(0o600)
+    for again in sp.estimate(path, "y"), sp.estimate(path.rename(tmp_path / "b.parquet"), "y"):
+        with pytest.raises(sp.DataError, match="both counted"):
+            sp.merge([first, again])
+
+
+def test_a_table_is_not_added_to_an_earlier_version_of_itself(tmp_path):
+    write_deltalake(tmp_path, pa.table({"y": ["a"], "day": [1]}), partition_by=["day"])
+    before, first_day = (sp.estimate(tmp_path, "y", where=where).to_dict() for where in ([], "day = 1"))
+    write_deltalake(tmp_path, pa.table({"y": ["a", "b"], "day": [1, 2]}), partition_by=["day"], mode="overwrite")
+    with pytest.raises(sp.DataError, match="both counted the table"):
+        sp.merge([before, sp.estimate(tmp_path, "y")])
+    merged = sp.merge([first_day, sp.estimate(tmp_path, "y", where="day = 2")])
+    assert (merged.counts, [table["version"] for table in merged.to_dict()["tables"]]) == ([1, 1], [0, 1])
+
+
+def test_smoothing_lists_no_more_pairs_than_the_limit():
+    columns = {"y": range(3000), "g": range(3000)}
+    with pytest.raises(sp.DataError, match="max_classes"):
+        sp.estimate(columns, "y", by="g", alpha=1)
+    with pytest.raises(sp.DataError, match="5,000,000 pairs"):
+        sp.merge([sp.estimate(columns, "y", by="g")], alpha=1)
+
+
+def test_results_come_from_globs_pipes_and_buckets(count, tmp_path, s3):
+    s3.put({"data/a.csv": b"y\na\n"})
+    for at, labels in enumerate([["a"], ["a", "b"]]):
+        for folder in tmp_path, "s3://lake/results":
+            count(labels).save(f"{folder}/{at}.json")
+    for glob in f"{tmp_path}/*.json", "s3://lake/results/*.json":
+        assert sp.merge(glob).counts == sp.load(glob).counts == [2, 1]
+    with pytest.raises(sp.DataError, match="matches no result"):
+        sp.load(tmp_path / "none-*.json")
+    run = run_cli(
+        "merge", "-", "s3://lake/results/0.json", "-o", "s3://lake/all.json", input=(tmp_path / "1.json").read_text()
+    )
+    assert (run.returncode, sp.load("s3://lake/all.json").counts) == (0, [2, 1])
+    for output in "a.csv", "priors.csv":
+        assert (
+            "an input of this scan"
+            in run_cli("estimate", "s3://lake/data", "-l", "y", "-o", f"s3://lake/data/{output}").stderr
+        )
