@@ -29,9 +29,10 @@ def estimate(
 ) -> Result:
     """Estimates the class priors of the column `label`.
 
-    `source` is a file, folder, glob or URL, or a list of them; or a Polars or pandas frame, a DuckDB relation or an
-    Arrow stream, or an iterator of them. The keywords are the command line's long options, such as `by=["region"]` and
-    `map={"Spam": "spam"}`. `executor` is any `concurrent.futures.Executor` to read the files on.
+    `source` is a file, folder, glob, URL, `DeltaTable` or pyiceberg `Table`, or a list of them; or a Polars or
+    pandas frame, a DuckDB relation or an Arrow stream, or an iterator of them. The keywords are the command line's long
+    options, such as `by=["region"]` and `map={"Spam": "spam"}`. `executor` is any `concurrent.futures.Executor` to read
+    the files on.
     """
     options = make_options(label, **keywords)
     if isinstance(source, Iterator) and not hasattr(source, "__arrow_c_stream__"):
@@ -39,13 +40,27 @@ def estimate(
     sources: Sequence[Any] = list(source) if isinstance(source, list | tuple | set) else [source]
     if not sources:
         raise UsageError("the list of sources is empty")
-    if all(isinstance(path, str | os.PathLike) for path in sources):
+    if all(isinstance(one, str | os.PathLike) or is_table(one) for one in sources):
         from stream_priors.scan import scan
 
-        return make_result(scan(list(map(os.fsdecode, sources)), options, executor))
+        return make_result(scan(list(map(as_path, sources)), options, executor))
     from stream_priors.scan.frames import count_frame
 
     return make_result(count_frame(source, options))
+
+
+def is_table(source: object) -> bool:
+    """Whether it is a `DeltaTable` or a pyiceberg `Table`. Neither library is loaded to find out."""
+    classes = (f"{kind.__module__}.{kind.__name__}" for kind in type(source).__mro__)
+    return not {"deltalake.table.DeltaTable", "pyiceberg.table.Table"}.isdisjoint(classes)
+
+
+def as_path(source: Any) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    from stream_priors.sources.tables.objects import as_source
+
+    return as_source(source)
 
 
 def listed_if_paths(items: Iterator[object]) -> Iterable[object]:

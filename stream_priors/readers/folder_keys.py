@@ -11,10 +11,10 @@ from stream_priors.rules.filters import PASSES, filter_rule
 
 FEW_VALUES = 8
 
-OpenFile = Callable[[FileTask], FileCounts | SplitPlan]
+Reader = Callable[[FileTask], FileCounts | SplitPlan]
 
 
-def count_column(open_file: OpenFile, task: FileTask, name: str) -> FileCounts | None:
+def count_column(open_file: Reader, task: FileTask, name: str) -> FileCounts | None:
     """None if it has many values."""
     spec = ReadSpec(name, csv=task.request.spec.csv, allow_missing_columns=True)
     request = Request(spec, stored=tuple(pair for pair in task.file.stored if pair[0] == name))
@@ -23,12 +23,15 @@ def count_column(open_file: OpenFile, task: FileTask, name: str) -> FileCounts |
         if isinstance(outcome, FileCounts):
             return outcome
         for split in outcome.splits:
-            piece = split()
-            while again := outcome.fold(piece):
-                piece = again()
+            _fold(outcome, split)
         return outcome.finish()
     except TooManyClasses:
         return None
+
+
+def _fold(plan: SplitPlan, read: Callable[[], object]) -> None:
+    for more in plan.fold(read()) or ():
+        _fold(plan, more)
 
 
 def holds_only(counts: FileCounts | None, name: str, key: Constant) -> bool:
@@ -47,7 +50,7 @@ def holds_only(counts: FileCounts | None, name: str, key: Constant) -> bool:
     return True
 
 
-def check_copies(open_file: OpenFile, task: FileTask) -> None:
+def check_copies(open_file: Reader, task: FileTask) -> None:
     """A filter that a folder has settled stands only if the file's own column would settle it alike."""
     for name, key in task.request.copies:
         try:

@@ -1,23 +1,25 @@
 """Decides which of the files below one source are its data."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 from stream_priors.errors import DataError
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.sources import kinds
-from stream_priors.sources.peek import leading_objects
 from stream_priors.sources.tree import Tree, some_paths
-from stream_priors.sources.walk import Folder, Named
+from stream_priors.sources.walk import Folder
+
+ByKind = defaultdict[str, list[Folder]]  # each folder with only its names of that kind
 
 
 def choose(
     source: str, tree: Tree, folders: Sequence[Folder], wanted: str | None, warnings: list[str]
-) -> tuple[str, list[Named]]:
-    """The source's format, and its files."""
+) -> tuple[str, list[Folder]]:
+    """The source's format, and the folders with only their data files."""
     by_kind = _sort_out(tree, folders, wanted)
-    held = {kind: _paths(files[:1])[0] for kind, files in by_kind.items() if kind in FORMATS}
-    held.update(("parquet", folder.path) for folder in folders if folder.names is None)
+    held = {kind: _paths(some[:1])[0] for kind, some in by_kind.items() if kind in FORMATS}
+    held.update(("parquet", folder.path) for folder in folders if folder.is_whole_table)
     if wanted is None and len(held) > 1:
         mixture = " and ".join(f"{FORMATS[kind].title} ({path!r})" for kind, path in sorted(held.items()))
         choices = " or ".join(kind for kind in READABLE if kind in held)
@@ -28,10 +30,10 @@ def choose(
     # Text with no telling name is data only if the user said so: by the format, or by a glob that picks it out.
     unsure = [kinds.UNKNOWN, kinds.TEXT, *[kinds.JSON] * (format == "jsonl")]
     for kind in unsure if FORMATS[format].is_text else ():
-        is_picked = not held and all(folder.matched for folder, _ in by_kind[kind])
+        is_picked = not held and all(folder.matched for folder in by_kind[kind])
         if (not chosen or kind == kinds.UNKNOWN) if wanted else is_picked:
             chosen += by_kind.pop(kind, [])
-    doubtful = _paths([file for kind in (*unsure, kinds.LEFTOVER) for file in by_kind[kind]])
+    doubtful = _paths(folder for kind in (*unsure, kinds.LEFTOVER) for folder in by_kind[kind])
     if format not in READABLE or (not chosen and format not in held):
         raise _nothing_in(source, wanted, sorted(held), doubtful)
     if doubtful:
@@ -39,28 +41,46 @@ def choose(
     return format, chosen
 
 
-def _sort_out(tree: Tree, folders: Sequence[Folder], wanted: str | None) -> defaultdict[str, list[Named]]:
+def _sort_out(tree: Tree, folders: Sequence[Folder], wanted: str | None) -> ByKind:
     """What is left as JSON is a single object on one line, or was picked out by a glob."""
-    by_kind = defaultdict(list)
+    by_kind: ByKind = defaultdict(list)
     for folder in folders:
-        for name in folder.names or ():
-            by_kind[kinds.kind_by_name(name)].append((folder, name))
+        if folder.names and all(map(str.endswith, folder.names, repeat(".parquet"))):  # as in most large lakes
+            by_kind["parquet"].append(folder)
+        else:
+            _deal(by_kind, [folder], map(kinds.kind_by_name, folder.names))
     unknown, documents = by_kind.pop(kinds.UNKNOWN, []), by_kind.pop(kinds.JSON, [])
-    if unknown:  # `a.csv.sig` is about `a.csv`, while `a.csv.1` is more of it
+    if paths := _paths(unknown):
         data = {path for kind in FORMATS.keys() & by_kind for path in _paths(by_kind[kind])}
-        parts = (path.rpartition(".") for path in _paths(unknown))
-        is_sidecar = (stem in data and suffix[:1].isalpha() for stem, _, suffix in parts)
-        unknown = [file for file, is_about in zip(unknown, is_sidecar, strict=True) if not is_about]
-    for file, start in zip(unknown, tree.magic(_paths(unknown)), strict=True):
-        by_kind[kinds.kind_by_magic(start)].append(file)
-    if wanted in (None, "jsonl"):
-        for file, objects in zip(documents, (leading_objects(tree, path) for path in _paths(documents)), strict=True):
-            by_kind["jsonl" if objects == 2 else kinds.JSON if objects or file[0].matched else kinds.NOTE].append(file)
+        found = zip(paths, map(kinds.kind_by_magic, tree.magic(paths)), strict=True)
+        _deal(by_kind, unknown, (kinds.NOTE if _is_sidecar(path, data) else kind for path, kind in found))
+    if documents and wanted in (None, "jsonl"):
+        from stream_priors.sources.peek import leading_objects
+
+        least = (int(folder.matched) for folder in documents for _ in folder.names)
+        objects = map(max, least, leading_objects(tree, _paths(documents)))
+        _deal(by_kind, documents, ((kinds.NOTE, kinds.JSON, "jsonl")[count] for count in objects))
     return by_kind
 
 
-def _paths(files: Sequence[Named]) -> list[str]:
-    return [folder.path + name for folder, name in files]
+def _deal(by_kind: ByKind, folders: Iterable[Folder], kind_of_each: Iterable[str]) -> None:
+    remaining = iter(kind_of_each)
+    for folder in folders:
+        names = defaultdict(list)
+        for name in folder.names:
+            names[next(remaining)].append(name)
+        for kind, some in names.items():
+            by_kind[kind].append(folder._replace(names=some))
+
+
+def _is_sidecar(path: str, data: set[str]) -> bool:
+    """`a.csv.sig` is about `a.csv`, while `a.csv.1` is more of it."""
+    stem, _, suffix = path.rpartition(".")
+    return stem in data and suffix[:1].isalpha()
+
+
+def _paths(folders: Iterable[Folder]) -> list[str]:
+    return [folder.path + name for folder in folders for name in folder.names]
 
 
 def _nothing_in(source: str, wanted: str | None, held: Sequence[str], doubtful: Sequence[str]) -> DataError:

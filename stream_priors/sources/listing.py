@@ -18,16 +18,19 @@ from stream_priors.sources.disk import Disk, identity_of, is_stream
 from stream_priors.sources.manifests import Manifests
 from stream_priors.sources.partitions import Partitions, keys_in
 from stream_priors.sources.splits import SPLIT, check_shards, check_splits, split_of
-from stream_priors.sources.tree import METADATA_SUFFIXES, SINK, Place, TableRoot, Tree, parent, some_paths
+from stream_priors.sources.tree import METADATA_SUFFIXES, SINK, LoadedTable, Place, TableRoot, Tree, parent, some_paths
 from stream_priors.sources.urls import is_url, is_web, local_path, public
-from stream_priors.sources.walk import Folder, Named, walk
+from stream_priors.sources.walk import Folder, walk
 
 
 def list_files(sources: Sequence[str], options: Options) -> Listing:
     if not sources:
         raise UsageError("no source was given; name a file, folder, glob or URL")
-    sources = list(dict.fromkeys(map(local_path, sources)))
+    loaded = [source for source in sources if isinstance(source, LoadedTable)]
+    sources = list(dict.fromkeys(local_path(source) for source in sources if not isinstance(source, LoadedTable)))
     lister = _Lister(options, len(sources) > 1)
+    for table in loaded:
+        lister.add_loaded(table)
     places = _locate_urls([source for source in sources if is_url(source)])
     for source in sources:
         try:
@@ -70,17 +73,24 @@ class _Lister:
         if place.name is not None:
             return self._add_named(place, place.name)
         folders = list(self._manifests(place.tree).apply(list(walk(place))))
-        format, files = choose(public(source), place.tree, folders, self._options.input_format, self._warnings)
-        check_shards(files)
+        format, chosen = choose(public(source), place.tree, folders, self._options.input_format, self._warnings)
+        check_shards(chosen)
         if not self._wants_split:
-            check_splits(public(source), files, self._warnings)
+            check_splits(public(source), chosen, self._warnings)
         if format == "parquet":
             for folder in folders:
-                if folder.table and folder.names is None:
+                if folder.table and folder.is_whole_table:
                     self._add_table(place.tree, folder.table, folder)
-            if table := next((folder.table for folder, _ in files if folder.table), None):
+            if table := next((folder.table for folder in chosen if folder.table), None):
                 raise _reaches_into(public(source), table)
-        self._add_files(place, format, files)
+        for folder in chosen:
+            self._add_files(place, format, folder)
+
+    def add_loaded(self, source: LoadedTable) -> None:
+        from stream_priors.sources.tables.objects import locate
+
+        tree, table = locate(source)
+        self._add_table(tree, table, Folder(table.root, keys_in(table.root), None))
 
     def finish(self) -> Listing:
         if self._empty:
@@ -112,7 +122,7 @@ class _Lister:
 
     def _add_named(self, place: Place, name: str) -> None:
         tree, path = place.tree, place.folder + name
-        folder = Folder(place.folder, keys_in(place.folder, place.spelled), None)
+        folder = Folder(place.folder, keys_in(place.folder, place.spelled), None, [name], matched=True)
         if name.endswith(METADATA_SUFFIXES):
             root = parent(place.folder) if place.folder.endswith("/metadata/") else place.folder
             return self._add_table(tree, TableRoot("Iceberg", root, path), folder)
@@ -128,20 +138,15 @@ class _Lister:
             if self._pieces.setdefault(table, path) != path:
                 raise _reaches_into(path, table)
         elif self._is_one_of_many and not is_web(path):
-            [folder] = self._manifests(tree).apply([folder._replace(table=table, names=[name], matched=True)])
-            if not folder.names:
+            listed = self._manifests(tree).apply([folder._replace(table=table)])
+            if not any(kept.names for kept in listed):
                 return self._unlisted.add(path)
-        self._add_files(place, format, [(folder, name)])
+        self._add_files(place, format, folder)
 
-    def _add_files(self, place: Place, format: str, files: Sequence[Named]) -> None:
-        if files:
-            self._refuse_as_of(files[0][0].path + files[0][1])
-        last, facts, remote = None, place.tree.facts, place.tree.remote
-        for folder, name in files:
-            if self._wants_split and (split := split_of(folder, name, place.folder)):
-                last, constants = None, self._partitions.constants({SPLIT: split.replace("%", "%25"), **folder.keys})
-            elif folder is not last:
-                last, constants = folder, self._partitions.constants(folder.keys)
+    def _add_files(self, place: Place, format: str, folder: Folder) -> None:
+        self._refuse_as_of(folder.path + folder.names[0])
+        constants, facts, remote = self._partitions.constants(folder.keys), place.tree.facts, place.tree.remote
+        for name in folder.names:
             path = folder.path + name
             try:
                 size, version, identity = facts(path)
@@ -149,6 +154,9 @@ class _Lister:
                 if not folder.is_listed:
                     raise
                 size, version, identity = 1, "", path  # an error once it is opened, so that --where can pass over it
+            if self._wants_split:
+                split = split_of(folder, name, place.folder)
+                constants = self._partitions.constants(({SPLIT: split} if split else {}) | folder.keys)
             if size:
                 self._keep(identity, DataFile(path, size, version, format, constants, (), remote))
             else:
@@ -158,9 +166,7 @@ class _Lister:
         from stream_priors.sources.tables import table_files
 
         if self._tables.setdefault(table.root, table) != table:
-            raise DataError(
-                f"the sources name the table {table.root} in two ways; give its folder or one metadata file"
-            )
+            raise DataError(f"the sources name the table {table.root} in two ways; give it once")
         version, files = table_files(tree, table, self._partitions.constants(folder.keys), self._options)
         filters = tuple(sorted(map(str, self._options.read.where)))
         self._versions[table.root] = TableVersion(table.root, table.format, version, filters)

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.sources.partitions import keys_in
-from stream_priors.sources.peek import read
 from stream_priors.sources.tree import SINK, SINK_LOG, Tree
 from stream_priors.sources.walk import Folder
 
@@ -22,19 +22,24 @@ class Manifests:
 
     def apply(self, folders: Sequence[Folder]) -> Iterator[Folder]:
         """The folders, less the files that their manifests leave out."""
-        roots = {folder.path: folder.path + SPLITS for folder in folders if SPLITS in (folder.names or ())}
-        splits = {root: _fields(path, read(self._tree, path), "splits")[0] for root, path in roots.items()}
+        roots = {folder.path: folder.path + SPLITS for folder in folders if SPLITS in folder.names}
+        splits = {root: _fields(path, self._read(path), "splits")[0] for root, path in roots.items()}
         for folder in folders:
             if folder.table and folder.table.format == SINK:
                 yield from self._in_sink(folder, folder.table.root)
-            elif folder.names and any(name.endswith(".arrow") for name in folder.names):
-                yield from self._in_dataset(folder, folder.names, splits)
+            elif any(map(str.endswith, folder.names, repeat(".arrow"))):
+                yield from self._in_dataset(folder, splits)
             else:
                 yield folder
 
+    def _read(self, path: str) -> bytes:
+        from stream_priors.sources.peek import read
+
+        return read(self._tree, path)
+
     def _in_sink(self, folder: Folder, root: str) -> Iterator[Folder]:
         committed = self._sink_files(root)
-        if folder.names is None:
+        if folder.is_whole_table:
             for below, names in committed.items():
                 yield Folder(root + below, folder.keys | keys_in(below), None, sorted(names), is_listed=True)
         else:
@@ -49,7 +54,7 @@ class Manifests:
         files = defaultdict(set)
         for name in _batches(root + SINK_LOG, self._look(f"{root}{SINK_LOG}/")[1]):
             path = f"{root}{SINK_LOG}/{name}"
-            version, *lines = read(self._tree, path).splitlines() or [b""]
+            version, *lines = self._read(path).splitlines() or [b""]
             if version != b"v1":
                 raise DataError(f"{path} is not a batch of a Spark sink's log in version v1; restore it")
             for line in lines:
@@ -62,16 +67,16 @@ class Manifests:
                 names.discard(file) if action == "delete" else names.add(file)
         return files
 
-    def _in_dataset(self, folder: Folder, names: list[str], splits: Mapping[str, list[str]]) -> Iterator[Folder]:
+    def _in_dataset(self, folder: Folder, splits: Mapping[str, list[str]]) -> Iterator[Folder]:
         beside = self._look(folder.path)[1]
         if "dataset_info.json" not in beside:
             yield folder
             return
         if "state.json" not in beside:  # the library's own cache
-            yield folder._replace(names=[name for name in names if not name.startswith("cache-")])
+            yield folder._replace(names=[name for name in folder.names if not name.startswith("cache-")])
             return
         path = folder.path + "state.json"
-        files, indices = _fields(path, read(self._tree, path), "_data_files", "_indices_data_files")
+        files, indices = _fields(path, self._read(path), "_data_files", "_indices_data_files")
         if indices:
             raise DataError(f"{path}: the dataset was saved with indices that pick its rows; load it and save it again")
         try:
@@ -81,7 +86,7 @@ class Manifests:
         above, name, _ = folder.path.rsplit("/", 2)
         if (root := above + "/") in splits and name not in splits[root]:  # left over from an earlier save
             return
-        names = [name for name in names if name in saved] if folder.matched else saved
+        names = [name for name in folder.names if name in saved] if folder.matched else saved
         yield folder._replace(names=names, is_listed=True, split=name)
 
 

@@ -74,7 +74,7 @@ class _DiskWith(Disk):
 
 
 def _takes_output(folder: Folder, disk: _DiskWith, options: Options) -> bool:
-    if folder.names is None:
+    if folder.is_whole_table:
         logs = f"{folder.path}_delta_log/", f"{folder.path}metadata/", f"{folder.path}{SINK_LOG}/"
         inside = [path for path in disk.paths if path.startswith(folder.path)]
         return any(path.startswith(logs) or kinds.kind_by_name(path) == "parquet" for path in inside)

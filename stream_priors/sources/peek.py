@@ -1,42 +1,59 @@
 """Reads the little that the listing needs from inside files."""
 
-from contextlib import closing
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
+from stream_priors.sources.compression import MAGIC_BYTES, unpacker_for
 from stream_priors.sources.handles import FileObject, open_bytes
 from stream_priors.sources.tree import Tree
+from stream_priors.threads import Threads
 
 FIRST_LOOK = 4 << 10
-LONGEST_LINES = 64 << 20
+LONGEST_LINES = 16 << 20
+REMOTE_LOOKS = 32
 
 
-def read(tree: Tree, path: str, most: int | None = None) -> bytes:
+@contextmanager
+def _opened(tree: Tree, path: str) -> Iterator[io.BufferedReader]:
     size, version, _ = tree.facts(path)
     try:
         with closing(open_bytes(DataFile(path, size, version, "", remote=tree.remote))) as source:
-            return FileObject(source, size).read(size if most is None else most)
+            yield io.BufferedReader(FileObject(source, size), FIRST_LOOK)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
 
 
-def leading_objects(tree: Tree, path: str) -> int:
-    """How many of a `.json` file's first two lines are each an object."""
-    most, lines = FIRST_LOOK, []
-    while most <= LONGEST_LINES:
-        text = read(tree, path, most)
-        lines = text.removeprefix(b"\xef\xbb\xbf").lstrip().split(b"\n", 1)
-        lines[1:] = lines[1].lstrip().split(b"\n", 1) if lines[1:] else []
-        if len(text) < most or len(lines) > 2 or not lines[0].startswith(b"{"):
-            break
-        most *= 4
-    return 0 if not _is_object(lines[0]) else 1 + any(map(_is_object, lines[1:2]))
+def read(tree: Tree, path: str) -> bytes:
+    with _opened(tree, path) as file:
+        return file.read(tree.facts(path)[0])
 
 
-def _is_object(line: bytes) -> bool:
-    import json
+def leading_objects(tree: Tree, paths: Sequence[str]) -> list[int]:
+    """How many of each `.json` file's first two lines are an object. It is 1 where that cannot be told."""
+    if tree.remote is None:
+        return [_leading_objects(tree, path) for path in paths]
+    with Threads(REMOTE_LOOKS) as threads:
+        return [task.result() for task in [threads.submit(_leading_objects, tree, path) for path in paths]]
 
-    try:
-        return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
-        return False
+
+def _leading_objects(tree: Tree, path: str) -> int:
+    with _opened(tree, path) as file:
+        unpack = unpacker_for(file.peek()[:MAGIC_BYTES])
+        try:
+            stream, text = unpack(file) if unpack else file, b""
+            while len(text) < LONGEST_LINES and (more := stream.read(FIRST_LOOK + 3 * len(text))):
+                text = (text + more).removeprefix(b"\xef\xbb\xbf").lstrip()
+                if not text.startswith(b"{") or b"\n" in text.partition(b"\n")[2].lstrip():
+                    break
+        except Exception:  # each codec has its own errors
+            if unpack is None:
+                raise
+            return 1
+    first, _, rest = text.partition(b"\n")
+    if first.startswith(b"{") and len(first) >= LONGEST_LINES:
+        return 1
+    # In one JSON document, no line that ends an object is followed by one that starts another.
+    return (first.startswith(b"{") and first.rstrip().endswith(b"}")) * (1 + rest.lstrip().startswith(b"{"))

@@ -8,7 +8,7 @@ from itertools import chain
 from stream_priors.errors import DataError
 from stream_priors.rules.names import listed
 from stream_priors.sources.tree import some_paths
-from stream_priors.sources.walk import Folder, Named
+from stream_priors.sources.walk import Folder
 
 SPLIT = "split"  # the column
 SPLITS = ("train", "training", "test", "testing", "validation", "valid", "val", "dev", "eval", "evaluation")
@@ -33,23 +33,18 @@ def split_of(folder: Folder, name: str, top: str) -> str | None:
     return stem if stem.isidentifier() and stem not in ("data", "part") else None
 
 
-def check_splits(source: str, files: Sequence[Named], warnings: list[str]) -> None:
+def check_splits(source: str, folders: Sequence[Folder], warnings: list[str]) -> None:
     """Priors over the training and test sets together are seldom what anyone meant."""
     shards: dict[str, str] = {}  # a glob for each split
     others = set()
-    last = None
-    for folder, name in files:
-        if folder.matched:
-            continue
-        if name.startswith(SPLITS) or "-of-" in name:
+    for folder in (folder for folder in folders if not folder.matched):
+        others.add(folder.path.rsplit("/", 2)[-2])
+        for name in [name for name in folder.names if name.startswith(SPLITS) or "-of-" in name]:
             split, dash, rest = name.partition("-")
             if dash and (split in SPLITS or rest[5:9] == "-of-"):
                 shards[split] = f"{folder.path}{split}-*"
             else:
                 others.add(name.partition(".")[0])
-        if folder is not last:
-            others.add(folder.path.rsplit("/", 2)[-2])
-            last = folder
     if len(shards) > 1 and any(split.startswith(SPLITS) for split in shards):
         example = shards.get("train", min(shards.values()))
         raise DataError(
@@ -59,11 +54,11 @@ def check_splits(source: str, files: Sequence[Named], warnings: list[str]) -> No
         warnings.append(f"{source} holds the splits {listed(splits)}, counted together; name one, or pass --by split")
 
 
-def check_shards(files: Sequence[Named]) -> None:
+def check_shards(folders: Sequence[Folder]) -> None:
     """A folder must hold one whole set of a split's shards. A glob may pick fewer, but not from two sets."""
     sets: dict[tuple[str, str, str], list[tuple[re.Match[str], Folder]]] = defaultdict(list)
-    for folder, name in files:
-        if "-of-" in name and (shard := re.match(SHARD, name)):
+    for folder in folders:
+        for shard in filter(None, [re.match(SHARD, name) for name in folder.names if "-of-" in name]):
             sets[folder.path, shard[1], shard[4]].append((shard, folder))
     across: dict[tuple[str, str], list[int]] = defaultdict(list)
     for shard, _ in chain.from_iterable(sets.values()):

@@ -1,7 +1,7 @@
 """Folders and files, as a disk and an object store both offer them. The rules for lakes are written against this."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from stream_priors.model.files import Remote
 
@@ -38,6 +38,19 @@ class TableRoot(NamedTuple):
     format: TableFormat
     root: str
     metadata: str | None = None  # the Iceberg metadata file, if the user chose one
+    loaded: Any = None  # the library's own object, if the user gave one
+
+
+class LoadedTable(str):
+    """A source that was given as a `DeltaTable` or a pyiceberg `Table`. As text, it is the table's location."""
+
+    kind: TableFormat
+    table: Any
+
+    def __new__(cls, location: str, kind: TableFormat, table: Any) -> Self:
+        source = super().__new__(cls, location)
+        source.kind, source.table = kind, table
+        return source
 
 
 class Place(NamedTuple):

@@ -1,6 +1,6 @@
 """Finds the names below a folder, or that a glob matches. It stops at tables, and opens no file."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from stream_priors.sources.partitions import Keys, keys_in, with_folder
@@ -13,13 +13,15 @@ class Folder(NamedTuple):
     path: str
     keys: Keys
     table: TableRoot | None  # the table that it is the root of, or lies in
-    names: list[str] | None = None  # the files reached in it; None if it is a table, reached whole
+    names: Sequence[str] = ()  # the files reached in it
     matched: bool = False  # whether a glob picked those files out
     is_listed: bool = False  # whether a manifest gave them, so that they may be gone
     split: str | None = None  # if it is a dataset that Hugging Face saved
 
-
-Named = tuple[Folder, str]
+    @property
+    def is_whole_table(self) -> bool:
+        """A walk stops at a table, and gives no other folder without names."""
+        return self.table is not None and not self.names
 
 
 def walk(place: Place) -> Iterator[Folder]:
@@ -47,7 +49,9 @@ def walk(place: Place) -> Iterator[Folder]:
             pending.append((folder, pattern[1:]))
         elif len(pattern) <= 1:
             part = pattern[0] if pattern else "*"
-            if names := [name for name in _matching(part, files) if _is_visible(name, part, False)]:
+            if names := [
+                name for name in _matching(part, files) if name[0] not in "._" or _is_visible(name, part, False)
+            ]:
                 yield Folder(folder.path, folder.keys, folder.table, names, bool(pattern))
         if subfolders:
             pending.extend(_steps(tree, folder, subfolders, pattern))

@@ -12,6 +12,9 @@ from sources.lakes import counts, deletion_vector, files_reused, lay_out, listin
 
 import stream_priors as sp
 from stream_priors.errors import DataError, UsageError
+from stream_priors.rules.options import make_options
+from stream_priors.sources import list_files
+from stream_priors.sources.tables.objects import as_source
 
 Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
 
@@ -299,6 +302,27 @@ def test_a_table_in_a_bucket(s3, tmp_path):
     assert counts("s3://lake/v") == counts(tmp_path / "v")
     with pytest.raises(DataError, match="reaches into"):
         counts("s3://lake/in/t 1%/k=x")
+
+
+def test_a_table_object_is_read_at_its_own_version(tmp_path):
+    table = write(write(tmp_path / "a b%20", y=["a"]), y=["b"])
+    old, new = DeltaTable(table, version=0), DeltaTable(table)
+    assert counts(old) == counts(new, as_of=0) == {"a": 1}
+    assert counts(new, state=tmp_path / "state.db") == counts([new, new]) == {"a": 1, "b": 1}
+    for sources in ([old, new], [old, table]):
+        with pytest.raises(DataError, match="in two ways"):
+            counts(sources)
+
+
+def test_a_table_object_brings_its_storage_options(s3, tmp_path, monkeypatch):
+    s3.upload(with_vector(tmp_path), "t 1")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"{s3.url}/elsewhere")
+    options = {"AWS_ENDPOINT_URL": s3.url, "AWS_ALLOW_HTTP": "true", "AWS_S3_ALLOW_UNSAFE_RENAME": "true"}
+    table = DeltaTable("s3://lake/t 1", storage_options=options | {"access_key_id": "a", "secret_access_key": "hush"})
+    assert counts(table) == counts(tmp_path)
+    sent = pickle.dumps(list_files([as_source(table)], make_options("y")).files)
+    assert s3.url.encode() in sent
+    assert b"hush" not in sent
 
 
 def test_a_table_in_a_bucket_cannot_point_at_local_files(s3, tmp_path):

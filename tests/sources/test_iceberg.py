@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyiceberg import manifest as m
+from pyiceberg.avro.file import AvroOutputFile
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.transforms import BucketTransform, DayTransform
 from pyiceberg.typedef import Record
@@ -53,13 +54,22 @@ class DeleteManifest(m.ManifestWriterV2):
         return super()._meta | {"content": "deletes"}
 
 
-def attach(table, path, content=m.DataFileContent.POSITION_DELETES, format=m.FileFormat.PARQUET):
+class VectorManifest(DeleteManifest):
+    version = 3
+
+    def new_writer(self):
+        schema = self._with_partition(3)
+        return AvroOutputFile(self._output_file, schema, "manifest_entry", schema, self._meta)
+
+
+def attach(table, path, content=m.DataFileContent.POSITION_DELETES, format=m.FileFormat.PARQUET, **vector):
     """Adds a delete file to the current snapshot, which pyiceberg reads but does not write."""
     snapshot = table.current_snapshot()
     facts = {"file_path": f"file://{path}", "file_format": format, "file_size_in_bytes": path.stat().st_size}
-    file = m.DataFile.from_args(content=content, partition=Record(), record_count=1, **facts)
+    file = m.DataFile.from_args(3, content=content, partition=Record(), record_count=1, **facts, **vector)
     output = table.io.new_output(f"{table.location()}/metadata/{uuid.uuid4()}-m1.avro")
-    with DeleteManifest(table.spec(), table.schema(), output, snapshot.snapshot_id, "null") as writer:
+    manifest = VectorManifest if vector else DeleteManifest
+    with manifest(table.spec(), table.schema(), output, snapshot.snapshot_id, "null") as writer:
         writer.add(m.ManifestEntry.from_args(status=m.ManifestEntryStatus.ADDED, data_file=file))
     manifests = [*snapshot.manifests(table.io), writer.to_manifest_file()]
     output = table.io.new_output(snapshot.manifest_list)
@@ -71,6 +81,15 @@ def delete_positions(table, root, positions):
     rows = [{"file_path": path, "pos": at} for path in positions for at in positions[path]]
     pq.write_table(pa.Table.from_pylist(rows), root / "data/deletes.parquet")
     attach(table, root / "data/deletes.parquet")
+
+
+def write_puffin(root, target, frame, rows):
+    blob = {"type": "deletion-vector-v1", "fields": [], "snapshot-id": -1, "sequence-number": -1, "offset": 4}
+    blob |= {"length": len(frame), "properties": {"referenced-data-file": target, "cardinality": str(rows)}}
+    footer = json.dumps({"blobs": [blob]}).encode()
+    path = root / "data/deletes.puffin"
+    path.write_bytes(b"PFA1" + frame + b"PFA1" + footer + len(footer).to_bytes(4, "little") + b"\0\0\0\0PFA1")
+    return path
 
 
 def test_only_live_files_count_and_past_snapshots_can_be_read(catalog, root):
@@ -223,13 +242,68 @@ def test_position_deletes_agree_with_pyicebergs_own_scan(catalog, root):
 def test_deletion_vectors_agree_with_pyicebergs_own_scan(catalog, root):
     table = create(catalog, y=["a", "b", "c"])
     _, frame = deletion_vector([0, 2])
-    blob = {"type": "deletion-vector-v1", "fields": [], "snapshot-id": -1, "sequence-number": -1, "offset": 4}
-    blob |= {"length": len(frame), "properties": {"referenced-data-file": data_paths(table)[0], "cardinality": "2"}}
-    footer = json.dumps({"blobs": [blob]}).encode()
-    path = root / "data/deletes.puffin"
-    path.write_bytes(b"PFA1" + frame + b"PFA1" + footer + len(footer).to_bytes(4, "little") + b"\0\0\0\0PFA1")
+    path = write_puffin(root, data_paths(table)[0], frame, 2)
     attach(table, path, format=m.FileFormat.PUFFIN)
     assert counts(root) == tally(table.scan().to_arrow()["y"]) == {"b": 1}
+
+
+@pytest.mark.parametrize("is_referenced", [False, True])
+def test_only_files_with_deletes_are_given_any(catalog, root, is_referenced):
+    table = create(catalog, y=["a", "b"])
+    for _ in range(3):
+        table.append(pa.table({"y": ["a", "b"]}))
+    first, second, *_ = data_paths(table)
+    delete_positions(table, root, {second: [0]})
+    _, frame = deletion_vector([0])
+    path = write_puffin(root, first, frame, 1)
+    place = {"referenced_data_file": first, "content_offset": 4, "content_size_in_bytes": len(frame)}
+    attach(table, path, format=m.FileFormat.PUFFIN, **(place if is_referenced else {}))
+    assert counts(root) == {"a": 2, "b": 4}
+    if is_referenced:
+        path.unlink()  # the manifest says all that the listing needs
+    assert [len(file.deletes.parts) if file.deletes else 0 for file in listing(root).files] == [1, 1, 0, 0]
+
+
+def test_a_double_key_that_files_lack_comes_exactly_from_the_log(catalog, root):
+    table = catalog.create_table("db.t", pa.schema({"y": pa.string(), "k": pa.float64()}))
+    table.update_spec().add_identity("k").commit()
+    pq.write_table(pa.table({"y": ["a"]}), root / "a.parquet")
+    facts = {"file_path": str(root / "a.parquet"), "file_size_in_bytes": (root / "a.parquet").stat().st_size}
+    file = m.DataFile.from_args(
+        content=0, file_format=m.FileFormat.PARQUET, partition=Record(0.1), record_count=1, **facts
+    )
+    file.spec_id = table.spec().spec_id
+    with table.transaction() as change, change.update_snapshot().fast_append() as append:
+        append.append_data_file(file)
+    assert counts(root, "k") == {0.1: 1}
+    assert counts(root, where="k = 0.1") == {"a": 1}
+
+
+def test_the_types_of_format_3(catalog, root):
+    table = catalog.create_table(
+        "db.t", pa.schema({"y": pa.date32(), "o": pa.list_(pa.struct({"a": pa.int64(), "b": pa.string()}))})
+    )
+    table.append(pa.table({"y": [date(2026, 1, 2)], "o": [[{"a": 1, "b": "x"}]]}))
+    path = Path(table.metadata_location.removeprefix("file://"))
+    metadata = json.loads(path.read_text()) | {"format-version": 3, "next-row-id": 1}
+    fields = metadata["schemas"][0]["fields"]
+    fields[0]["type"] = "timestamp"
+    fields.append({"id": 9, "name": "v", "type": "variant", "required": False})
+    path.write_text(json.dumps(metadata))
+    assert counts(root, where="y < 2026-01-02T01:00") == {"2026-01-02T00:00:00": 1}
+    assert counts(root, "hour(y)") == {"2026-01-02T00": 1}
+    assert counts(root, "o.b") == {"x": 1}
+    for name, cause in (("v", "variants"), ("o", "struct")):
+        with pytest.raises(DataError, match=cause):
+            counts(root, name)
+
+
+def test_a_table_object_is_read_as_its_catalog_gave_it(catalog, root):
+    create(catalog, y=["a"])
+    old, new = catalog.load_table("db.t"), catalog.load_table("db.t")
+    new.append(pa.table({"y": ["b"]}))
+    assert counts(new) == {"a": 1, "b": 1}
+    assert counts(old) == counts(new, as_of=old.current_snapshot().snapshot_id) == {"a": 1}
 
 
 def test_equality_deletes_are_refused_by_name(catalog, root):

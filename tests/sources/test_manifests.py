@@ -28,7 +28,7 @@ def sink(tmp_path):
 def test_a_moved_sink_counts_only_committed_files_however_it_is_reached(sink, s3):
     s3.upload(sink, "sink")
     for source in (sink, sink.parent, f"{sink}/*/*.parquet", "s3://lake/sink", "s3://lake"):
-        assert counts(source, "k") == {"1": 2, "a b:": 1}
+        assert counts(source, "k", map={"1": "one"}) == {"one": 2, "a b:": 1}
     assert counts(sink / "k=1") == counts("s3://lake/sink/k=1") == {"a": 2}
     with pytest.warns(sp.StreamPriorsWarning, match="part-2.parquet'.*not among"):
         assert counts(list(sink.glob("*/*.parquet"))) == {"a": 3}
@@ -46,6 +46,18 @@ def test_a_sink_that_lost_a_file_or_a_batch_is_an_error(sink):
     lay_out(sink, {"_spark_metadata/11": batch("a.parquet")[:-5]})
     with pytest.raises(DataError, match="11 is damaged"):
         counts(sink)
+
+
+def test_a_sink_that_spark_wrote(spark, tmp_path):
+    lay_out(tmp_path / "in", {f"{at}.parquet": parquet(["a", "b"], k=["x y:%", str(at)]) for at in range(3)})
+    spark.conf.set("spark.sql.streaming.fileSink.log.compactInterval", 2)
+    rows = spark.readStream.schema("y string, k string").option("maxFilesPerTrigger", 1).parquet(str(tmp_path / "in"))
+    stream = rows.writeStream.partitionBy("k").option("checkpointLocation", str(tmp_path / "checkpoint"))
+    stream.trigger(availableNow=True).start(str(tmp_path / "out")).awaitTermination()
+    sink = lay_out(shutil.move(tmp_path / "out", tmp_path / "moved"), ["k=0/part-00000-orphan.parquet"])
+    assert (sink / "_spark_metadata/1.compact").exists()
+    assert counts(sink, where="k = x y:%") == {"a": 3}
+    assert counts(sink) == {"a": 3, "b": 3}
 
 
 def shards(*numbers, folder="", split="train"):
@@ -124,11 +136,12 @@ def test_a_saved_dataset_is_read_through_its_state(tmp_path):
         counts(tmp_path / "train")
 
 
-def test_json_below_a_folder_is_data_by_its_name_or_its_first_lines(tmp_path):
+def test_json_below_a_folder_is_data_by_its_name_or_its_first_lines(tmp_path, s3):
     row = b'{"y": "a", "text": "%s"}\r\n' % (b"x" * 9000)
     data = {"a.json": row * 2, "b.json.gz": gzip.compress(row * 2), "part-0.json": row}
     lay_out(tmp_path, data | {"info.json": b'{\n"y": 1\n}', "list.json": b"[{},\n{}]", "one.json": row})
-    assert names(tmp_path) == list(data)
+    s3.upload(tmp_path, "j")
+    assert names(tmp_path) == names("s3://lake/j") == list(data)
     assert "one.json" in listing(tmp_path).warnings[0]
     assert names(tmp_path, f"{tmp_path}/o*.json") == ["one.json"]
     with pytest.raises(DataError, match="input_format= parquet or jsonl"):

@@ -50,8 +50,8 @@ def locate_in_buckets(urls: Sequence[str]) -> list[Place]:
 
 
 class Bucket:
-    def __init__(self, root: str) -> None:
-        self.remote = Client(root)
+    def __init__(self, root: str, given: Mapping[str, str] | None = None) -> None:
+        self.remote = Client(root, given)
         self._root = root
         self._objects: dict[str, tuple[int, str]] = {}  # size and version, by path
         self._folders: dict[str, tuple[dict[str, str], list[str]]] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache, lru_cache
@@ -18,7 +18,7 @@ from obstore.store import from_url
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, OpenFile, Span
 from stream_priors.sources.cloud import network
-from stream_priors.sources.cloud.credentials import settings_for
+from stream_priors.sources.cloud.credentials import ADDRESS, settings_for
 from stream_priors.sources.cloud.network import ETAG, NotFoundError, failure, in_parallel, throttle, version_of
 from stream_priors.sources.cloud.ranges import RangeBytes, TailGuess
 from stream_priors.sources.handles import CHANGED, GONE, NOT_AS_LOGGED
@@ -51,22 +51,23 @@ first_process = cache(os.getpid)  # to use obstore
 class Client:
     """The Remote of a bucket's files. It pickles without credentials: a worker uses its own."""
 
-    def __init__(self, root: str, run: bytes | None = None) -> None:
+    def __init__(self, root: str, given: Mapping[str, str] | None = None, run: bytes | None = None) -> None:
+        """`given` are the settings of a table object, by obstore's names."""
         if first_process() != os.getpid():  # obstore's threads do not survive a fork, so it would wait for ever
             raise DataError(
                 f"{root}: a process that was forked after reading a bucket cannot read one;"
                 " start it with multiprocessing's 'spawn' or 'forkserver' method"
             )
-        self.root = root
+        self.root, self.given = root, given or {}
         self._run = run or os.urandom(8)
         self._tail = TailGuess()
-        self._settings = settings_for(root)
+        self._settings = settings_for(root, self.given)
         self._stores: dict[int, ObjectStore] = {}  # by how often they retry
         self._has_sought_region = not root.startswith("s3")
         self._connecting = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _shared_client, (self.root, self._run)
+        return _shared_client, (self.root, tuple(item for item in self.given.items() if item[0] in ADDRESS), self._run)
 
     def key(self, path: str) -> str:
         return path[len(self.root) :]
@@ -144,9 +145,9 @@ class Client:
 
 
 @lru_cache(maxsize=64)
-def _shared_client(root: str, run: bytes) -> Client:
+def _shared_client(root: str, given: tuple[tuple[str, str], ...], run: bytes) -> Client:
     """A worker's tasks of one run share their connections."""
-    return Client(root, run)
+    return Client(root, dict(given), run)
 
 
 os.register_at_fork(after_in_child=_shared_client.cache_clear)

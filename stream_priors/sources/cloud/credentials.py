@@ -1,6 +1,7 @@
 """Each cloud's usual settings, where obstore does not read them from the environment by itself."""
 
 import os
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -8,6 +9,9 @@ from stream_priors.errors import DataError
 from stream_priors.sources.extras import needs_extra
 
 REFRESH = timedelta(minutes=5)  # botocore renews keys that have less than ten minutes left
+
+# The settings that say where a store is, and hold no secret.
+ADDRESS = "endpoint", "region", "base_url", "account_name", "virtual_hosted_style_request", "skip_signature"
 
 _AZURE_VARIABLES = {
     "AZURE_STORAGE_ACCOUNT": "account_name",
@@ -29,21 +33,26 @@ class Settings(NamedTuple):
     ca_bundle: str | None = None
 
 
-def settings_for(root: str) -> Settings:
-    return _aws() if root.startswith("s3") else Settings(_google() if root.startswith("gs") else _azure())
+def settings_for(root: str, given: Mapping[str, str]) -> Settings:
+    """What is `given` wins over the environment. If it says who is asking, no other credentials are sought."""
+    if not root.startswith("s3"):
+        return Settings({**(_google() if root.startswith("gs") else _azure()), **given})
+    found = _aws(has_keys="access_key_id" in given or given.get("skip_signature", "").lower() == "true")
+    return found._replace(config={**found.config, **given})
 
 
 def _variable(*names: str) -> str | None:
     return next(filter(None, map(os.environ.get, names)), None)
 
 
-def _aws() -> Settings:
+def _aws(has_keys: bool) -> Settings:
     """As in boto3, each setting that the environment lacks comes from the profile."""
     unsigned = os.environ.get("AWS_SKIP_SIGNATURE", "").lower() in ("true", "1")
     files = (os.path.expanduser(os.environ.get(name, default)) for name, default in _AWS_FILES.items())
     provider, profile = None, {}
     # boto3 takes a fifth of a second to start, so it is left out when it would have nothing to add.
-    if _variable("AWS_PROFILE") or any(map(os.path.isfile, files)) or not (unsigned or _variable("AWS_ACCESS_KEY_ID")):
+    is_needed = not (unsigned or _variable("AWS_ACCESS_KEY_ID"))
+    if not has_keys and (is_needed or _variable("AWS_PROFILE") or any(map(os.path.isfile, files))):
         provider, profile = _aws_profile(unsigned)
         unsigned = provider is None  # a public bucket needs no credentials
     config = {

@@ -46,8 +46,13 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[in
 
 def _load(storage: Storage, as_of: str | None) -> DeltaTable:
     root, client = storage.table.root, storage.client
-    url = root[: len(client.root)] + quote(client.key(root)) if client else "file://" + quote(root)
-    table = DeltaTable(url, storage_options=client.storage_options() if client else None)
+    table: DeltaTable | None
+    if table := storage.table.loaded:
+        if as_of is not None:  # the caller's object stays at its version
+            table = DeltaTable(table.table_uri, storage_options=table._storage_options)
+    else:
+        url = root[: len(client.root)] + quote(client.key(root)) if client else "file://" + quote(root)
+        table = DeltaTable(url, storage_options=client.storage_options() if client else None)
     if as_of is not None:
         version = int(as_of) if history.is_version(as_of) else _version_at(table, as_of)
         if version > table.version():

@@ -22,6 +22,10 @@ class Log(FileIO):
     def __init__(self, storage: Storage) -> None:
         super().__init__()
         self._storage = storage
+        if loaded := storage.table.loaded:  # its catalog has said what is current, and where the files are
+            self.metadata: TableMetadata = loaded.metadata
+            self._is_here = False
+            return
         chosen = storage.table.metadata
         self._folder = parent(chosen) if chosen else storage.table.root + "metadata/"
         self._names = set(storage.tree.look(self._folder)[1])

@@ -65,5 +65,7 @@ class Storage:
             from stream_priors.sources.cloud.client import Client
         root, key = split_url(location)
         if root not in self._clients:
-            self._clients[root] = Client(root)
+            self._clients[root] = Client(
+                root, self.client.given if self.client and self.client.root[:2] == root[:2] else None
+            )
         return Location(root + key, self._clients[root])
