@@ -59,9 +59,8 @@ class _Lister:
         self._files: dict[Hashable, DataFile] = {}
         self._empty: set[str] = set()
         self._unlisted: set[str] = set()
-        self._tables: dict[str, TableRoot] = {}
         self._pieces: dict[TableRoot, str] = {}  # a file of the table that was named outright
-        self._versions: dict[str, TableVersion] = {}
+        self._tables: dict[str, TableVersion] = {}
         self._warnings: list[str] = []
 
     def add(self, source: str, place: Place | None) -> None:
@@ -109,7 +108,7 @@ class _Lister:
         files = sorted(self._files.values(), key=attrgetter("path"))
         if self._tables:  # a log can list files outside its table's folder, which other sources may reach too
             files = [reduce(_one_of, same) for _, same in groupby(files, attrgetter("path"))]
-        return Listing(files, list(dict.fromkeys(self._warnings)), sorted(self._versions.values()))
+        return Listing(files, list(dict.fromkeys(self._warnings)), sorted(self._tables.values()))
 
     def _add_stream(self, source: str) -> None:
         format = self._options.input_format or kinds.format_of_named(source)
@@ -165,11 +164,11 @@ class _Lister:
     def _add_table(self, tree: Tree, table: TableRoot, folder: Folder) -> None:
         from stream_priors.sources.tables import table_files
 
-        if self._tables.setdefault(table.root, table) != table:
-            raise DataError(f"the sources name the table {table.root} in two ways; give it once")
         version, files = table_files(tree, table, self._partitions.constants(folder.keys), self._options)
         filters = tuple(sorted(map(str, self._options.read.where)))
-        self._versions[table.root] = TableVersion(table.root, table.format, version, filters)
+        state = TableVersion(table.root, table.format, version, filters)
+        if self._tables.setdefault(table.root, state) != state:
+            raise DataError(f"the sources name two versions of the table {table.root}; count them apart")
         for file in files:
             self._keep(file.path, file)
 

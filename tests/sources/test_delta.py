@@ -310,7 +310,7 @@ def test_a_table_object_is_read_at_its_own_version(tmp_path):
     assert counts(old) == counts(new, as_of=0) == {"a": 1}
     assert counts(new, state=tmp_path / "state.db") == counts([new, new]) == {"a": 1, "b": 1}
     for sources in ([old, new], [old, table]):
-        with pytest.raises(DataError, match="in two ways"):
+        with pytest.raises(DataError, match="two versions"):
             counts(sources)
 
 

@@ -45,14 +45,14 @@ def test_a_file_named_outright_is_parquet_by_suffix_or_magic_and_otherwise_csv(t
 )
 def test_mixed_formats_need_a_choice(tmp_path, other):
     lay_out(tmp_path, {"a.parquet": ONE, **other})
-    with pytest.raises(DataError, match="input_format="):
+    with pytest.raises(DataError, match="--input-format"):
         listing(tmp_path)
     assert names(tmp_path, input_format="parquet") == ["a.parquet"]
 
 
 def test_text_without_a_telling_suffix_is_read_when_asked_for(tmp_path):
     lay_out(tmp_path, {"part-0": CSV, "part-1": CSV, "txt/a.txt": CSV, "txt/README.txt": b"Hello"})
-    with pytest.raises(DataError, match="input_format= csv"):
+    with pytest.raises(DataError, match="--input-format csv"):
         listing(tmp_path)
     assert names(tmp_path, input_format="csv") == names(tmp_path, f"{tmp_path}/part-*") == ["part-0", "part-1"]
     assert names(tmp_path, f"{tmp_path}/txt/*.txt") == ["txt/a.txt"]
