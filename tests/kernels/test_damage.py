@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from helpers import counts_of, run_cli, write_parquet
+from kernels.footers import varint, with_footer
 
 import stream_priors as sp
 from stream_priors.kernels.count.tally import Tally, tally_from_bytes
@@ -26,21 +27,6 @@ def refusal(path, *options, **how):
 def labels(tmp_path, **options):
     y = np.random.default_rng(0).integers(0, 5, 10_000)
     return write_parquet(tmp_path / "t.parquet", {"y": y}, **options)
-
-
-def varint(number):
-    number <<= 1
-    return bytes(
-        number >> shift & 127 | (128 if number >> shift + 7 else 0) for shift in range(0, number.bit_length(), 7)
-    )
-
-
-def with_footer(path, change):
-    data = path.read_bytes()
-    start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-    footer = change(data[start:-8])
-    path.write_bytes(data[:start] + footer + len(footer).to_bytes(4, "little") + b"PAR1")
-    return path
 
 
 @pytest.mark.parametrize("kept", [3, 11, 1000, -1, -9])

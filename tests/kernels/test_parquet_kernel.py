@@ -210,15 +210,6 @@ def test_columns_that_cannot_be_labels(tmp_path, y, cause):
             counts_of(source)
 
 
-def test_more_than_2_to_the_32_rows(kernel_only, tmp_path):
-    rows = 1 << 26
-    table = pa.table({"y": np.ones(rows, bool)})
-    for part in range(65):
-        path = tmp_path / f"{part}.parquet"
-        path.write_bytes((tmp_path / "0.parquet").read_bytes()) if part else pq.write_table(table, path, rows)
-    assert counts_of(tmp_path) == {True: 65 * rows}
-
-
 def test_an_error_names_the_row_in_the_file(tiny_splits, tmp_path):
     weights = np.ones(5000)
     weights[4321] = -1

@@ -1,11 +1,17 @@
 """Memory that grows, frees itself, and always has PADDING readable bytes after it."""
 
+import sys
+
 import cython
 from cython.cimports.cpython.buffer import PyBUF_WRITE
 from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.libc.stdlib import free, realloc
 from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.posix.mman import madvise
 from cython.cimports.stream_priors.kernels.base.bits import PADDING, Bytes, F64s, I64s, Spans, Sums, U8s, U32s, i64
+
+HUGE_PAGE = cython.declare(i64, 2 << 20)
+MADV_HUGEPAGE = cython.declare(cython.int, 14 if sys.platform == "linux" else 0)
 
 
 class Buffer:
@@ -30,9 +36,14 @@ class Buffer:
         """Keeps the content, but may move it."""
         if size > self.capacity:
             size = max(size, self.capacity + self.capacity // 2)
+            is_huge: cython.bint = MADV_HUGEPAGE and size >= HUGE_PAGE
+            if is_huge:  # Linux aligns a mapping of whole huge pages; the spare bytes are for malloc's header
+                size = ((size + 2 * PADDING - 1) // HUGE_PAGE + 1) * HUGE_PAGE - 2 * PADDING
             memory = cython.cast(U8s, realloc(self.u8s, size + PADDING))
             if not memory:
                 raise MemoryError
+            if is_huge:  # a large table is read at random, and with small pages most reads miss the TLB
+                madvise(memory - cython.cast(i64, memory) % 4096, size + PADDING, MADV_HUGEPAGE)
             memset(memory + size, 0, PADDING)
             self.point_at(memory)
             self.capacity = size

@@ -1,4 +1,8 @@
-"""A shortcut for small dictionaries: counts pairs of codes as they are, and looks their ids up once per dictionary."""
+"""A fast path for small dictionaries: counts pairs of codes as they are, and looks their ids up once per dictionary.
+
+The counts form a table with a row for each group code and a column for each label code. A row of data then costs one
+addition. When either dictionary changes, `fold` moves the table to the joint sums and empties it.
+"""
 
 # build: also for AVX2
 

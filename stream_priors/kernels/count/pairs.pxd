@@ -14,4 +14,5 @@ cdef class Pairs:
     cdef int fit(self, i64 firsts, i64 seconds) except -1 nogil
     cdef i64 append(self, u32 first, u32 second) except -1 nogil
     cdef U32s encode(self, U32s firsts, U32s seconds, i64 count) except NULL nogil
+    cdef int drop_index(self) except -1 nogil
     cdef int clear(self) except -1 nogil

@@ -1,4 +1,8 @@
-"""Numbers the distinct pairs of two ids 1, 2, 3...: through a grid while that is small, and then by hashing."""
+"""Numbers the distinct pairs of two ids 1, 2, 3... in the order they come.
+
+While both ids are small, a pair's number is found in a plain array, at `first << shift | second`. When that array
+would be too large, pairs are hashed as 8-byte keys. Call `fit` before `encode`, to choose between the two.
+"""
 
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import CACHE_BYTES, U32s, bit_length, i64, prefetch, u32, unlikely
@@ -45,6 +49,7 @@ class Pairs:
         return self.size - 1
 
     def encode(self, firsts: U32s, seconds: U32s, count: i64) -> U32s:
+        """Reads `count` of each. The numbers that it returns are valid until the next call."""
         self.block.reserve(12 * count)
         ids = self.block.u32s
         if self.hashed:
@@ -66,6 +71,12 @@ class Pairs:
             ids[i] = place[0]
         return ids
 
-    def clear(self) -> cython.int:
-        self.size, self.shift, self.grid_rows, self.hashed = 1, -1, 0, False
+    def drop_index(self) -> cython.int:
+        """Frees all but `members`, until the next `fit`."""
+        self.shift, self.grid_rows, self.hashed = -1, 0, False
+        self.grid.release()
         return self.keys.clear()
+
+    def clear(self) -> cython.int:
+        self.size = 1
+        return self.drop_index()

@@ -1,8 +1,13 @@
-"""The counting loop itself: a sum for each pair of group id and label id."""
+"""The counting loop itself: a sum for each pair of group id and label id.
+
+The counter hands over a `Block` of rows (see sums.pxd). `places_of` finds each row's place in the array `sums`, and
+`add` adds the row there. At the end, `flush` moves the sums to the tally, under the values that the ids stand for.
+"""
 
 # build: also for AVX2
 
 import cython
+from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.base.bits import (
     BLOCK,
     CACHE_BYTES,
@@ -126,24 +131,32 @@ class JointSums:
         return total
 
     def flush(self, tally: Tally) -> cython.int:
-        """Moves the sums to `tally`, under their raw keys."""
+        """Moves the sums to `tally`, which numbers groups and labels in its own way."""
         ids: i64 = self.make_room()
-        if self.groups is not None:
-            tally.keys.expect(ids)
+        known: i64 = self.label_count() + (1 if self.groups is None else self.groups.size())
+        self.places.reserve(4 * known)
+        memset(self.places.u8s, 0, 4 * known)
+        label_ids, group_ids = self.places.u32s, self.places.u32s + self.label_count()  # the tally's; 0 until known
+        tally.expect_groups(self.groups is not None)
+        tally.labels.expect(self.label_count())
         for id in range(ids):
             amount: Sum = self.sum_of(id)
             if amount.count == 0 and amount.weight == 0:
                 continue
             label: i64 = id
-            size: i64 = 0
+            group: i64 = 0
             if self.groups is not None:
-                size = self.groups.put_key(self.key, self.pairs.members.u32s[2 * id])
-                label = self.pairs.members.u32s[2 * id + 1]
-            field = span_of(cython.NULL, ROW_FIELD if label else NULL_FIELD)
-            if self.labels is not None:
-                self.labels.value(label, cython.address(field))
-            size = put_field(self.key, size, field)
-            tally.add(span_of(self.key.u8s, size), amount)
+                group, label = self.pairs.members.u32s[2 * id], self.pairs.members.u32s[2 * id + 1]
+                if not group_ids[group]:
+                    size = self.groups.put_key(self.key, group)
+                    group_ids[group] = tally.groups.intern(span_of(self.key.u8s, size))
+            if not label_ids[label]:
+                field = span_of(cython.NULL, ROW_FIELD if label else NULL_FIELD)
+                if self.labels is not None:
+                    self.labels.value(label, cython.address(field))
+                size = put_field(self.key, 0, field)
+                label_ids[label] = tally.labels.intern(span_of(self.key.u8s, size))
+            tally.add(group_ids[group], label_ids[label], amount)
         tally.settle()
         self.sums.release()
         return 0 if self.groups is None else self.pairs.clear()

@@ -2,6 +2,10 @@
 
 A key is a row of fields, the groups' and then the label's. A field is its size as an int32, then its bytes.
 In a multi-label tally each labelled row is also counted once under ROW, in place of a label.
+
+Keys are not stored whole. `labels` numbers the label fields, `groups` numbers what comes before them, and `pairs`
+numbers the keys, in the order they came. So adding one tally to another hashes each group and label once, and not
+once for every pair. With no groups, a key's number is its label's.
 """
 
 from __future__ import annotations
@@ -14,6 +18,7 @@ import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
+    CursorRef,
     F64View,
     I64View,
     Span,
@@ -34,18 +39,14 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
 from cython.cimports.stream_priors.kernels.base.sorting import Sortable, SortKey, fill_head, sort_keys
-from cython.cimports.stream_priors.kernels.count.tally import (
-    BATCH,
-    NULL_FIELD,
-    ROW_FIELD,
-    Waiting,
-    WaitingRef,
-)
+from cython.cimports.stream_priors.kernels.count.pairs import Pairs
+from cython.cimports.stream_priors.kernels.count.tally import BATCH, NULL_FIELD, ROW_FIELD, Batch, BatchRef
 
 from stream_priors.errors import DataError, count_overflow, too_many_classes
 from stream_priors.kernels.result.collate import zeros
 
 ROW = ...
+DAMAGED = "stored counts are damaged"
 
 
 def put_field(key: Buffer, offset: i64, field: Span) -> i64:
@@ -56,14 +57,34 @@ def put_field(key: Buffer, offset: i64, field: Span) -> i64:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def next_field(cursor: CursorRef) -> Bytes:
+    return advance(cursor, 4 + cython.cast(i64, max(cython.cast(i32, load32(cursor.at)), 0)))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def field_at(key: Span, position: i64) -> Span:
     """A field with its size in front: the one at `position`, or else the last."""
     cursor = cursor_over(key.at, key.size)
     while True:
-        start = advance(cython.address(cursor), 4 + max(cython.cast(i32, load32(cursor.at)), 0))
+        start = next_field(cython.address(cursor))
         if position == 0 or cursor.at == cursor.end:
             return span_of(start, cursor.at - start)
         position -= 1
+
+
+@cython.cfunc
+def field_count(key: Span) -> i64:
+    """Also checks that the fields fill the key exactly."""
+    cursor = cursor_over(key.at, key.size)
+    count: i64 = 0
+    while cursor.at < cursor.end:
+        next_field(cython.address(cursor))
+        count += 1
+    if cursor.failed:
+        raise DataError(DAMAGED)
+    return count
 
 
 @cython.cfunc
@@ -85,68 +106,101 @@ def sorted_values(fields: Keys, places: U32s, are_integers: cython.bint) -> list
 
 
 @cython.cfunc
-def distinct_fields(keys: Keys, position: i64, ids: U32s) -> Keys:
-    distinct: Keys = Keys()
-    fields = cython.declare(Span[BATCH])
+@cython.nogil
+def intern_all(into: Keys, keys: Keys, position: i64, ids: U32s) -> cython.int:
+    """Writes to `ids[id]` the id in `into` of each of `keys`: of its field at `position`, or of it all for -1."""
+    spans = cython.declare(Span[BATCH])
     for turn in range((keys.size - 1 + BATCH - 1) // BATCH):
-        count: i64 = min(keys.size - 1 - turn * BATCH, BATCH)
+        first: i64 = 1 + turn * BATCH
+        count: i64 = min(keys.size - first, BATCH)
         for i in range(count):
-            fields[i] = field_at(keys.key(turn * BATCH + i + 1), position)
-        distinct.intern_spans(fields, count, ids + turn * BATCH)
-    distinct.drop_index()
-    return distinct
+            spans[i] = keys.key(first + i) if position < 0 else field_at(keys.key(first + i), position)
+        into.intern_spans(spans, count, ids + first)
+    return 0
 
 
 class Tally:
     def __init__(self, max_classes: i64) -> None:
-        self.keys, self.sums, self.scratch = Keys(64), Buffer(), Buffer()
-        self.waiting_memory, self.waiting_keys = Buffer(), Buffer()
+        self.labels, self.sums, self.scratch, self.waiting = Keys(64), Buffer(), Buffer(), Buffer()
+        self.new_ids, self.groups, self.pairs = Buffer(), None, None
         self.max_classes = min(max_classes, 1 << 29)
-        self.classes = 0
+        self.size = 1
 
     def __len__(self) -> int:
-        return self.keys.size - 1
+        return self.size - 1
 
-    def add(self, key: Span, amount: Sum) -> cython.int:
-        """Keys are looked up a batch at a time, which is quicker in a large table. `settle` ends the batch."""
-        self.waiting_memory.reserve(cython.sizeof(Waiting) * (self.waiting + 1))
-        waiting = cython.cast(WaitingRef, self.waiting_memory.u8s) + self.waiting
-        waiting.amount, waiting.size = amount, key.size
-        self.waiting, self.waiting_bytes = self.waiting + 1, self.waiting_keys.put(self.waiting_bytes, key.at, key.size)
-        return self.settle() if self.waiting == BATCH else 0
+    def group_of(self, id: i64) -> i64:
+        return 0 if self.pairs is None else self.pairs.members.u32s[2 * id]
+
+    def label_of(self, id: i64) -> i64:
+        return id if self.pairs is None else self.pairs.members.u32s[2 * id + 1]
+
+    def expect_groups(self, has_groups: cython.bint) -> cython.int:
+        """All keys have groups, or none has. Call it before `groups` is used."""
+        if has_groups != (self.groups is not None):
+            with cython.gil:
+                if self.labels.size > 1 or not has_groups:
+                    raise DataError(DAMAGED)
+                self.groups, self.pairs = Keys(64), Pairs()
+        return 0
+
+    def add(self, group: u32, label: u32, amount: Sum) -> cython.int:
+        """Takes ids from `groups` and `labels`. A large table is quicker a batch at a time, which `settle` ends."""
+        at = self.waiting_count
+        if at == 0:
+            self.waiting.reserve(cython.sizeof(Batch))
+        batch = cython.cast(BatchRef, self.waiting.u8s)
+        batch.groups[at], batch.labels[at], batch.amounts[at] = group, label, amount
+        self.waiting_count += 1
+        return self.settle() if self.waiting_count == BATCH else 0
 
     def settle(self) -> cython.int:
-        keys, ids = cython.declare(Span[BATCH]), cython.declare(u32[BATCH])
-        waiting, count, at = cython.cast(WaitingRef, self.waiting_memory.u8s), self.waiting, self.waiting_keys.u8s
-        self.waiting = self.waiting_bytes = 0
-        for i in range(count):
-            keys[i], at = span_of(at, waiting[i].size), at + waiting[i].size
-        known = self.keys.size
-        self.keys.intern_spans(keys, count, ids)
-        self.sums.reserve_zeroed(cython.sizeof(Sum) * self.keys.size)
+        batch, count, self.waiting_count = cython.cast(BatchRef, self.waiting.u8s), self.waiting_count, 0
+        if count == 0:
+            return 0
+        ids: U32s = batch.labels
+        size: i64 = self.labels.size
+        if self.pairs is not None:
+            self.pairs.fit(self.groups.size, self.labels.size)
+            ids = self.pairs.encode(batch.groups, batch.labels, count)
+            size = self.pairs.size
+        self.sums.reserve_zeroed(cython.sizeof(Sum) * size)
+        for id in range(self.size, size):
+            self.classes += cython.cast(i32, load32(self.labels.key(self.label_of(id)).at)) >= 0
+        self.size = size
         for i in range(count):
             prefetch(self.sums.sums + ids[i])
         for i in range(count):
             held = self.sums.sums + ids[i]
-            held.weight += waiting[i].amount.weight
-            if add_overflows(held.count, waiting[i].amount.count, cython.address(held.count)):
+            held.weight += batch.amounts[i].weight
+            if add_overflows(held.count, batch.amounts[i].count, cython.address(held.count)):
                 raise count_overflow()
-        for id in range(known, self.keys.size):
-            self.classes += cython.cast(i32, load32(field_at(self.keys.key(id), -1).at)) >= 0
         # The label rules may yet merge some keys, so the exact limit is checked after them.
         allowed = self.max_classes + self.max_classes // 8 + 1024
-        if self.classes > allowed or self.keys.size > 3 * allowed:
+        if self.classes > allowed or size > 3 * allowed:
             raise too_many_classes(self.max_classes)
         return 0
 
     def add_all(self, other: Tally, prefix_size: i64) -> cython.int:
+        """Puts the first `prefix_size` bytes of `scratch` in front of each key of `other`."""
         self.elements, self.repeats = self.elements + other.elements, self.repeats + other.repeats
-        for id in range(1, other.keys.size):
-            key = other.keys.key(id)
-            if prefix_size:
-                size = self.scratch.put(prefix_size, key.at, key.size)
-                key = span_of(self.scratch.u8s, size)
-            self.add(key, other.sums.sums[id])
+        if other.size == 1:
+            return 0
+        self.expect_groups(prefix_size > 0 or other.groups is not None)
+        group_count: i64 = 1 if other.groups is None else other.groups.size
+        self.new_ids.reserve(4 * (group_count + other.labels.size))
+        groups, labels = self.new_ids.u32s, self.new_ids.u32s + group_count
+        intern_all(self.labels, other.labels, -1, labels)
+        if other.groups is None:
+            groups[0] = self.groups.intern(span_of(self.scratch.u8s, prefix_size)) if prefix_size else 0
+        elif prefix_size == 0:
+            intern_all(self.groups, other.groups, -1, groups)
+        else:
+            for id in range(1, group_count):
+                size = self.scratch.put(prefix_size, other.groups.key(id).at, other.groups.key(id).size)
+                groups[id] = self.groups.intern(span_of(self.scratch.u8s, size))
+        for id in range(1, other.size):
+            self.add(groups[other.group_of(id)], labels[other.label_of(id)], other.sums.sums[id])
         return self.settle()
 
     def merge(self, other: Tally, leading: Sequence[bytes | None] = ()) -> None:
@@ -159,34 +213,42 @@ class Tally:
             if value is not None:
                 field = span_of(cython.cast(bytes, value), len(value))
             size = put_field(self.scratch, size, field)
-        if other.keys.size < 1024:  # quicker than handing the GIL over
+        if other.size < 1024:  # quicker than handing the GIL over
             self.add_all(other, size)
         else:
             with cython.nogil:
                 self.add_all(other, size)
 
     def weigh_rows_as_one(self) -> None:
-        for id in range(1, self.keys.size):
+        for id in range(1, self.size):
             self.sums.sums[id].weight = self.sums.sums[id].count
 
     def shrink(self) -> None:
-        """Frees the index of a tally that waits its turn to be merged."""
-        self.keys.drop_index()
-        self.waiting_memory.release()
-        self.waiting_keys.release()
+        """Frees the indexes of a tally that waits its turn to be merged."""
+        self.labels.drop_index()
+        self.waiting.release()
+        if self.groups is not None:
+            self.groups.drop_index()
+            self.pairs.drop_index()
 
     def field(self, position: i64, are_integers: cython.bint = False) -> tuple[list[Any], Sequence[int]]:
         """The distinct values of one field (bytes in order, then ROW and None), and each key's position among them."""
-        positions = zeros("I", len(self))
-        found: U32View = positions
-        distinct: Keys = self.keys
-        is_only_field: cython.bint = len(found) == 0 or field_at(self.keys.key(1), 0).size == self.keys.key(1).size
-        if not is_only_field:
-            distinct = distinct_fields(self.keys, position, cython.address(found[0]))
+        group_fields: i64 = field_count(self.groups.key(1)) if self.groups is not None and len(self) else 0
+        is_label: cython.bint = position >= group_fields
+        keys: Keys = self.labels if is_label else self.groups
+        distinct: Keys = keys
+        ids: Buffer = Buffer(4 * keys.size)
+        if not is_label and group_fields > 1:
+            distinct = Keys()
+            intern_all(distinct, keys, position, ids.u32s)
         places: Buffer = Buffer(4 * distinct.size)
         values = sorted_values(distinct, places.u32s, are_integers)
-        for i in range(len(found)):
-            found[i] = places.u32s[i + 1 if is_only_field else found[i]]
+        for id in range(1, keys.size):
+            ids.u32s[id] = places.u32s[id if distinct is keys else ids.u32s[id]]
+        positions = zeros("I", len(self))
+        found: U32View = positions
+        for id in range(1, self.size):
+            found[id - 1] = ids.u32s[self.label_of(id) if is_label else self.group_of(id)]
         return values, positions
 
     def amounts(self) -> tuple[Sequence[int], Sequence[float]]:
@@ -194,7 +256,7 @@ class Tally:
         counts, weights = zeros("q", len(self)), zeros("d", len(self))
         count_view: I64View = counts
         weight_view: F64View = weights
-        for id in range(1, self.keys.size):
+        for id in range(1, self.size):
             count_view[id - 1], weight_view[id - 1] = self.sums.sums[id].count, self.sums.sums[id].weight
         return counts, weights
 
@@ -205,14 +267,27 @@ class Tally:
         """
         out: Buffer = Buffer(1)
         size: i64 = 0
-        for id in range(1, self.keys.size):
+        for id in range(1, self.size):
             size = out.put(size, cython.cast(Bytes, self.sums.sums + id), cython.sizeof(Sum))
-            size = put_field(out, size, self.keys.key(id))
+            group = span_of(cython.NULL, 0) if self.groups is None else self.groups.key(self.group_of(id))
+            label = self.labels.key(self.label_of(id))
+            key_size: i32 = group.size + label.size
+            size = out.put(size, cython.cast(Bytes, cython.address(key_size)), 4)
+            size = out.put(out.put(size, group.at, group.size), label.at, label.size)
         records = copy_of(span_of(out.u8s, size))
         return records + pack("<ddi", self.repeats, self.elements, 0) if self.elements else records
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tally_from_bytes, (self.to_bytes(), self.max_classes)
+
+
+@cython.cfunc
+def add_stored(tally: Tally, key: Span, amount: Sum) -> cython.int:
+    fields: i64 = field_count(key)
+    tally.expect_groups(fields > 1)
+    label = field_at(key, fields - 1)
+    group = tally.groups.intern(span_of(key.at, key.size - label.size)) if fields > 1 else 0
+    return tally.add(group, tally.labels.intern(label), amount)
 
 
 def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
@@ -227,9 +302,9 @@ def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
         key = advance(cython.address(cursor), size)
         memcpy(cython.address(amount), head, cython.sizeof(Sum))
         if cursor.failed or 0 < size < 4 or amount.count < 0:
-            raise DataError("stored counts are damaged")
+            raise DataError(DAMAGED)
         if size:
-            tally.add(span_of(key, size), amount)
+            add_stored(tally, span_of(key, size), amount)
         else:
             tally.repeats, tally.elements = unpack("<dd", head[: cython.sizeof(Sum)])
     tally.settle()

@@ -1,8 +1,9 @@
 from stream_priors.kernels.base.bits cimport Cursor, CursorRef, Span, U8s, i64, u32
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.count.column cimport Column
+from stream_priors.kernels.parquet.headers cimport PageRef
 from stream_priors.kernels.parquet.histogram cimport Histogram
-from stream_priors.kernels.parquet.pages cimport PageRef, Pages
+from stream_priors.kernels.parquet.pages cimport Pages
 from stream_priors.kernels.parquet.runs cimport Runs, RunsRef
 from stream_priors.kernels.parquet.values cimport Values
 

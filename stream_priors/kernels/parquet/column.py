@@ -19,16 +19,14 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.column import Column
+from cython.cimports.stream_priors.kernels.parquet.headers import DATA_PAGE_V2, DICTIONARY_PAGE, PageRef
 from cython.cimports.stream_priors.kernels.parquet.histogram import Histogram
 from cython.cimports.stream_priors.kernels.parquet.nulls import count_values, mark_nulls, spread_codes
 from cython.cimports.stream_priors.kernels.parquet.pages import (
-    DATA_PAGE_V2,
-    DICTIONARY_PAGE,
     PLAIN,
     PLAIN_DICTIONARY,
     RLE,
     RLE_DICTIONARY,
-    PageRef,
     Pages,
 )
 from cython.cimports.stream_priors.kernels.parquet.runs import (
@@ -44,8 +42,7 @@ from cython.cimports.stream_priors.kernels.parquet.runs import (
 from cython.cimports.stream_priors.kernels.parquet.values import Values, cut_fixed, cut_strings
 
 from stream_priors.errors import NotForKernel, damaged
-
-WRONG_ROWS = "a column chunk does not hold the rows that its row group states"
+from stream_priors.kernels.parquet.pages import WRONG_ROWS
 
 
 @cython.cfunc

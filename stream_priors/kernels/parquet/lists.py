@@ -13,7 +13,7 @@ from cython.cimports.stream_priors.kernels.parquet.pages import Pages
 from cython.cimports.stream_priors.kernels.parquet.runs import unpack_bytes
 
 from stream_priors.errors import damaged
-from stream_priors.kernels.parquet.column import WRONG_ROWS
+from stream_priors.kernels.parquet.pages import WRONG_ROWS
 
 
 class ParquetListColumn(ParquetColumn):

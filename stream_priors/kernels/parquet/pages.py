@@ -4,13 +4,12 @@ Writers cut small pages, and a call to a codec takes the GIL, so one call serves
 gzip can be joined, and so can Snappy streams, less the size that each starts with.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Protocol
 
 import cython
-from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
-    CursorRef,
     Span,
     advance,
     cursor_over,
@@ -19,90 +18,31 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     low_bits,
     next_byte,
     span_of,
-    u32,
     varint,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer, view
 from cython.cimports.stream_priors.kernels.base.window import Window
 from cython.cimports.stream_priors.kernels.parquet.footer import OVERRUN, Chunk, Chunks
-from cython.cimports.stream_priors.kernels.parquet.pages import (
+from cython.cimports.stream_priors.kernels.parquet.headers import (
     DATA_PAGE,
     DATA_PAGE_V2,
     DICTIONARY_PAGE,
-    GZIP,
-    MOST_PAGES,
-    SNAPPY,
-    UNCOMPRESSED,
-    ZSTD,
     Page,
     PageRef,
+    check_header,
+    parse_header,
 )
-from cython.cimports.stream_priors.kernels.parquet.thrift import STRUCT, TRUE, first_field, integer, next_field, skip
+from cython.cimports.stream_priors.kernels.parquet.pages import GZIP, MOST_PAGES, SNAPPY, UNCOMPRESSED, ZSTD
 
 from stream_priors.errors import DataError, damaged
 from stream_priors.model.files import OpenFile
 
+WRONG_ROWS = "a column chunk does not hold the rows that its row group states"
 WINDOW = cython.declare(i64, 256 << 10)  # with its batch, this stays in the second-level cache
 BATCH = cython.declare(i64, 256 << 10)
+HEADER_READ = cython.declare(i64, 256)
 LARGEST_HEADER = cython.declare(i64, 16 << 20)
 MOST_EXPANSION = cython.declare(i64, 1 << 15)  # zstd can do no better
-LARGEST_PAGE = cython.declare(i64, 1 << 30)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def read_header(cursor: CursorRef, page: PageRef, parent: i64) -> cython.int:
-    """`place` is a field's number in parquet.thrift, plus 100 times the number of the struct that it is in."""
-    field = first_field()
-    while next_field(cursor, cython.address(field)):
-        place = parent * 100 + field.id if 0 < field.id < 100 else 0
-        if place in (5, 7, 8) and field.kind == STRUCT:
-            page.has_details |= place == (5 if page.kind == DATA_PAGE else 7 if page.kind == DICTIONARY_PAGE else 8)
-            read_header(cursor, page, place)
-        elif place == 1:
-            page.kind = integer(cursor, field.kind)
-        elif place == 2:
-            page.raw_size = integer(cursor, field.kind)
-        elif place == 3:
-            page.stored_size = integer(cursor, field.kind)
-        elif place == 4:
-            page.has_checksum, page.checksum = True, cython.cast(u32, integer(cursor, field.kind))
-        elif place in (501, 701, 801):
-            page.values = integer(cursor, field.kind)
-        elif place in (502, 702, 804):
-            page.encoding = integer(cursor, field.kind)
-        elif place == 503:
-            page.definition_encoding = integer(cursor, field.kind)
-        elif place == 504:
-            page.repetition_encoding = integer(cursor, field.kind)
-        elif place == 805:
-            page.definition_size = integer(cursor, field.kind)
-        elif place == 806:
-            page.repetition_size = integer(cursor, field.kind)
-        else:
-            page.compressed &= place != 807 or field.kind == TRUE
-            skip(cursor, field.kind, 0)
-    return 0
-
-
-@cython.cfunc
-@cython.nogil
-def check_header(page: PageRef, room: i64) -> cython.int:
-    if page.kind != DATA_PAGE_V2:
-        page.definition_size = page.repetition_size = 0
-    if not 0 <= page.stored_size <= room:
-        raise damaged("a page runs past the end of its column chunk")
-    if max(page.raw_size, page.stored_size) > LARGEST_PAGE:
-        raise DataError("a page is over the limit of 1 GiB; the file may be damaged")
-    smaller = min(page.raw_size, page.stored_size)
-    if (
-        not (0 <= page.definition_size <= smaller and 0 <= page.repetition_size <= smaller - page.definition_size)
-        or page.values >> 31
-        or not (page.has_details or page.kind not in (DATA_PAGE, DICTIONARY_PAGE, DATA_PAGE_V2))
-    ):
-        raise damaged("a page header makes no sense")
-    return 0
 
 
 @cython.cfunc
@@ -122,8 +62,15 @@ def open_snappy(page: PageRef) -> cython.int:
     return 0
 
 
+class Codecs(Protocol):
+    def inflate(self, codec: int, packed: memoryview, into: memoryview) -> None:
+        """Fills `into` exactly, or raises."""
+
+    def crc32(self) -> Callable[[memoryview], int]: ...
+
+
 class Pages:
-    def __init__(self, source: OpenFile, chunks: bytes, place: i64, stride: i64, codecs: Any) -> None:
+    def __init__(self, source: OpenFile, chunks: bytes, place: i64, stride: i64, codecs: Codecs) -> None:
         """Reads every `stride`th of `chunks`, from `place`."""
         self.window, self.codecs = Window(source), codecs
         self.chunk_memory, self.gathered, self.inflated = Buffer(1), Buffer(), Buffer()
@@ -137,6 +84,35 @@ class Pages:
         for i in range(self.chunk_count - 1, -1, -1):
             touches = i + 1 < self.chunk_count and self.chunks[i].end == self.chunks[i + 1].start
             self.reaches.i64s[i] = self.reaches.i64s[i + 1] if touches else self.chunks[i].end
+
+    def keep_rows(self, first: i64, end: i64) -> range:
+        """Of a flat column's one chunk, keeps only the dictionary and the pages that start in these rows.
+
+        Returns the rows that those pages hold. So ranges that cover the chunk share its pages out exactly.
+        """
+        chunk = self.chunks
+        if self.chunk_count != 1 or chunk.values != chunk.rows:
+            raise damaged(WRONG_ROWS)
+        with cython.nogil:
+            self.offset = chunk.start
+            first = self.pass_pages(0, first)
+            self.gap_end = self.offset
+            end = chunk.rows if end >= chunk.rows else self.pass_pages(first, end)
+        self.gap_start = self.gap_start if first else 0
+        chunk.values = chunk.rows = end - first
+        return range(first, end)
+
+    def pass_pages(self, row: i64, end: i64) -> i64:
+        """Moves `offset` past the pages that start before row `end`, reading only headers. Returns the next row."""
+        page = cython.declare(Page)
+        while row < end:
+            size = self.read_header(cython.address(page), self.chunks, HEADER_READ, False)
+            if page.kind in (DATA_PAGE, DATA_PAGE_V2):
+                self.gap_start, row = self.gap_start or self.offset, row + page.values
+            self.offset += size
+        if row > self.chunks.values:
+            raise damaged("a column chunk has more values than its footer states")
+        return row
 
     def has_page(self) -> cython.bint:
         """It is `batch[taken]`. Add one to `taken` to move on; the pages before it are then no longer valid."""
@@ -154,6 +130,8 @@ class Pages:
                     break
                 self.chunk, self.opens_chunk = self.chunk + 1, True
                 self.offset, self.values_left = self.chunks[self.chunk].start, self.chunks[self.chunk].values
+            if self.offset == self.gap_start:
+                self.offset = self.gap_end
             codec = self.chunks[self.chunk].codec
             if to_inflate and (codec != self.codec or codec not in (SNAPPY, GZIP, ZSTD)):
                 break
@@ -170,36 +148,43 @@ class Pages:
                 self.verify()
         return self.inflate() if to_inflate else 0
 
-    def read_page(self, page: PageRef) -> cython.bint:
-        """False if that would take a read, which would move the pages that are already in the batch."""
-        chunk = self.chunks + self.chunk
+    def read_header(self, page: PageRef, chunk: Chunks, ahead: i64, with_body: cython.bint) -> i64:
+        """Fills `page` from the header at `offset`, and returns the page's whole size. A read asks for `ahead` bytes.
+
+        Returns 0 if that would take a read, which would move the pages that are already in the batch.
+        """
         room = chunk.end + OVERRUN - self.offset
         while True:
             start, held = self.window.pointer(self.offset), min(self.window.held(self.offset), room)
             cursor = cursor_over(start, held)
-            memset(page, 0, cython.sizeof(Page))
-            page.kind, page.stored_size, page.compressed = -1, -1, chunk.codec != UNCOMPRESSED
-            read_header(cython.address(cursor), page, 0)
+            parse_header(cython.address(cursor), page, chunk.codec != UNCOMPRESSED)
             size: i64 = min(2 * held + 16, room, LARGEST_HEADER)
             if not cursor.failed:
                 check_header(page, room - (cursor.at - start))
-                size = cursor.at - start + page.stored_size
-                if size <= held:
-                    break
+                page.stored, size = cursor.at, cursor.at - start + page.stored_size
+                if size <= held or not with_body:
+                    return size
             if self.batch_size:
-                return False
-            ahead = min(max(WINDOW, size + 64), self.reaches.i64s[self.chunk] - self.offset)
-            wanted = ahead if cursor.failed and ahead > held else max(ahead, size)
+                return 0
+            most = min(max(ahead, size + 64), self.reaches.i64s[chunk - self.chunks] - self.offset)
+            wanted = most if cursor.failed and most > held else max(most, size)
             if size <= held or self.window.fetch(self.offset, wanted) <= held:
                 raise damaged("a page header cannot be read" if cursor.failed else "it ends in the middle of a page")
+
+    def read_page(self, page: PageRef) -> cython.bint:
+        """False if the page must wait for the next batch."""
+        chunk = self.chunks + self.chunk
+        size = self.read_header(page, chunk, WINDOW, True)
+        if size == 0:
+            return False
         self.offset += size
         if page.kind in (DATA_PAGE, DATA_PAGE_V2):
             self.values_left -= page.values
             if self.values_left < 0:
                 raise damaged("a column chunk has more values than its footer states")
         levels = page.definition_size + page.repetition_size
-        page.chunk, page.stored, page.raw_size = chunk, cursor.at, page.raw_size - levels
-        page.body = page.stream = span_of(cursor.at + levels, page.stored_size - levels)
+        page.chunk, page.raw_size = chunk, page.raw_size - levels
+        page.body = page.stream = span_of(page.stored + levels, page.stored_size - levels)
         if page.compressed and (page.raw_size == 0 or page.body.size == 0):
             page.body.size, page.compressed = 0, False
         if page.compressed and page.raw_size > max(LARGEST_HEADER, page.body.size * MOST_EXPANSION):

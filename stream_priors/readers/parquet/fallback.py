@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from stream_priors.errors import damaged
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.kernels.parquet.column import WRONG_ROWS
+from stream_priors.kernels.parquet.pages import WRONG_ROWS
 from stream_priors.model.files import OpenFile
 from stream_priors.readers.arrow import BatchCounter
 from stream_priors.readers.count_plan import CountPlan

@@ -17,7 +17,7 @@ from stream_priors.readers.count_plan import CountPlan
 from stream_priors.readers.parquet import codecs
 from stream_priors.readers.parquet.schema import read_leaves
 from stream_priors.readers.parquet.selection import Selection, select, wire
-from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
+from stream_priors.readers.tasks import FileCounts, FileTask, SplitPlan, add_tally, naming, opened
 from stream_priors.rules.totals import KeyTypes
 
 START, END, VALUES, ROWS, CODEC, ROW_GROUP = range(CHUNK_FIELDS)
@@ -90,7 +90,7 @@ class ParquetPlan:
         return self.counts
 
 
-def open_file(task: FileTask) -> FileCounts | ParquetPlan:
+def open_file(task: FileTask) -> FileCounts | SplitPlan:
     with opened(task.file) as source:
         footer = Footer(source, task.file.size)
         try:
@@ -105,7 +105,17 @@ def open_file(task: FileTask) -> FileCounts | ParquetPlan:
         work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
         if task.is_brief(work):
             return FileCounts(dict([whole.read(source)]), bytes_read)
-    return ParquetPlan(cut(whole, chunks, task.splits_for(work, has_many_keys(whole, chunks))), bytes_read)
+    ways = task.splits_for(work, has_many_keys(whole, chunks))
+    if len(chunks.each(ROWS)) <= ways and is_lone_flat_label(whole) and task.file.remote is None:
+        from stream_priors.readers.parquet.parts import PartsPlan
+
+        return PartsPlan(whole, min(ways, -(-task.ways // 2)), bytes_read)
+    return ParquetPlan(cut(whole, chunks, ways), bytes_read)
+
+
+def is_lone_flat_label(whole: Split) -> bool:
+    spec, columns = whole.task.request.spec, whole.selection.columns.values()
+    return not (spec.by or spec.where or spec.amount) and [column.lists for column in columns] == [()]
 
 
 def has_many_keys(whole: Split, chunks: Chunks) -> bool:
