@@ -141,8 +141,9 @@ class Separators:
                     size, kept, comments = base + trailing_zeros(overruns), (overruns & -overruns) - 1, 0
                 overruns &= overruns - 1
             lines += popcount(line_ends & kept)
-            rows += popcount(line_ends & ends & kept)
-            into += list_bits(ends & kept, base + 1, into)
+            if ends | ~inside:  # most blocks of a long quoted text have none
+                rows += popcount(line_ends & ends & kept)
+                into += list_bits(ends & kept, base + 1, into)
             base += 64
             if unlikely(comments != 0):  # begin anew on the line after the first
                 base += trailing_zeros(comments) - 64
