@@ -24,7 +24,7 @@ from stream_priors.rules import option_checks as check
 from stream_priors.rules.names import find_column, listed, quoted
 from stream_priors.rules.options import Option, checked, options_of
 
-LABELS_TOGETHER = 4  # a row with several labels may have this many times the usual number
+MOST_LABELS = 100  # that a row is taken to have, or four times the mean if that is more
 
 
 class CompareKeywords(TypedDict, total=False):
@@ -202,7 +202,7 @@ def tail_p_values(pairs: GroupChanges, test: DriftTest, multi_label: bool) -> "a
     evidence = test.together(pairs.starts, *pairs.shares[:4], *totals)
     if multi_label:  # labels that come in one row are one piece of evidence
         labels = zip(*(sum_each(pairs.starts, side) for side in pairs.shares[:2]), *totals, strict=True)
-        spread = (LABELS_TOGETHER * max((a + b) / (total_a + total_b or 1), 1) for a, b, total_a, total_b in labels)
+        spread = (max(MOST_LABELS, 4 * (a + b) / (total_a + total_b or 1)) for a, b, total_a, total_b in labels)
         evidence = [one / together for one, together in zip(evidence, spread, strict=True)]
     return array("d", [exp(-one) for one in evidence])
 

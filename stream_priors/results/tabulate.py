@@ -98,8 +98,7 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options) -> Entri
         return KeyColumn(Spelled(column_type.kind, texts), positions), markers
 
     groups = {
-        name: read_field(position, name, column_type)[0]
-        for position, (name, column_type) in enumerate(layout.groups)
+        name: read_field(position, name, column_type)[0] for position, (name, column_type) in enumerate(layout.groups)
     }
     label, markers = read_field(len(layout.groups), options.read.label, layout.label)
     return Entries([groups[name] for name in options.read.by], label, *pile.tally.amounts(), *markers)

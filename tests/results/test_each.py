@@ -98,10 +98,12 @@ def test_the_bound_for_rare_classes_holds(classes, rows, rows_now):
     assert all((p_values <= level).mean() <= level for level in (0.001, 0.01, 0.1))
 
 
-def test_rare_tags_that_always_come_together_are_no_drift():
+def test_rare_tags_that_always_come_together_are_no_drift_but_a_new_set_is():
     together = [f"t{at}" for at in range(50)]
     sides = [sp.estimate({"y": [["a"]] * 1000 + [together] * rows}, "y") for rows in (1, 8)]
     assert not sp.compare(*sides).drifted
+    disjoint = [sp.estimate({"y": [[f"{stem}{at % 2000}"] for at in range(20_000)]}, "y") for stem in "ab"]
+    assert sp.compare(*disjoint).drifted
 
 
 def test_a_result_with_no_rows_is_drift():

@@ -32,6 +32,7 @@ RING: Any = {
     "markerfacecolor": "none",
     "markeredgecolor": RED,
     "mew": 1.8,
+    "in_layout": False,
 }
 
 

@@ -146,7 +146,9 @@ def test_options_for_other_dialects(tmp_path, text, options):
     assert pairs(estimate(write_files(tmp_path, text), **options)) == CLEAN
 
 
-@pytest.mark.parametrize(("label", "text", "message"), [(1, "a;1,5\nb;2,5", "pass .*delimiter"), (3, "a,1", "from 1 to 2")])
+@pytest.mark.parametrize(
+    ("label", "text", "message"), [(1, "a;1,5\nb;2,5", "pass .*delimiter"), (3, "a,1", "from 1 to 2")]
+)
 def test_without_a_header_a_doubt_is_an_error(tmp_path, label, text, message):
     with pytest.raises(sp.StreamPriorsError, match=message):
         estimate(write_files(tmp_path, text), label, no_header=True)
