@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from operator import add
 from typing import Any, Literal, NamedTuple
 
 Label = str | int | float | bool
@@ -34,6 +35,9 @@ class GroupCounts(NamedTuple):
 
     def rows(self, group: int = 0) -> int:
         return self.totals[group] + self.missing[group]
+
+    def all_rows(self) -> array[int]:
+        return array("q", list(map(add, self.totals, self.missing)))
 
     @property
     def masses(self) -> array[Any]:

@@ -1,9 +1,7 @@
 """An estimate as a report."""
 
-from array import array
 from collections.abc import Iterator
 from heapq import nsmallest
-from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.kernels.result.collate import owners
@@ -73,7 +71,7 @@ class EstimateReport(NamedTuple):
     def group_members(self, groups: GroupCounts) -> dict[str, Any]:
         return {
             "key": dict(zip(self.estimate.table.by, map(Coded, groups.keys), strict=True)),
-            "rows": Coded(array("q", map(add, groups.totals, groups.missing))),
+            "rows": Coded(groups.all_rows()),
             "missing": Coded(groups.missing),
             "total": Coded(groups.totals),
             **({} if groups.total_weights is None else {"total_weight": Coded(groups.total_weights)}),
@@ -105,7 +103,7 @@ class EstimateReport(NamedTuple):
         middle = ["weight", "prior"] if table.weighted else ["prior", f"{estimate.confidence * 100:.12g}% interval"]
         header = [*texts, *counted, *middle, "pos weight" if table.multi_label else "class weight"]
         sections = self.class_sections(table.overall, "", top)
-        largest = sorted(ranked(list(map(add, groups.totals, groups.missing)), top))
+        largest = sorted(ranked(groups.all_rows(), top))
         side_by_side = [self.group_grid(largest)] if largest and len(table.labels) <= FEW_CLASSES else []
         for at in () if side_by_side else largest:
             title = f"{key_text(table, table.key(at))}: {totals_text(groups, at)}"

@@ -14,7 +14,7 @@ PAGE = """<!DOCTYPE html>
 <title>{verdict}</title><style>
 body {{ font: 15px/1.45 system-ui, sans-serif; color: #1f2328; max-width: 58em; margin: 2em auto; padding: 0 1em }}
 h1 {{ font-size: 1.25em; padding: .6em .8em; background: #f3f4f6; border-left: 6px solid {colour} }}
-h1, li, td, th {{ overflow-wrap: anywhere }}
+h1, li, td, tbody th {{ overflow-wrap: anywhere }}
 svg {{ width: 100%; height: auto }}
 li {{ color: #8a5a00 }}
 table {{ border-collapse: collapse; margin: 1.5em 0; width: 100%; font-variant-numeric: tabular-nums }}

@@ -2,7 +2,9 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import compress
 from math import exp, isnan
+from operator import eq
 from typing import Annotated, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import DataError, UsageError
@@ -128,7 +130,7 @@ def compare_estimates(parts: Sequence[Named], **keywords: Unpack[CompareKeywords
     test, pairs = DriftTest(thresholds.ratio, thresholds.difference), (overall, groups, each)
     tails = [tail_p_values(one, test, table.multi_label) for one in pairs]
     tests = sum(len(one.classes) + len(one.missing.after) for one in pairs) - table.overall.counts.count(0)
-    tests += sum(not isnan(p_value) for tail in tails for p_value in tail)
+    tests += sum(len(tail) - sum(map(isnan, tail)) for tail in tails)
     overall, groups, each = (
         judged(one, tail, test, thresholds.significance / tests) for one, tail in zip(pairs, tails, strict=True)
     )
@@ -148,7 +150,7 @@ def common_groups(table: Table) -> tuple[GroupChanges, list[Key], list[Key]]:
     """In a table whose last key is the side, a group's two sides are neighbours. Also gives each side's other keys."""
     *columns, sides = table.groups.keys
     keys = list(zip(*columns, strict=True))
-    befores = [at for at in range(len(keys) - 1) if keys[at] == keys[at + 1]]
+    befores = list(compress(range(len(keys)), map(eq, keys, keys[1:])))
     afters = [at + 1 for at in befores]
     alone = sorted(set(range(len(keys))).difference(befores, afters))
     others = [[dict(zip(table.by, keys[at], strict=False)) for at in alone if sides[at] == side] for side in (0, 1)]
@@ -189,7 +191,7 @@ def paired(
         totals = [
             minus(total, take(groups.class_missing + none, own)) for total, own in zip(totals, places, strict=True)
         ]
-    rows = array("q", map(groups.rows, range(groups.size)))
+    rows = groups.all_rows()
     missing = [take(column, side) for column in (groups.missing, rows) for side in sides]
     return GroupChanges(keys, starts, classes, Changes(*counts, *totals), Changes(*missing))
 

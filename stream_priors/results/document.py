@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Sequence
 from itertools import accumulate, chain, compress, pairwise
 from math import fsum, isclose
-from operator import add, attrgetter, gt, itemgetter, le
+from operator import attrgetter, gt, itemgetter, le
 from typing import Any, Literal, NoReturn
 
 import msgspec
@@ -219,8 +219,7 @@ def counts_of(
         column("q", "missing", classes, has_cells),
         column("d", "missing_weight", classes, has_cells and weighted),
     )
-    rows = array("q", map(add, groups.totals, groups.missing))
-    require(rows == column("q", "rows", stored), "'rows' is not 'total' plus 'missing'")
+    require(groups.all_rows() == column("q", "rows", stored), "'rows' is not 'total' plus 'missing'")
     descents = compress(range(1, len(classes)), map(le, groups.classes[1:], groups.classes))
     require(set(groups.starts).issuperset(descents), "a group's classes are not those of the result")
     if whole.multi_label:

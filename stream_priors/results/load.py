@@ -49,8 +49,9 @@ def content_of(path: str, name: str) -> bytes:
             from stream_priors.sources.cloud.objects import read_object
         return read_object(path)
     try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            check_start(name, file.peek(4096))  # a data file given by mistake may not fit in memory
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", buffering=0, closefd=path != "-") as file:
+            if file.seekable():  # a data file given by mistake may not fit in memory
+                check_start(name, os.pread(file.fileno(), 4096, file.tell()))
             return file.read()
     except OSError as error:
         raise DataError(f"cannot read {name}: {error.strerror}") from None

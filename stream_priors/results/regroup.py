@@ -82,7 +82,8 @@ def met(
     `spellings` are as in `Table.spellings`, or False for a column that has its own type.
     """
     columns = list(map(spelled, values))
-    texts = [column for column in columns if column.kind == "string" and kind_of(present(column.texts)) == "string"]
+    strings = [column for column in columns if column.kind == "string" and spellings.count(False) < len(spellings)]
+    texts = [column for column in strings if kind_of(present(column.texts)) == "string"]
     for at, lost in enumerate(spellings):
         kind, own = columns[at]
         if lost is None:  # the spelling beside it is the likeliest
