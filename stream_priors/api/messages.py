@@ -17,17 +17,21 @@ OPTION = r"(?<![\w/.-])--([a-z]+(?:-[a-z]+)*)\b(?:[ =]('[^']*'|[^\s=]*=[^\s,;]*|
 PROSE = "to", "or", "and", "it", "instead", "too", "apart", "here"
 
 
-def respelled(message: str) -> str:
+def python_keyword(name: str, value: str | None) -> str:
+    return f"{name}={value or ''}"
+
+
+def respelled(message: str, spell: Callable[[str, str | None], str] = python_keyword) -> str:
     """`--min-rows 0` becomes `min_rows=0`. Other text in quotes is the user's own, and stays."""
 
     def keyword(found: re.Match[str]) -> str:
         name, value = found.groups()
         if name is None:
             return found[0]
-        name = name.replace("-", "_") + "="
+        name = name.replace("-", "_")
         if value is None or value in PROSE:
-            return name + found[0][len(name) + 1 :]
-        return name + (value if value[0] == "'" or value.lstrip("-").isdigit() else repr(value))
+            return spell(name, None) + found[0][len(name) + 2 :]
+        return spell(name, value if value[0] == "'" or value.lstrip("-").isdigit() else repr(value))
 
     return re.sub(rf"(?<!\w)(?:{QUOTED})|{OPTION}", keyword, message)
 

@@ -1,8 +1,9 @@
-"""The SQL door: `priors`, `scan_priors` and `table_priors` on a DuckDB connection."""
+"""The SQL interface: `priors`, `scan_priors` and `table_priors` on a DuckDB connection."""
 
 import json
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +11,8 @@ import duckdb
 import pyarrow as pa
 
 from stream_priors.errors import DataError, StreamPriorsError, UsageError
-from stream_priors.sql import aggregates, interrupts, macros, scanning
+from stream_priors.sql import aggregates, grouping, interrupts, macros, scanning
+from stream_priors.sql.messages import in_sql_words
 from stream_priors.threads import fork_safe_lock
 
 OUR_ERROR = re.compile(r"while executing the UDF: (DataError|UsageError): (.*)", re.DOTALL)
@@ -44,12 +46,15 @@ def has_functions(cursor: duckdb.DuckDBPyConnection) -> bool:
 def add_functions(connection: duckdb.DuckDBPyConnection) -> None:
     def add(function: Callable[..., Any], arguments: Any, result: Any, **options: Any) -> None:
         options["null_handling"] = "special"
-        connection.create_function(macros.PREFIX + function.__name__, function, arguments, result, **options)
+        worded = in_sql_words(function, is_scan=function.__module__ == scanning.__name__)
+        connection.create_function(macros.PREFIX + function.__name__, worded, arguments, result, **options)
 
     counted = ["VARCHAR", "VARCHAR", "VARCHAR[]", "BIGINT[]"]
     summed = ["VARCHAR", "VARCHAR", macros.list_of(macros.SUMS)]
     add(aggregates.group_priors, counted, macros.list_of(macros.FIELDS), type="arrow")
-    add(aggregates.whole_priors, summed, macros.list_of(macros.WEIGHTED), type="arrow")
+    add(aggregates.whole_priors, summed, macros.list_of(macros.GROUPED), type="arrow")
+    for write_query in grouping.sums_query, grouping.classes_query:
+        add(write_query, ["VARCHAR", "VARCHAR"], "VARCHAR")
     # Side effects keep the optimiser from running a scan early, or more than once.
     rows = macros.list_of(scanning.COLUMNS)
     add(scanning.scan_rows, ["VARCHAR", "BOOLEAN", "VARCHAR"], rows, type="arrow", side_effects=True)
@@ -60,19 +65,27 @@ def run_query(query: str, output: str | None = None) -> pa.Table:
     """Runs a query on a new database in memory. No scan in it may read the path `output`."""
     if not query.strip("; \t\r\n"):
         raise UsageError("the query is empty")
-    was_interrupted = interrupts.watch()
-    with duckdb.connect() as connection:
+    interrupts.listen()
+    with duckdb.connect() as connection, ThreadPoolExecutor(1) as thread:
         connection.execute("SET enable_progress_bar = false")
         if output is not None:
-            connection.execute(f"SET VARIABLE {scanning.OUTPUT} = {scanning.literal(json.dumps(output))}")
+            connection.execute(f"SET VARIABLE {scanning.OUTPUT} = {macros.literal(json.dumps(output))}")
         register(connection)
+        running = thread.submit(rows_of, connection, query)  # the thread that runs a query may never look for signals
         try:
-            rows = connection.sql(query)  # None for a statement such as COPY
-            return pa.table({}) if rows is None else rows.to_arrow_table()
-        except (duckdb.Error, RuntimeError, OSError) as error:
-            raise KeyboardInterrupt if was_interrupted() else as_our_error(error) from None
+            return running.result()
         finally:
-            connection.interrupt()  # after a signal the query's other threads run on, and closing would wait for them
+            while not running.done():
+                connection.interrupt()
+                wait([running], 0.05)
+
+
+def rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
+    try:
+        rows = connection.sql(query)  # None for a statement such as COPY
+        return pa.table({}) if rows is None else rows.to_arrow_table()
+    except (duckdb.Error, RuntimeError, OSError) as error:
+        raise as_our_error(error) from None
 
 
 def as_our_error(error: Exception) -> StreamPriorsError:

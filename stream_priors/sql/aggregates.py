@@ -1,79 +1,146 @@
-"""`priors` and `table_priors`: DuckDB has counted, and these turn its counts into lists of classes."""
+"""`priors` and `table_priors`: DuckDB has counted, and its counts take the same way to priors as a scan's do."""
 
 import json
 from array import array
 from collections.abc import Sequence
-from itertools import groupby
-from typing import Any, TypeAlias
+from itertools import pairwise
+from operator import sub
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from stream_priors.errors import DataError, count_overflow
-from stream_priors.kernels.result.collate import sum_each
-from stream_priors.model.counts import GroupCounts
+from stream_priors.errors import DataError, count_overflow, too_many_classes
+from stream_priors.kernels.result.collate import owners
+from stream_priors.model.counts import GroupCounts, Table
+from stream_priors.model.files import Kind
 from stream_priors.render.arrays import from_numbers, from_texts, in_lists, to_numbers
 from stream_priors.render.arrow import arrow_column
-from stream_priors.results.entries import exact_sum
-from stream_priors.results.estimate import check_enough
+from stream_priors.results.class_order import with_classes
+from stream_priors.results.entries import Entries, KeyColumn, build_table
+from stream_priors.results.estimate import check_enough, smoothable
 from stream_priors.results.formulas import class_fields
 from stream_priors.rules.amounts import AmountRule
+from stream_priors.rules.kinds import Spelled, plain, present
 from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.rules.values import ColumnType
-from stream_priors.sql.classes import Call, Classes, Integers, find_classes, read_call
-from stream_priors.sql.macros import FIELDS, WEIGHTED
+from stream_priors.sql.calls import Call, read_call
+from stream_priors.sql.macros import FIELDS, GROUPED
 
-Column: TypeAlias = pa.ChunkedArray
+Argument: TypeAlias = pa.ChunkedArray
+Numbers = NDArray[Any]
 
 
-def group_priors(settings: Column, names: Column, values: Column, counts: Column) -> pa.Array:
+class Labels(NamedTuple):
+    """The label of each count that DuckDB made."""
+
+    column: KeyColumn
+    texts: Sequence[str | None] | None  # if `column` holds only positions in these
+
+    def spelled(self, table: Table) -> pa.Array:
+        return from_texts([str(one) if self.texts is None else self.texts[int(one)] for one in table.labels])
+
+
+def read_labels(call: Call, values: pa.Array, is_sorted: bool) -> Labels:
+    """`values` are in the order of their type: all of them if `is_sorted`, or else each group's."""
+    has_own_order = not (call.is_text or call.is_integer or call.type == "BOOLEAN" or call.options.classes)
+    if has_own_order and not is_sorted:
+        distinct, codes = values, np.arange(len(values))
+    else:
+        encoded = values.dictionary_encode()
+        distinct, codes = encoded.dictionary, to_numbers(encoded.indices, len(encoded.dictionary))
+    texts, positions = [*map(call.identity, distinct.to_pylist()), None], as_array("I", codes)
+    if has_own_order:  # only DuckDB knows it, so each label goes by its position
+        firsts: dict[str, int] = {}
+        places = [
+            None if text is None else str(firsts.setdefault(text, at) if is_sorted else at)
+            for at, text in enumerate(texts)
+        ]
+        return Labels(KeyColumn(Spelled("integer", places), positions), texts)
+    # `scan_priors` gives integer labels as text, and they keep their order when its counts are added up.
+    are_integers = call.is_integer or (is_sorted and all(plain(text, "integer") == text for text in present(texts)))
+    kind: Kind = "integer" if are_integers and not call.options.classes else "string"
+    return Labels(KeyColumn(Spelled(kind, texts), positions), None)
+
+
+def as_array(code: str, numbers: Numbers) -> "array[Any]":
+    return array(code, numbers.astype(code, copy=False).tobytes())
+
+
+def table_of(
+    call: Call, label: KeyColumn, groups: Numbers | None, counts: Numbers, weights: Numbers
+) -> tuple[Table, Sequence[float]]:
+    """`groups` numbers each count's group from 0 up."""
+    keys = []
+    if groups is not None:
+        numbers = Spelled("integer", list(map(str, range(groups.max(initial=-1) + 1))))
+        keys.append(KeyColumn(numbers, as_array("I", groups)))
+    entries = Entries(keys, label, as_array("q", counts), as_array("d", weights), None, None)
+    return build_table([entries], ("group",) * len(keys), False, call.options.read.weight is not None)
+
+
+def class_structs(
+    call: Call, labels: pa.Array, groups: GroupCounts, k: "int | array[int]", names: Sequence[str]
+) -> pa.Array:
+    found = class_fields(groups, k, call.options.alpha, call.options.confidence)
+    arrays = {name: arrow_column(column) for name, column in found.items()}
+    arrays["label"] = labels.take(from_numbers(np.asarray(groups.classes)))
+    arrays["group"] = from_numbers(np.asarray(owners(groups.starts)))
+    arrays.setdefault("weight", pa.nulls(len(groups.counts), pa.float64()))
+    return pa.StructArray.from_arrays([arrays[name] for name in names], names)
+
+
+def group_priors(settings: Argument, names: Argument, values: Argument, counts: Argument) -> pa.Array:
     """A list of classes for each of a few thousand groups. The options may differ between them."""
-    parts, start = [], 0
-    for text, run in groupby(settings.to_pylist()):
-        size = len(list(run))
-        call = read_call(text, names[0].as_py())
-        amounts = to_numbers(counts.slice(start, size).combine_chunks().flatten(), 0)
-        lists = values.slice(start, size).combine_chunks()
-        classes = find_classes(call, lists.flatten(), amounts, to_numbers(lists.value_lengths(), 0))
-        parts.append(class_lists(call, classes, grouped(classes, classes.add_up(amounts)), list(FIELDS)))
-        start += size
+    kinds = to_numbers(settings.combine_chunks().dictionary_encode().indices, 0)
+    parts = []
+    for start, end in pairwise([0, *(np.flatnonzero(np.diff(kinds)) + 1).tolist(), len(kinds)]):
+        call = read_call(settings[start].as_py(), names[0].as_py())
+        parts.append(lists_of(call, values[start:end].combine_chunks(), counts[start:end].combine_chunks()))
     return pa.concat_arrays(parts)
 
 
-def class_lists(call: Call, classes: Classes, groups: GroupCounts, names: list[str]) -> pa.Array:
-    found = class_fields(groups, array("q", classes.sizes.tobytes()), call.options.alpha, call.options.confidence)
-    fields = [
-        arrow_column(found[name]) if name in found else pa.nulls(len(groups.counts), pa.float64()) for name in names[1:]
-    ]
-    labels = from_texts(classes.texts).take(from_numbers(classes.labels))
-    return in_lists(pa.StructArray.from_arrays([labels, *fields], names), classes.sizes)
+def lists_of(call: Call, values: pa.Array, counts: pa.Array) -> pa.Array:
+    """Each group is estimated alone. Each also gets no rows of a missing label, so that an empty one is not lost."""
+    size, options = len(values), call.options
+    labels = read_labels(call, pa.concat_arrays([values.flatten(), pa.nulls(size, values.type.value_type)]), False)
+    groups = np.concatenate([np.arange(size).repeat(to_numbers(values.value_lengths(), 0)), np.arange(size)])
+    amounts = np.concatenate([to_numbers(counts.flatten(), 0), np.zeros(size, np.int64)])
+    table, _ = table_of(call, labels.column, groups, amounts, np.zeros(0))
+    if options.classes is not None:
+        table = with_classes(table, options.classes, size * options.max_classes)
+    sizes = array("q", map(sub, table.groups.starts[1:], table.groups.starts))
+    if max(sizes) > options.max_classes:
+        raise too_many_classes(options.max_classes)
+    return in_lists(class_structs(call, labels.spelled(table), table.groups, sizes, list(FIELDS)), sizes)
 
 
-def grouped(classes: Classes, counts: Integers, weights: Any = None, missing: int = 0) -> GroupCounts:
-    starts = array("q", np.concatenate([[0], classes.sizes.cumsum()]).tobytes())
-    sums, masses = array("q", counts.tobytes()), None if weights is None else array("d", weights.tobytes())
-    total_weights = None if masses is None else array("d", [exact_sum(masses)])
-    return GroupCounts(
-        (), sum_each(starts, sums), array("q", [missing]), total_weights, starts, array("I"), sums, masses
-    )
-
-
-def whole_priors(settings: Column, names: Column, groups: Column) -> pa.Array:
-    """The classes of a whole table, from the sums for each of its distinct values."""
+def whole_priors(settings: Argument, names: Argument, sums: Argument) -> pa.Array:
+    """One list of the classes of a table, or of all its groups, from the sums for each distinct value in each group."""
     call = read_call(settings[0].as_py(), **dict(json.loads(names[0].as_py())))
-    values, rows, counts, weights, unfit = groups.combine_chunks().flatten().flatten()
+    options, (groups, values, *amounts, unfit) = call.options, sums.combine_chunks().flatten().flatten()
     check_amounts(call, values, unfit)
-    options, amounts = call.options, to_numbers(counts, -1)  # null if it overflowed
-    classes = find_classes(call, values, amounts, np.array([len(values)]))
-    total = sum(amounts[classes.kept].tolist())
-    if total >= 2**63 or (amounts[classes.kept] < 0).any():
+    labels, rows = read_labels(call, values, True), to_numbers(amounts[0], 0)
+    is_missing = np.array([text is None for text in labels.column.values.texts], bool)[labels.column.positions]
+    counts = np.where(is_missing, rows, to_numbers(amounts[1], -1))  # null if it overflowed
+    if (counts < 0).any():
         raise count_overflow()
-    masses = None if options.read.weight is None else classes.add_up(to_numbers(weights, 0))
-    overall = grouped(classes, classes.add_up(amounts), masses, int(to_numbers(rows, 0)[~classes.kept].sum()))
-    check_enough(overall, options.read.label, options.min_rows)
-    if call.is_text and options.read.amount is not None:
-        refuse_total_row([classes.texts[at] for at in classes.labels], overall)
-    return class_lists(call, classes, overall, list(WEIGHTED))
+    weights = rows if options.read.weight is None else to_numbers(amounts[2], 0)
+    numbers = None if groups.null_count else to_numbers(groups, 0)
+    table, label_weights = table_of(call, labels.column, numbers, counts, weights)
+    if max(len(table.labels), len(table.groups.classes)) > options.max_classes:
+        raise too_many_classes(options.max_classes)
+    if options.classes is not None:
+        table = with_classes(table, options.classes, options.max_classes)
+    elif call.is_text and options.read.amount is not None:
+        stored_rows = label_weights if options.read.weight is None else table.overall.counts
+        likely_mistakes(list(map(str, table.labels)), table.overall.counts, stored_rows, table.overall, 0)
+    check_enough(table.overall, options.read.label, options.min_rows)
+    table = smoothable(table, options.alpha, options.max_classes)
+    counted = table.groups if table.groups.size else table.overall
+    classes = class_structs(call, labels.spelled(table), counted, len(table.labels), list(GROUPED))
+    return in_lists(classes, [len(classes)])
 
 
 def check_amounts(call: Call, values: pa.Array, unfit: pa.Array) -> None:
@@ -83,10 +150,3 @@ def check_amounts(call: Call, values: pa.Array, unfit: pa.Array) -> None:
             if amount is not None and call.identity(value) is not None:
                 rule = AmountRule(call.options.read, ColumnType("string"), "plain")
                 raise DataError(rule.complaint(amount[1:].encode() if amount else None))
-
-
-def refuse_total_row(labels: Sequence[str], overall: GroupCounts) -> None:
-    try:
-        likely_mistakes(labels, overall.counts, overall.counts, overall, 0)
-    except DataError as error:
-        raise DataError(f"{str(error).partition('. Pass')[0]}. Filter it out in a view") from None

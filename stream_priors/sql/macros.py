@@ -4,6 +4,7 @@ A Python function has one signature, so labels cross as text and are cast back, 
 Nothing in `priors` has side effects (as `error()` has), or a query could not refer to its alias.
 """
 
+import json
 from collections.abc import Iterable, Mapping
 
 from stream_priors.rules.options import OPTIONS
@@ -12,13 +13,18 @@ PREFIX = "_stream_priors_"
 SHARES = dict.fromkeys(["prior", "lower", "upper", "class_weight"], "DOUBLE")
 FIELDS = {"label": "VARCHAR", "count": "BIGINT", **SHARES}
 WEIGHTED = {"label": "VARCHAR", "count": "BIGINT", "weight": "DOUBLE", **SHARES}
-SUMS = {"text": "VARCHAR", "rows": "BIGINT", "count": "BIGINT", "weight": "DOUBLE", "unfit": "VARCHAR"}
+GROUPED = {"group": "UINTEGER", **WEIGHTED}
+SUMS = dict(group="BIGINT", text="VARCHAR", rows="BIGINT", count="BIGINT", weight="DOUBLE", unfit="VARCHAR")
 
 RENAMED = {"group_by": "by", "filters": "where"}  # SQL reserves these words
 SCAN_OPTIONS = [*RENAMED, *(name for name in OPTIONS if name not in RENAMED.values())]
 EXTRA_COLUMNS = ["names", "pos_weight"]
 GROUP_OPTIONS = ["alpha", "confidence", "max_classes"]
 TABLE_OPTIONS = [*GROUP_OPTIONS, "min_rows"]
+
+
+def literal(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
 
 
 def list_of(fields: Mapping[str, str]) -> str:
@@ -61,30 +67,36 @@ def table(amount: str | None, count: str, weight: str = "NULL", is_fit: str = "t
     refused = ["count"] if amount == "weight" else []  # overloads must differ in length
     names = ", ".join(f"['{name}', alias(count({name}))]" for name in [*required[1:], *refused])
     label = either("typeof(y) = 'VARCHAR'", 'y::VARCHAR COLLATE "binary"', "y")  # a collation would merge labels
+    sums = f"""count(*) AS _size, TRY_CAST({count} AS BIGINT) AS _count, {weight} AS _weight,
+        min(CASE WHEN {is_fit} THEN NULL ELSE coalesce('=' || _amount::VARCHAR, '') END) AS _unfit"""
     arguments = f"""
         (SELECT to_json([{names}]) FROM query_table(source) WHERE false),
-        list({{'text': _label::VARCHAR, 'rows': _rows, 'count': _count, 'weight': _weight, 'unfit': _unfit}}
-            ORDER BY _label)"""
-    classes = classes_of("whole_priors", WEIGHTED, "any_value(_label)", entries(TABLE_OPTIONS), arguments)
-    return f"""({", ".join(required)}, {optional([*TABLE_OPTIONS, "classes", *refused])}) AS TABLE (
-        SELECT {", ".join(f'_class."{name}"' for name in (WEIGHTED if amount == "weight" else FIELDS))}
-        FROM (SELECT unnest({classes}) AS _class FROM (
-            SELECT {label} AS _label, count(*) AS _rows, TRY_CAST({count} AS BIGINT) AS _count, {weight} AS _weight,
-                min(CASE WHEN {is_fit} THEN NULL ELSE coalesce('=' || {amount or "NULL"}::VARCHAR, '') END) AS _unfit
-            FROM query_table(source) GROUP BY 1
-        ))
+        list({{'group': _group, 'text': _label::VARCHAR, 'rows': _size, 'count': _count, 'weight': _weight,
+            'unfit': _unfit}} ORDER BY _label ASC)"""
+    classes = classes_of("whole_priors", GROUPED, "any_value(_label)", entries(TABLE_OPTIONS), arguments)
+    fields = json.dumps(list(WEIGHTED if amount == "weight" else FIELDS))
+    return f"""({", ".join(required)}, {optional([*TABLE_OPTIONS, "classes", "group_by", *refused])}) AS TABLE (
+        WITH _rows AS NOT MATERIALIZED (
+            SELECT {label} AS _label, {amount or "NULL"} AS _amount, * FROM query_table(source)
+        ),
+        _sums AS (FROM query({PREFIX}sums_query({literal(sums)}, to_json([group_by])))),
+        _classes AS (
+            SELECT unnest(_list) AS _class, generate_subscripts(_list, 1) AS _place
+            FROM (SELECT {classes} AS _list FROM _sums)
+        )
+        FROM query({PREFIX}classes_query({literal(fields)}, to_json([group_by])))
     )"""
 
 
 def scanner() -> str:
-    names = [*SCAN_OPTIONS, *EXTRA_COLUMNS]
-    arguments = f"to_json({{{entries(['source', 'label', *names])}}})"
-    return f"(source, label, {optional(names)}) AS TABLE FROM query({PREFIX}scan_query({arguments}))"
+    names = ["label", *SCAN_OPTIONS, *EXTRA_COLUMNS]
+    arguments = f"to_json({{{entries(['source', *names])}}})"
+    return f"(source, {optional(names)}) AS TABLE FROM query({PREFIX}scan_query({arguments}))"
 
 
-WEIGHT, COUNT = "TRY_CAST(weight AS DOUBLE)", "TRY_CAST(count AS BIGINT)"
+WEIGHT, COUNT = "TRY_CAST(_amount AS DOUBLE)", "TRY_CAST(_amount AS BIGINT)"
 FIT_WEIGHT = f"{WEIGHT} >= 0 AND {WEIGHT} < 'inf'::DOUBLE"  # DuckDB puts NaN above infinity
-FIT_COUNT = f"{COUNT} >= 0 AND {COUNT} = TRY_CAST(count AS DOUBLE)"
+FIT_COUNT = f"{COUNT} >= 0 AND {COUNT} = {WEIGHT}"
 
 DEFINITIONS = f"""
 CREATE OR REPLACE TEMP MACRO priors{aggregate()};

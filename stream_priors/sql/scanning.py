@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stream_priors.api.messages import warn
+from stream_priors.api.messages import respelled, warn
 from stream_priors.errors import DataError, UsageError
 from stream_priors.model.options import Options
 from stream_priors.render.arrays import from_numbers, in_lists
@@ -17,18 +17,12 @@ from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import several, text
 from stream_priors.rules.options import make_options
 from stream_priors.sql import interrupts
-from stream_priors.sql.macros import FIELDS, PREFIX, RENAMED, SCAN_OPTIONS, WEIGHTED
+from stream_priors.sql.grouping import identifier, refuse_output_names
+from stream_priors.sql.macros import FIELDS, PREFIX, RENAMED, SCAN_OPTIONS, WEIGHTED, literal
+from stream_priors.sql.messages import argument
 
-COLUMNS = {"keys": "VARCHAR[]", "name": "VARCHAR", **WEIGHTED, "pos_weight": "DOUBLE"}
+COLUMNS = {"keys": "VARCHAR[]", "name": "VARCHAR", **WEIGHTED, "pos_weight": "DOUBLE", "missing": "BIGINT"}
 OUTPUT = PREFIX + "output"  # a variable that holds the command line's -o, as JSON
-
-
-def literal(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def read_arguments(given: dict[str, Any]) -> tuple[list[str], Options]:
@@ -46,10 +40,9 @@ def scan_query(arguments: str) -> str:
     spec = read_arguments(given)[1].read
     label, *fields = FIELDS if spec.weight is None else WEIGHTED
     names = [label, *["name"] * bool(given["names"]), *fields]
-    names += ["pos_weight"] * bool(given["pos_weight"] or spec.label_separator)
-    for key in spec.by:
-        if key.lower() in names:  # DuckDB's names ignore case
-            raise UsageError(f"group_by {key!r} has the name of an output column; rename that column")
+    names += ["pos_weight"] * bool(given["pos_weight"] or spec.label_columns or spec.list_mode in ("set", "vector"))
+    names += ["missing"] * bool(spec.label_columns)
+    refuse_output_names(spec.by, names)
     columns = [f"class.keys[{at}] AS {identifier(key)}" for at, key in enumerate(spec.by, 1)]
     columns += [f'class."{name}" AS "{name}"' for name in names]
     rows = (
@@ -76,7 +69,7 @@ def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.
         estimate = scan(sources, options, progress=check_interrupt)
     except OSError as error:
         raise DataError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
-    warn(estimate.warnings, stacklevel=3)
+    warn([respelled(warning, argument) for warning in estimate.warnings], stacklevel=3)
     return class_list(estimate)
 
 
@@ -90,7 +83,7 @@ def class_list(estimate: Estimate) -> pa.Array:
     )  # type: ignore[arg-type]
     batch = pa.concat_batches(record_batches(EstimateReport(estimate._replace(table=as_text)).rows()))
     found = {**dict(zip(batch.schema.names, batch.columns, strict=True)), "keys": key_lists(batch.columns[: len(by)])}
-    kinds = {"name": pa.string(), "keys": pa.list_(pa.string())}
+    kinds = {"name": pa.string(), "keys": pa.list_(pa.string()), "missing": pa.int64()}
     columns = {
         name: pa.nulls(len(batch), kinds.get(name, pa.float64())) if found.get(name) is None else found[name]
         for name in COLUMNS

@@ -74,9 +74,9 @@ def test_a_group_has_what_counts_gives_for_its_labels(pairs):
         sp.register(con)
         con.register("v", pa.table({"g": [g for g, _ in pairs], "y": pa.array([y for _, y in pairs], pa.string())}))
         for group, classes in rows(con, "SELECT g, priors(y, alpha := 0.5, confidence := 0.9) FROM v GROUP BY g"):
-            counts = sp.Counts(map={"": "!"}).update([y for g, y in pairs if g == group])
+            counts = sp.Counts().update([y for g, y in pairs if g == group])
             expected = counts.estimate(alpha=0.5, confidence=0.9, min_rows=0).to_dict()["classes"]
-            assert [{**c, "label": c["label"] or "!"} for c in classes] == expected
+            assert classes == expected
 
 
 @pytest.mark.parametrize("way", EVERY_WAY)
@@ -168,7 +168,7 @@ def test_weight_is_a_column_only_when_asked_for(con):
 @pytest.mark.parametrize("amount", ["NULL::INT", "-1", "'inf'::DOUBLE", "'nan'::DOUBLE", "'many'", "DATE '2026-01-01'"])
 def test_an_unfit_amount_matters_only_on_a_labelled_row(con, option, amount):
     con.execute(f"CREATE TABLE v AS SELECT unnest(['1', NULL, 'nan']::DOUBLE[]) AS y, {amount} AS a")
-    with pytest.raises(duckdb.Error, match=f"{option} 'a' is .* on a labelled row"):
+    with pytest.raises(duckdb.Error, match=f"{option} := 'a' is .* on a labelled row"):
         rows(con, f"FROM table_priors('v', y, {option} := a)")
     con.execute("DELETE FROM v WHERE y = 1")
     assert rows(con, f"FROM table_priors('v', y, {option} := a, min_rows := 0)") == []
@@ -185,7 +185,7 @@ def test_an_unfit_amount_matters_only_on_a_labelled_row(con, option, amount):
         ("y, weight := 1e308", "scale them down"),
         ("y, min_rows := 5", "only 4 rows have a label in 'y'"),
         ("nullif(y, y)", "missing in all 6 rows"),
-        ("replace(y, 'dog', 'Total'), count := 1", "it is a total row"),
+        ("if(n = 10, 'Total', y), count := n", "it is a total row. Filter it out"),
     ],
 )
 def test_table_refusals(con, arguments, message):

@@ -142,3 +142,15 @@ def test_ctrl_c_stops_a_scan_on_whichever_thread_runs_it(tmp_path):
 def test_a_signal_ends_the_sql_command(tmp_path, number):
     command = [sys.executable, "-m", "stream_priors", "sql", f"FROM scan_priors('{tmp_path}/a.csv', 'y')"]
     assert interrupt_scans(command, [tmp_path / "a.csv"], number) == ("", "stream-priors: interrupted\n", 130)
+
+
+def test_label_shapes_and_text_options_are_arguments(con, tmp_path):
+    (tmp_path / "a.csv").write_text('# note\ntags,is_a,is_b,t\n"[10, 2, 2]",1,0,2026-01-02\n[2],NA,1,2026-02-03\n')
+    query = f"SELECT {{}} FROM scan_priors('{tmp_path}/a.csv', {{}}, comment := '#', \"null\" := 'NA', escape := '\\')"
+    for fields, arguments, expected in [
+        ("label, count", "'tags', lists := 'items'", [("2", 3), ("10", 1)]),
+        ("label, pos_weight", "'tags', lists := 'set'", [("2", 0), ("10", 1)]),
+        ("label, prior, missing", "label_columns := ['is_*']", [("is_a", 1, 1), ("is_b", 0.5, 0)]),
+        ('"month(t)", label', "'is_b > 0', group_by := 'month(t)', filters := 'is_a in (1)'", [("2026-01", "false")]),
+    ]:
+        assert con.execute(query.format(fields, arguments)).fetchall() == expected

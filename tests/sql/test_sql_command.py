@@ -1,4 +1,9 @@
 import json
+import os
+import signal
+import subprocess
+import sys
+import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -52,7 +57,8 @@ def test_repeated_names_and_warnings(tmp_path):
         ("SELEC 1", UsageError, "Parser Error: syntax error"),
         ("FROM absent", DataError, "Catalog Error: Table with name absent"),
         ("FROM scan_priors('absent.csv', 'y')", DataError, "absent.csv: "),
-        ("FROM scan_priors('a', 'y', alpha := -1)", UsageError, "--alpha must be"),
+        ("FROM scan_priors('a', 'y', alpha := -1)", UsageError, "alpha must be"),
+        ("FROM scan_priors('a', 'y', filters := 'x')", UsageError, "filters := 'x' is not"),
         ("SELECT priors('y')", UsageError, "'y' is a piece of text"),
         ("SELECT priors(i, classes := [0]) FROM range(2) r(i)", DataError, "the data has '1'"),
     ],
@@ -68,3 +74,17 @@ def test_the_output_cannot_be_an_input_of_a_scan(tmp_path):
     assert len(run_query(query, f"{tmp_path}/it's.parquet")) == 1
     with pytest.raises(UsageError, match="would become, an input"):
         run_query(query, f"{tmp_path}/lake/out.parquet")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_query_that_has_no_scan(tmp_path, number):
+    os.mkfifo(started := tmp_path / "started.csv")
+    query = f"COPY (SELECT 1) TO '{started}'; SELECT sum(i % 3) FROM range(1_000_000_000_000) t(i)"
+    with subprocess.Popen([sys.executable, "-m", "stream_priors", "sql", query], stderr=subprocess.DEVNULL) as process:
+        try:
+            started.read_text()
+            time.sleep(0.2)  # so that the signal is likely to come in the middle of the second statement
+            process.send_signal(number)
+            assert process.wait(30) == 130
+        finally:
+            process.kill()

@@ -1,0 +1,38 @@
+"""Messages are written for the command line. In SQL they name the function's arguments in place of its options."""
+
+import re
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any
+
+from stream_priors.api.messages import respelled
+from stream_priors.errors import StreamPriorsError
+from stream_priors.sql.macros import RENAMED
+
+ARGUMENTS = {keyword: argument for argument, keyword in RENAMED.items()}
+# `priors` and `table_priors` leave renaming and filtering to the query.
+SCAN_ADVICE = {
+    r"pass --map or --missing": "filter it out",
+    r"Pass --missing ('[^']*'|[^\s;]+)": "Filter it out",
+    r"; check --label and --missing|, or no row passes --where": "",
+}
+
+
+def argument(keyword: str, value: str | None) -> str:
+    return ARGUMENTS.get(keyword, keyword) + ("" if value is None else f" := {value}")
+
+
+@cache  # DuckDB keeps a function alive only until the connection that added it closes, and others may still call it
+def in_sql_words(function: Callable[..., Any], is_scan: bool) -> Callable[..., Any]:
+    @wraps(function)
+    def wrapped(*arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except StreamPriorsError as error:
+            message = str(error)
+            for advice, instead in () if is_scan else SCAN_ADVICE.items():
+                message = re.sub(advice, instead, message)
+            error.args = (respelled(message, argument),)
+            raise
+
+    return wrapped
