@@ -34,6 +34,24 @@ def tickets(rows: int, seed: int, topics: dict[str, float]) -> pa.Table:
     )
 
 
+def predictions(rows: int, seed: int, topics: dict[str, float]) -> pa.Table:
+    """Tickets with the topic that a model gives them. It is right for 88%, and picks any other for the rest."""
+    random = np.random.default_rng(seed)
+    topic = random.choice(len(topics), rows, p=list(topics.values()))
+    predicted = (topic + (random.random(rows) > 0.88) * random.integers(1, len(topics), rows)) % len(topics)
+    return pa.table({"predicted": pa.array(list(topics)).take(predicted), "topic": pa.array(list(topics)).take(topic)})
+
+
+def write_predictions(folder: Path) -> None:
+    days = [predictions(20_000, 10 + day, topics) for day, topics in enumerate([TOPICS, TOPICS, TOPICS_AFTER_DRIFT])]
+    for day, table in enumerate(days, start=1):
+        partition = folder / "predictions" / f"day=2026-01-{day:02}"
+        partition.mkdir(parents=True, exist_ok=True)
+        pq.write_table(table.drop_columns("topic"), partition / "part-0.parquet")
+    pyarrow.csv.write_csv(pa.concat_tables(days)[::60], folder / "checked.csv")
+    pq.write_table(predictions(5_000, 20, dict.fromkeys(TOPICS, 0.2)), folder / "held-out.parquet")
+
+
 def write_samples(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     pq.write_table(tickets(200_000, 0, TOPICS), folder / "tickets.parquet")
@@ -42,6 +60,7 @@ def write_samples(folder: Path) -> None:
         partition = folder / "lake" / f"day=2026-01-{day:02}"
         partition.mkdir(parents=True, exist_ok=True)
         pq.write_table(tickets(20_000, 1 + day, topics), partition / "part-0.parquet")
+    write_predictions(folder)
 
 
 if __name__ == "__main__":

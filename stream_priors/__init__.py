@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from stream_priors.errors import DataError, StreamPriorsError, StreamPriorsWarning, UsageError
 
 if TYPE_CHECKING:
-    from stream_priors.api import check, compare, estimate, load, merge
+    from stream_priors.api import check, compare, correct, estimate, load, merge
+    from stream_priors.api.correction import Correction
     from stream_priors.api.counts import Counts
     from stream_priors.api.result import Result
     from stream_priors.api.verdicts import Check, Comparison
@@ -16,6 +17,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Check",
     "Comparison",
+    "Correction",
     "Counts",
     "DataError",
     "Result",
@@ -24,6 +26,7 @@ __all__ = [
     "UsageError",
     "check",
     "compare",
+    "correct",
     "estimate",
     "load",
     "merge",
@@ -34,6 +37,7 @@ __all__ = [
 _MODULES = {
     "Check": "api.verdicts",
     "Comparison": "api.verdicts",
+    "Correction": "api.correction",
     "Counts": "api.counts",
     "Result": "api.result",
     "register": "sql",

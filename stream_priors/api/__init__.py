@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from stream_priors.api.messages import in_python_words, warn
 from stream_priors.api.result import Result
 from stream_priors.errors import UsageError
+from stream_priors.model.options import Options
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import several
 from stream_priors.rules.options import Keywords, make_options
@@ -15,9 +16,11 @@ from stream_priors.rules.options import Keywords, make_options
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from stream_priors.api.correction import Correction
     from stream_priors.api.verdicts import Check, Comparison
     from stream_priors.results.check import CheckKeywords
     from stream_priors.results.compare import CompareKeywords
+    from stream_priors.results.correct import CorrectKeywords
     from stream_priors.results.merge import MergeKeywords, Named
 
 Saved = Result | str | os.PathLike[str] | dict[str, Any]
@@ -34,7 +37,10 @@ def estimate(
     options, such as `by=["region"]` and `map={"Spam": "spam"}`. `executor` is any `concurrent.futures.Executor` to read
     the files on.
     """
-    options = make_options(label, **keywords)
+    return make_result(count(source, make_options(label, **keywords), executor))
+
+
+def count(source: object, options: Options, executor: "Executor | None" = None) -> Estimate:
     if isinstance(source, Iterator) and not hasattr(source, "__arrow_c_stream__"):
         source = listed_if_paths(source)
     sources: Sequence[Any] = list(source) if isinstance(source, list | tuple | set) else [source]
@@ -43,10 +49,10 @@ def estimate(
     if all(isinstance(one, str | os.PathLike) or is_table(one) for one in sources):
         from stream_priors.scan import scan
 
-        return make_result(scan(list(map(as_path, sources)), options, executor))
+        return scan(list(map(as_path, sources)), options, executor)
     from stream_priors.scan.frames import count_frame
 
-    return make_result(count_frame(source, options))
+    return count_frame(source, options)
 
 
 def is_table(source: object) -> bool:
@@ -111,6 +117,21 @@ def check(result: Saved, **keywords: "Unpack[CheckKeywords]") -> "Check":
     from stream_priors.results.check import check_estimate
 
     return Check(check_estimate(named(result, "the result"), lambda other: named(other, "the baseline"), **keywords))
+
+
+@in_python_words
+def correct(result: Saved, **keywords: "Unpack[CorrectKeywords]") -> "Correction":
+    """Estimates the true priors of data whose labels are a model's predictions, from rows that were checked.
+
+    Give `sample` (rows of the same data) or `validation` (other rows, on which the model errs in the same way): any
+    source of `estimate`, with the true class in the column `truth` and the prediction in `predicted`.
+    """
+    from stream_priors.api.correction import Correction
+    from stream_priors.results.correct import correct_estimate
+
+    corrected = correct_estimate(named(result, "the result"), count, **keywords)
+    warn(corrected.warnings)
+    return Correction(corrected)
 
 
 def all_named(result: Saved, name: str) -> "list[Named]":

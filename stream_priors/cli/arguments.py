@@ -81,6 +81,14 @@ def check_options(parser: Parser) -> None:
     add_section(parser, CheckKeywords)
 
 
+def correct_options(parser: Parser) -> None:
+    from stream_priors.results.correct import CORRECT_SECTIONS
+
+    parser.add_argument("result", metavar="RESULT", help=f"the counts of a model's predictions: {RESULT}")
+    for section in CORRECT_SECTIONS:
+        add_section(parser, section)
+
+
 def sql_options(parser: Parser) -> None:
     parser.add_argument("query", metavar="QUERY", help="DuckDB SQL, with priors, scan_priors and table_priors")
 
@@ -125,6 +133,12 @@ COMMANDS = {
         "Hold a result to a contract. Exits with status 3 on a breach.",
         check_options,
         ("today.json --min-count 100 --same-classes usual.json",),
+    ),
+    "correct": Command(
+        "RESULT --sample|--validation SOURCE --truth COL",
+        "Estimate the true priors of data that a model has labelled.",
+        correct_options,
+        ("predicted.json --sample checked.csv --truth label",),
     ),
     "sql": Command(
         "QUERY",

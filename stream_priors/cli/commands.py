@@ -16,14 +16,14 @@ from stream_priors.rules.option_checks import text, whole
 from stream_priors.rules.options import Files, Keywords, Text, make_options, options_of
 
 if TYPE_CHECKING:
+    from stream_priors.model.options import Options
+    from stream_priors.results.estimate import Estimate
     from stream_priors.results.merge import Named
 
 DONE, ALARM = 0, 3
 
 
 def estimate(arguments: Namespace) -> int:
-    from stream_priors.scan import scan
-
     if arguments.label is None and arguments.label_columns is None:
         raise UsageError(f"name the label's column with --label.{columns_found(arguments)}")
     options = make_options(arguments.label, **keywords(arguments, Keywords))
@@ -31,19 +31,25 @@ def estimate(arguments: Namespace) -> int:
     if output.format in ("csv", "parquet"):  # what is sure to clash need not wait for the scan
         check_keys(options.read.by, ("label", "count", "prior", "lower", "upper"))
     refuse_overwrite(output, [options.state] if options.state else [], "the --state file")
-    if output.path is not None:
-        from stream_priors.sources import would_read
-
-        if would_read(output.path, arguments.sources, options):
-            raise UsageError(f"-o {output.path} is, or would become, an input of this scan; write it somewhere else")
     if options.dask is not None and not sys.flags.dev_mode:
         import logging
 
         logging.disable()  # Dask logs a traceback for each fault that it then mends or raises
-    with progress_bar(output.quiet) as progress:
-        result = scan(arguments.sources, options, progress=progress)
+    result = count(arguments.sources, options, output)
     output.show(EstimateReport(result), result.warnings)
     return DONE
+
+
+def count(sources: list[str], options: "Options", output: Output) -> "Estimate":
+    from stream_priors.scan import scan
+
+    if output.path is not None:
+        from stream_priors.sources import would_read
+
+        if would_read(output.path, sources, options):
+            raise UsageError(f"-o {output.path} is, or would become, an input of this scan; write it somewhere else")
+    with progress_bar(output.quiet) as progress:
+        return scan(sources, options, progress=progress)
 
 
 def columns_found(arguments: Namespace) -> str:
@@ -94,6 +100,17 @@ def check(arguments: Namespace) -> int:
     return ALARM if verdict.breaches else DONE
 
 
+def correct(arguments: Namespace) -> int:
+    from stream_priors.render.correction import CorrectionReport
+    from stream_priors.results.correct import CorrectKeywords, correct_estimate
+
+    output = make_output(arguments)
+    part, given = load(arguments.result, output), keywords(arguments, CorrectKeywords)
+    corrected = correct_estimate(part, lambda source, options: count([source], options, output), **given)
+    output.show(CorrectionReport(corrected), corrected.warnings)
+    return DONE
+
+
 def sql(arguments: Namespace) -> int:
     import warnings
 
@@ -134,5 +151,5 @@ def refuse_overwrite(output: Output, paths: Iterable[str], what: str) -> None:
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    command.__name__: command for command in (estimate, merge, compare, check, sql)
+    command.__name__: command for command in (estimate, merge, compare, check, correct, sql)
 }

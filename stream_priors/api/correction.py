@@ -1,0 +1,56 @@
+"""What `correct` gives back to Python users."""
+
+from functools import cached_property
+from math import isnan
+
+from stream_priors.api.result import Shown
+from stream_priors.model.counts import Key
+from stream_priors.render.correction import CorrectionReport
+from stream_priors.render.text import escaped
+from stream_priors.render.views import key_text
+from stream_priors.results.correct import Corrected
+
+
+class TruePriors:
+    """The true classes of all rows, or of one group. Every list is aligned with `classes`.
+
+    `priors` are NaN in a group with no rows to go by. `uncorrected` is None for a class that is not a prediction.
+    """
+
+    def __init__(self, corrected: Corrected, row: int) -> None:
+        self._corrected, truth = corrected, corrected.truth.table
+        self.classes = [truth.labels[at] for at in corrected.classes]
+        self.names = truth.names and [truth.names[at] for at in corrected.classes]
+        self.priors: list[float] = corrected.shares.prior[row].tolist()
+        self.lower, self.upper, self.uncorrected = (
+            [None if isnan(value) else float(value) for value in own[row]]
+            for own in (corrected.shares.lower, corrected.shares.upper, corrected.uncorrected)
+        )
+
+
+class CorrectedGroup(TruePriors):
+    """The true priors within one group."""
+
+    def __init__(self, corrected: Corrected, at: int) -> None:
+        super().__init__(corrected, at + 1)
+        self.key: Key = corrected.predicted.table.key(at)
+
+    def __repr__(self) -> str:
+        return escaped(f"<CorrectedGroup {key_text(self._corrected.predicted.table, self.key)}>")
+
+
+class Correction(TruePriors, Shown):
+    """The true priors of all rows, with those of each group in `groups`."""
+
+    _report: CorrectionReport
+
+    def __init__(self, corrected: Corrected) -> None:
+        super().__init__(corrected, 0)
+        self._report = CorrectionReport(corrected)
+        self.method, self.confidence, self.checked = corrected.method, corrected.confidence, corrected.checked
+        self.warnings = list(corrected.warnings)
+
+    @cached_property
+    def groups(self) -> list[CorrectedGroup]:
+        """Those of the result, with `validation=`. A sample corrects none."""
+        return [CorrectedGroup(self._corrected, at) for at in range(self._report.group_count)]
