@@ -1,20 +1,13 @@
 """From an open file to its raw counts. Each reader counts a small file at once, and plans splits for a large one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
-from threading import Lock
-from time import perf_counter
 
 from stream_priors.errors import DataError
 from stream_priors.model.formats import FORMATS
 from stream_priors.readers.tasks import FileCounts, FileTask, SplitPlan, naming
-
-QUICK_FILE = 120e-6  # seconds
-GRACE = 16  # files
-
-# Quick files are nearly all Python, and threads would only pass the GIL to and fro. So they take turns, by the batch.
-_turn = Lock()
+from stream_priors.sources.read_ahead import ask_for_ends
 
 
 @cache
@@ -32,20 +25,33 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
 
 
 def open_files(tasks: Sequence[FileTask]) -> list[FileCounts | SplitPlan | DataError]:
-    """Stops at a bad file. Its error is returned, so that the counts before it can still be cached."""
+    """Opens each task's file and followers, until a bad one.
+
+    Its error is returned, so that the counts before it can still be cached.
+    """
     outcomes: list[FileCounts | SplitPlan | DataError] = []
-    has_turn = len(tasks) > 2 * GRACE and _turn.acquire(timeout=1)
-    start = perf_counter()
+    is_cold = ask_for_ends([file for task in tasks for file in (task.file, *task.followers)])
     try:
         for task in tasks:
-            with naming(task.file.path):
-                outcomes.append(open_file(task))
-            if has_turn and perf_counter() - start > (len(outcomes) + GRACE) * QUICK_FILE:
-                has_turn = False
-                _turn.release()
+            for outcome in open_with_followers(task, is_cold):
+                outcomes.append(outcome)
     except DataError as error:
         outcomes.append(error)
-    finally:
-        if has_turn:
-            _turn.release()
     return outcomes
+
+
+def open_with_followers(task: FileTask, is_cold: bool) -> Iterator[FileCounts | SplitPlan]:
+    files = task.file, *task.followers
+    at = misses = next_try = 0
+    while at < len(files):
+        followers = files[at + 1 :] if at >= next_try else ()
+        with naming(files[at].path):
+            outcome = open_file(
+                task._replace(file=files[at], followers=followers, is_cold=is_cold) if len(files) > 1 else task
+            )
+        yield outcome
+        taken = outcome.followers if isinstance(outcome, FileCounts) else 0
+        if followers:  # a failed try costs a read of them all, so tries grow rarer while they fail
+            misses = 0 if taken else misses + 1
+            next_try = at + 2**misses - 1
+        at += 1 + taken

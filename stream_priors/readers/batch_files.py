@@ -45,7 +45,7 @@ class Split(NamedTuple):
             return self.read(self.open_batch_file(source, file.size))
 
     def read(self, file: BatchFile) -> SplitCounts:
-        counter = BatchCounter(self.task.request, self.task.max_classes, halt=self.task.watch.halt)
+        counter = BatchCounter(self.task.request, self.task.max_classes, halt=self.task.control.halt)
         try:
             for batch in file.batches(self.parts, self.columns):
                 counter.add(batch)

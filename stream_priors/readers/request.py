@@ -49,6 +49,8 @@ class Request(NamedTuple):
 
 
 class FileRequest(NamedTuple):
+    """A request, and what the partition adds to its counts. The two are apart so that cached counts serve both."""
+
     request: Request
     groups: tuple[tuple[str, ColumnType], ...]  # the `--by` columns that are partition keys
     values: tuple[bytes | None, ...]  # and their values

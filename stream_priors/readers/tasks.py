@@ -30,14 +30,16 @@ class ScanControl:
 
 
 class FileTask(NamedTuple):
-    """One file to count."""
+    """What a reader needs to count one file."""
 
     file: DataFile
     request: Request
     max_classes: int
     ways: int  # how many splits would keep the workers busy
     has_spare_core: bool
-    watch: ScanControl
+    control: ScanControl
+    followers: Sequence[DataFile] = ()  # small local files after it, which a reader may count together with it
+    is_cold: bool = False  # whether they are likely not to be in memory
 
     def splits_for(self, work: int, has_many_keys: bool = False) -> int:
         """`work` is about the bytes to go through. Each split learns every key anew, so many keys call for few."""
@@ -50,10 +52,13 @@ class FileTask(NamedTuple):
 
 
 class FileCounts(NamedTuple):
+    """What a reader found in a file, before the label rules. The state file holds one for each file."""
+
     tallies: dict[KeyTypes, Tally]
-    bytes_read: int
+    bytes_read: int | None  # None if the counts come from the state file
     warnings: tuple[str, ...] = ()
     bad_rows: int = 0
+    followers: int = 0  # how many of the task's are counted in
 
 
 class SplitPlan(Protocol):

@@ -7,12 +7,13 @@ The second reads the splits of the rest. Workers never wait for each other.
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
 from stream_priors.readers import open_files
-from stream_priors.readers.request import Request
+from stream_priors.readers.request import FileRequest
 from stream_priors.readers.tasks import FileCounts, FileTask, ScanControl, SplitPlan, naming
 from stream_priors.scan.executors import Workers
 
@@ -20,51 +21,57 @@ Progress = Callable[[int, int], None]  # takes the bytes done and the bytes in a
 
 TASKS_PER_WORKER = 2
 WEIGHTED_WAYS = 16
-MOST_FILES = 128  # in a task
+MOST_FILES = 256  # in a task
 MOST_BYTES = 32 << 20
 
 
+Wanted = Sequence[tuple[FileRequest, Sequence[DataFile]]]  # the files, in runs that share a request
+Batch = list[tuple[FileRequest, FileTask]]
+
+
 class Step(NamedTuple):
+    """A file's place in the second stage: one for each split, or one in all if it is counted already."""
+
+    request: FileRequest
     file: DataFile
     outcome: FileCounts | SplitPlan | DataError
+    size: float  # for the progress bar
     is_last: bool = True
-    size: float = 0
 
 
 class Pipeline:
     def __init__(self, openers: Workers, counters: Workers, max_classes: int, progress: Progress | None) -> None:
         self.openers, self.counters, self.max_classes, self.progress = openers, counters, max_classes, progress
-        self.watch = ScanControl()
+        self.control = ScanControl()
         self.meanwhile: Callable[[], None] = lambda: None  # is called while waiting
         self.done, self.total = 0.0, 0
 
     def poll(self) -> None:
         self.meanwhile()
         if self.progress is not None:
-            self.progress(int(self.done) + sum(list(self.watch.read.values())), self.total)
+            self.progress(int(self.done) + sum(list(self.control.read.values())), self.total)
 
-    def read(self, files: Sequence[tuple[DataFile, Request]]) -> Generator[FileCounts, None, None]:
-        size = sum(max(file.size, 0) for file, _ in files)
-        self.total += size if all(file.size >= 0 for file, _ in files) else 0
-        opened = self.openers.in_order(self.batches(files, max(size, 1)), self.poll)
+    def read(self, wanted: Wanted, singly: bool) -> Generator[tuple[FileRequest, DataFile, FileCounts], None, None]:
+        """Unless `singly`, the counts of a file may take in those of the files after it."""
+        sizes = [file.size for _, files in wanted for file in files]
+        size = sum(sizes) + sizes.count(-1)
+        self.total += 0 if -1 in sizes else size
+        opened = self.openers.in_order(self.batches(wanted, max(size, 1), singly), self.poll)
         with closing(opened), closing(self.counters.in_order(self.steps(opened), self.poll)) as pieces:
             for step, piece in pieces:
                 if counts := self.take(step, piece):
-                    yield counts
+                    yield step.request, step.file, counts
 
     def take(self, step: Step, piece: Any) -> FileCounts | None:
         if isinstance(step.outcome, DataError):
             raise step.outcome
         self.done += step.size
         if isinstance(step.outcome, FileCounts):
-            self.watch.read.pop(step.file.path, None)
+            self.control.read.pop(step.file.path, None)
             return step.outcome
-        return self.fold(step, step.outcome, piece)
-
-    def fold(self, step: Step, plan: SplitPlan, piece: Any) -> FileCounts | None:
         with naming(step.file.path):
-            self.fold_piece(plan, piece)
-            return plan.finish() if step.is_last else None
+            self.fold_piece(step.outcome, piece)
+            return step.outcome.finish() if step.is_last else None
 
     def fold_piece(self, plan: SplitPlan, piece: Any) -> None:
         if more := plan.fold(piece):
@@ -72,29 +79,43 @@ class Pipeline:
                 for _, later in pieces:
                     self.fold_piece(plan, later)
 
-    def batches(
-        self, files: Sequence[tuple[DataFile, Request]], total: int
-    ) -> Iterator[tuple[list[FileTask], Callable[[], Any]]]:
+    def batches(self, wanted: Wanted, total: int, singly: bool) -> Iterator[tuple[Batch, Callable[[], Any]]]:
         tasks = TASKS_PER_WORKER * self.counters.size
         most_bytes = min(total // (8 * TASKS_PER_WORKER * self.openers.size), MOST_BYTES)
-        has_spare_core = self.counters.size > 1
-        batch: list[FileTask] = []
-        size = 0
-        for at, (file, request) in enumerate(files, 1):
-            # Floats add up the same only if they are cut up the same, whatever the workers and the other files.
-            ways = WEIGHTED_WAYS if request.spec.weight else max(-(-tasks * file.size // total), 1)
-            batch.append(FileTask(file, request, self.max_classes, ways, has_spare_core, self.watch))
-            size += file.size
-            if size >= most_bytes or len(batch) == MOST_FILES or file.remote or file.size < 0 or at == len(files):
-                yield batch, partial(open_files, batch)
-                batch, size = [], 0
+        batch: Batch = []
+        size = count = 0
+        for file_request, files in wanted:
+            request = file_request.request
+            followers: list[DataFile] | None = None  # of the last task, while it can take more
+            for file in files:
+                is_plain = file.size < most_bytes and not file.deletes
+                if followers is not None and is_plain and not file.remote:
+                    followers.append(file)
+                else:
+                    # Floats add up the same only if they are cut up the same, whatever the workers and other files.
+                    ways = WEIGHTED_WAYS if request.spec.weight else max(-(-tasks * file.size // total), 1)
+                    followers = [] if is_plain and not (singly or request.spec.weight or request.copies) else None
+                    settings = self.max_classes, ways, self.counters.size > 1, self.control
+                    batch.append(
+                        (file_request, FileTask(file, request, *settings, () if followers is None else followers))
+                    )
+                size, count = size + file.size, count + 1
+                if size >= most_bytes or count == MOST_FILES or file.remote or file.size < 0:
+                    yield batch, partial(open_files, [task for _, task in batch])
+                    batch, size, count, followers = [], 0, 0, None
+        if batch:
+            yield batch, partial(open_files, [task for _, task in batch])
 
-    def steps(self, opened: Iterable[tuple[list[FileTask], Any]]) -> Iterator[tuple[Step, Callable[[], Any] | None]]:
-        for file_tasks, outcomes in opened:
-            for file_task, outcome in zip(file_tasks, outcomes, strict=False):
-                file = file_task.file
+    def steps(self, opened: Iterable[tuple[Batch, Any]]) -> Iterator[tuple[Step, Callable[[], Any] | None]]:
+        for batch, outcomes in opened:
+            files = ((request, file) for request, task in batch for file in (task.file, *task.followers))
+            for outcome, (request, file) in zip(outcomes, files, strict=False):
                 if isinstance(outcome, FileCounts | DataError):
-                    yield Step(file, outcome, True, max(file.size, 0)), None
+                    taken = islice(files, outcome.followers if isinstance(outcome, FileCounts) else 0)
+                    yield Step(request, file, outcome, max(file.size, 0) + sum(one.size for _, one in taken)), None
                     continue
                 for at, split in enumerate(outcome.splits, 1):
-                    yield Step(file, outcome, at == len(outcome.splits), file.size / len(outcome.splits)), split
+                    yield (
+                        Step(request, file, outcome, file.size / len(outcome.splits), at == len(outcome.splits)),
+                        split,
+                    )

@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import DataFile, OpenFile
+from stream_priors.model.files import DataFile, OpenFile, Span
 from stream_priors.sources.disk import version_of
+from stream_priors.sources.read_ahead import ask_for_ranges
 
 CHANGED = "it changed while it was being read; run again when its writer has finished"
 GONE = "it is not there now: it was removed during the run, or from under its table's log (as by a vacuum)"
@@ -36,8 +37,8 @@ class DiskBytes:
         self.descriptor = descriptor
         self._version = version
 
-    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
-        """The operating system reads ahead by itself."""
+    def expect(self, ranges: Sequence[Span]) -> None:
+        ask_for_ranges(self.descriptor, ranges)
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         filled = 0
@@ -64,7 +65,7 @@ class StreamBytes:
             with suppress(OSError):  # the usual 64 KiB make both ends wait for each other most of the time
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
-    def expect(self, ranges: Sequence[tuple[int, int]]) -> None:
+    def expect(self, ranges: Sequence[Span]) -> None:
         """A pipe's writer sets the pace."""
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
@@ -81,14 +82,14 @@ class StreamBytes:
         return got
 
     def check_unchanged(self) -> None:
-        """OpenFile that are read only once cannot be of two versions."""
+        """Bytes that are read only once cannot be of two versions."""
 
     def close(self) -> None:
         self._pipe.close()
 
 
 class FileObject(io.RawIOBase):
-    """OpenFile, as libraries like to take them."""
+    """An OpenFile as a Python file, for libraries."""
 
     def __init__(self, source: OpenFile, size: int) -> None:
         self._source, self._size, self._at = source, size, 0

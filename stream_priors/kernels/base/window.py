@@ -12,12 +12,30 @@ from cython.cimports.stream_priors.kernels.base.buffer import Buffer, view
 from stream_priors.model.files import OpenFile
 
 
+class Loaded:
+    """A source that is all in memory, which windows share."""
+
+    descriptor = -1
+
+    def read_into(self, buffer: object, offset: i64) -> i64:
+        """There is nothing beyond what a window holds."""
+        return 0
+
+
 class Window:
-    def __init__(self, source: OpenFile) -> None:
+    def __init__(self, source: OpenFile | Loaded) -> None:
         self.source, self.descriptor = source, source.descriptor
         self.memory = Buffer(1)
         self.start = self.end = 0
         self.at_file_end = False
+        if isinstance(source, Loaded):
+            loaded: Loaded = source
+            self.memory, self.end, self.at_file_end = loaded.memory, loaded.size, True
+
+    def move_to(self, descriptor: cython.int) -> cython.int:
+        """Makes it a window on another local file."""
+        self.descriptor, self.start, self.end, self.at_file_end = descriptor, 0, 0, False
+        return 0
 
     def held(self, offset: i64) -> i64:
         return self.end - offset if self.start <= offset <= self.end else 0

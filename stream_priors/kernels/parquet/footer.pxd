@@ -1,5 +1,5 @@
 cimport cython
-from stream_priors.kernels.base.bits cimport Cursor, CursorRef, I64s, i64
+from stream_priors.kernels.base.bits cimport Cursor, CursorRef, Span, i64
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.base.window cimport Window
 
@@ -20,13 +20,15 @@ cdef enum:
 cdef class Footer:
     cdef Window window
     cdef Cursor whole
+    cdef Span schema_span, hugging_face_span
     cdef i64 data_end
-    cdef bint has_row_groups
     cdef readonly i64 size
     cdef readonly bytes schema, hugging_face
     cdef Buffer chunks, places, physical_types
     cdef i64 wanted, leaves, rows, row_groups, row_groups_seen
+    cdef int locate(self, i64 file_size, i64 tail) except -1 nogil
+    cdef int read_chunks(self) except -1 nogil
     cdef int read_row_groups(self, CursorRef cursor) except -1 nogil
     cdef int read_row_group(self, CursorRef cursor) except -1 nogil
     cdef int read_chunk(self, CursorRef cursor, Chunks chunk, i64 physical_type) except -1 nogil
-    cdef int read_metadata(self, CursorRef cursor) except -1
+    cdef int read_metadata(self, CursorRef cursor) except -1 nogil

@@ -13,9 +13,11 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     CursorRef,
     add_overflows,
     advance,
+    copy_of,
     cursor_over,
     i64,
     load32,
+    span_of,
     varint,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
@@ -37,9 +39,10 @@ from stream_priors.errors import DataError, damaged
 from stream_priors.model.files import OpenFile
 
 CHUNK_FIELDS = cython.sizeof(Chunk) // 8
-LARGEST_FOOTER = 1 << 30
+LARGEST_FOOTER = cython.declare(i64, 1 << 30)
 LARGEST_ROW_GROUP = cython.declare(i64, 2**40)
 ENCRYPTED = "it is encrypted, and encrypted Parquet is not supported"
+NOT_PARQUET = "it does not end as a Parquet file does; it is truncated, still being written, or not Parquet"
 
 
 def decode_schema(schema: bytes) -> Any:
@@ -60,57 +63,72 @@ def struct_count(cursor: CursorRef) -> i64:
 class Footer:
     def __init__(self, source: OpenFile, file_size: i64) -> None:
         self.window = Window(source)
-        if file_size < 12 or self.window.load(file_size - 8, 8) < 8:
+        with cython.nogil:
+            self.locate(file_size, 8)
+        self.schema = copy_of(self.schema_span)
+
+    def locate(self, file_size: i64, tail: i64) -> cython.int:
+        """Loads the footer of the window's file, starting with its last `tail` bytes, and finds the schema in it."""
+        tail = min(tail, file_size)
+        if file_size < 12 or self.window.fetch(file_size - tail, tail) < tail:
             raise DataError("it is too short to be a Parquet file; it may be truncated")
-        tail = self.window.pointer(file_size - 8)
-        if memcmp(tail + 4, b"PAR1", 4):
-            cause = "it does not end as a Parquet file does; it is truncated, still being written, or not Parquet"
-            raise DataError(ENCRYPTED if memcmp(tail + 4, b"PARE", 4) == 0 else cause)
-        self.size = load32(tail)
+        trailer = self.window.pointer(file_size - 8)
+        if memcmp(trailer + 4, b"PAR1", 4):
+            raise DataError(ENCRYPTED if memcmp(trailer + 4, b"PARE", 4) == 0 else NOT_PARQUET)
+        self.size = load32(trailer)
         self.data_end = file_size - 8 - self.size
         if self.data_end < 4:
             raise damaged("its footer claims more bytes than the file has")
         if self.size > LARGEST_FOOTER:
             raise DataError("its footer is over the limit of 1 GiB")
-        held = min(self.window.load(self.data_end, self.size), self.size)
+        held = min(self.window.fetch(self.data_end, self.size), self.size)
         self.whole = cursor_over(self.window.pointer(self.data_end), held)
         cursor, field = self.whole, first_field()
-        while self.schema is None and next_field(cython.address(cursor), cython.address(field)):
+        self.schema_span.size = 0
+        while not self.schema_span.size and next_field(cython.address(cursor), cython.address(field)):
             start = cursor.at
             skip(cython.address(cursor), field.kind, 0)
             if field.id == 2 and field.kind == LIST:
-                self.schema = start[: cursor.at - start]
-        if cursor.failed or self.schema is None:
+                self.schema_span = span_of(start, cursor.at - start)
+        if cursor.failed or not self.schema_span.size:
             raise damaged("its footer cannot be read")
+        return 0
 
     def find_chunks(self, leaves: i64, wanted: Sequence[tuple[int, int]]) -> bytes:
         """For each row group with rows, a Chunk for each wanted (leaf, physical type); or one with only the rows."""
         self.leaves, self.wanted = leaves, len(wanted)
-        self.rows = self.row_groups = self.row_groups_seen = 0
         self.chunks, self.places, self.physical_types = Buffer(1), Buffer(), Buffer(8 * self.wanted)
         self.places.reserve_zeroed(8 * leaves)
         for place, (leaf, physical_type) in enumerate(wanted):
             self.places.i64s[leaf], self.physical_types.i64s[place] = place + 1, physical_type
+        if self.size < 1 << 16:  # quicker than handing the GIL over
+            self.read_chunks()
+        else:
+            with cython.nogil:
+                self.read_chunks()
+        self.hugging_face = copy_of(self.hugging_face_span) if self.hugging_face_span.size else None
+        return self.chunks.u8s[: self.row_groups * max(self.wanted, 1) * cython.sizeof(Chunk)]
+
+    def read_chunks(self) -> cython.int:
+        self.rows = self.row_groups = self.row_groups_seen = self.hugging_face_span.size = 0
+        has_row_groups: cython.bint = False
         cursor, field = self.whole, first_field()
         stated_rows: i64 = 0
         while next_field(cython.address(cursor), cython.address(field)):
             if field.id == 3:
                 stated_rows = integer(cython.address(cursor), field.kind)
-            elif field.id == 4 and field.kind == LIST and self.size < 1 << 16:  # quicker than handing the GIL over
-                self.read_row_groups(cython.address(cursor))
             elif field.id == 4 and field.kind == LIST:
-                with cython.nogil:
-                    self.read_row_groups(cython.address(cursor))
+                has_row_groups = True
+                self.read_row_groups(cython.address(cursor))
             elif field.id == 5 and field.kind == LIST:
                 self.read_metadata(cython.address(cursor))
             else:
                 skip(cython.address(cursor), field.kind, 0)
-            self.has_row_groups |= field.id == 4 and field.kind == LIST
-        if cursor.failed or not self.has_row_groups:
+        if cursor.failed or not has_row_groups:
             raise damaged("its footer cannot be read")
         if stated_rows > self.rows:  # some writers state too few, but none too many
             raise damaged("its row groups hold fewer rows than its footer states")
-        return self.chunks.u8s[: self.row_groups * max(self.wanted, 1) * cython.sizeof(Chunk)]
+        return 0
 
     def read_row_groups(self, cursor: CursorRef) -> cython.int:
         for _ in range(struct_count(cursor)):
@@ -177,7 +195,8 @@ class Footer:
             while next_field(cursor, cython.address(field)):
                 start = cursor.at
                 if field.id == 2 and field.kind == BINARY and key and memcmp(key, b"\x0bhuggingface", 12) == 0:
-                    self.hugging_face = decode(cursor, BINARY, 0)
+                    size: i64 = varint(cursor)
+                    self.hugging_face_span = span_of(advance(cursor, size), size)
                 else:
                     skip(cursor, field.kind, 0)
                 key = start if field.id == 1 else cython.NULL

@@ -39,7 +39,7 @@ def next_large_reading(task: FileTask, search: DialectSearch) -> Reading | None:
                 source.expect([(0, file.size)] if task.is_brief(file.size) else [])
                 start = first_bytes(source, file.size, SAMPLES[0])
             if file.size < 0 or not is_utf8 or unpacker_for(start):
-                stream = StreamText(source, file, None if is_utf8 else encoding, task.watch, task.has_spare_core)
+                stream = StreamText(source, file, None if is_utf8 else encoding, task.control, task.has_spare_core)
                 with closing(stream):
                     if layout := next_layout(task, search, stream.head(SAMPLES[0]), stream.head):
                         reading = Reading(task, layout, [layout.start, ENDLESS])

@@ -105,7 +105,7 @@ class Split(NamedTuple):
             columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key, null_names(options.null)))
             return columns[-1]
 
-        count = count_plan_for(task.request, layout).start(open_column, task.max_classes, task.watch.halt)
+        count = count_plan_for(task.request, layout).start(open_column, task.max_classes, task.control.halt)
         rows = Rows(chunks, layout, options.skip_bad_rows, unquoted)
         try:
             if self.is_guess:
@@ -173,7 +173,7 @@ class Reading:
         for name, seen in self.marks.items():
             check_marks(name, seen, plan.marks, name == task.request.spec.count_column)
         if findings.blank_rows:
-            count = plan.start(lambda name, is_key: ConstantColumn(None), task.max_classes, task.watch.halt)
+            count = plan.start(lambda name, is_key: ConstantColumn(None), task.max_classes, task.control.halt)
             try:
                 count.counter.count(findings.blank_rows)
             except RowError as error:
@@ -184,5 +184,5 @@ class Reading:
             warnings += total_warnings(*findings.last_row, dict(self.layout.positions).get(task.request.spec.label))
         if repeats := findings.repeated_headers:
             warnings += (f"skipped {repeats:,} {'repeat' if repeats == 1 else 'repeats'} of the header",)
-        size = task.file.size if task.file.size >= 0 else task.watch.read.get(task.file.path, 0)
+        size = task.file.size if task.file.size >= 0 else task.control.read.get(task.file.path, 0)
         return FileCounts(self.tallies, size, warnings, findings.bad_rows)

@@ -32,7 +32,7 @@ def count_batches(
     traits = {
         name: {trait: getattr(count_plan.types[name], trait) for trait in ("names", "may_be_zoned")} for name in paths
     }
-    counter = BatchCounter(task.request, task.max_classes, paths, traits, task.watch.halt)
+    counter = BatchCounter(task.request, task.max_classes, paths, traits, task.control.halt)
     for batch in batches:
         counter.add(batch)
     if counter.rows != rows:

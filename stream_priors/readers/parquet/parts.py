@@ -36,7 +36,7 @@ class Part(NamedTuple):
             pages = Pages(source, self.row_group.chunks, 0, 1, codecs)
             kept = pages.keep_rows(rows * self.number // self.parts, rows * (self.number + 1) // self.parts)
             column = ParquetColumn(pages, label.width, label.defined)
-            count = plan.start(lambda *_: column, task.max_classes, task.watch.halt)
+            count = plan.start(lambda *_: column, task.max_classes, task.control.halt)
             try:
                 count.counter.count(len(kept))
             except (NotForKernel, RowError):

@@ -1,11 +1,13 @@
 """Cuts a Parquet file into splits of whole row groups, and counts them."""
 
 from bisect import bisect_left
+from contextlib import suppress
 from itertools import accumulate, pairwise
 from operator import add, sub
 from typing import NamedTuple
 
 from stream_priors.errors import DataError, NotForKernel, RowError
+from stream_priors.kernels.base.window import Loaded
 from stream_priors.kernels.count.column import Column
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.parquet.column import ParquetColumn
@@ -66,15 +68,15 @@ class Split(NamedTuple):
         except RowError as error:
             raise error.at("row", self.rows_before) from None
 
-    def count_in_kernel(self, source: OpenFile, chunks: Chunks) -> Tally:
+    def count_in_kernel(self, source: OpenFile | Loaded, chunks: Chunks) -> Tally:
         def open_column(name: str, _: bool) -> Column:
             place, _path, width, defined, lists = self.selection.columns[name]
             pages = Pages(source, chunks.packed, place, chunks.columns, codecs)
             return ParquetListColumn(pages, width, defined, lists) if lists else ParquetColumn(pages, width, defined)
 
-        if source.descriptor < 0 and self.selection.wanted:
+        if self.selection.wanted and not isinstance(source, Loaded):
             source.expect(list(zip(chunks.each(START), chunks.each(END), strict=True)))
-        count = self.count_plan.start(open_column, self.task.max_classes, self.task.watch.halt)
+        count = self.count_plan.start(open_column, self.task.max_classes, self.task.control.halt)
         count.counter.count(sum(chunks.by_row_group(ROWS)))
         return count.finish()
 
@@ -104,6 +106,8 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
         size = sum(chunks.each(END)) - sum(chunks.each(START))
         work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
         if task.is_brief(work):
+            if task.followers and selection.wanted and (together := count_together(whole, footer)):
+                return together
             return FileCounts(dict([whole.read(source)]), bytes_read)
     ways = task.splits_for(work, has_many_keys(whole, chunks))
     if len(chunks.each(ROWS)) <= ways and is_lone_flat_label(whole) and task.file.remote is None:
@@ -116,6 +120,19 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
 def is_lone_flat_label(whole: Split) -> bool:
     spec, columns = whole.task.request.spec, whole.selection.columns.values()
     return not (spec.by or spec.where or spec.amount) and [column.lists for column in columns] == [()]
+
+
+def count_together(whole: Split, footer: Footer) -> FileCounts | None:
+    """Setting a count up takes longer than counting a small file. After None the files meet any fault singly."""
+    from stream_priors.kernels.parquet.gather import Gathered
+
+    task = whole.task
+    gathered = Gathered(footer, [task.file, *task.followers], task.is_cold)
+    if gathered.files > 1:
+        with suppress(DataError, NotForKernel):
+            tally = whole.count_in_kernel(gathered, Chunks(gathered.chunks(), len(whole.selection.wanted)))
+            return FileCounts({whole.count_plan.layout: tally}, gathered.bytes_read, followers=gathered.files - 1)
+    return None
 
 
 def has_many_keys(whole: Split, chunks: Chunks) -> bool:

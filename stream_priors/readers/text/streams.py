@@ -16,7 +16,7 @@ from stream_priors.threads import Task, Threads
 BLOCKS_AHEAD = 4
 
 
-def unpacked_blocks(source: OpenFile, file: DataFile, watch: ScanControl) -> Iterator[bytes]:
+def unpacked_blocks(source: OpenFile, file: DataFile, control: ScanControl) -> Iterator[bytes]:
     source.expect([(0, file.size)] if file.size > 0 else [])
     raw = FileObject(source, file.size)
     packed = io.BufferedReader(raw, BLOCK if file.size < 0 else min(BLOCK, file.size + 1))
@@ -24,9 +24,9 @@ def unpacked_blocks(source: OpenFile, file: DataFile, watch: ScanControl) -> Ite
     try:
         unpacked = unpacker(packed) if unpacker else packed
         while block := unpacked.read(BLOCK):
-            watch.read[file.path] = raw.tell()
+            control.read[file.path] = raw.tell()
             yield block
-        watch.read[file.path] = raw.tell()
+        control.read[file.path] = raw.tell()
     except Exception as error:  # each codec has errors of its own
         if not unpacker or isinstance(error, DataError | MemoryError):
             raise
@@ -67,9 +67,9 @@ class StreamText:
     descriptor = -1
 
     def __init__(
-        self, source: OpenFile, file: DataFile, encoding: str | None, watch: ScanControl, overlap: bool
+        self, source: OpenFile, file: DataFile, encoding: str | None, control: ScanControl, overlap: bool
     ) -> None:
-        blocks = unpacked_blocks(source, file, watch)
+        blocks = unpacked_blocks(source, file, control)
         blocks = blocks if encoding is None else as_utf8(blocks, encoding)
         self._blocks = read_ahead(blocks, file.size < 0) if overlap else (block for block in blocks)
         self._block, self._start = memoryview(b""), 0

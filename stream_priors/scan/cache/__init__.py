@@ -1,16 +1,18 @@
 """`--state`: a cache of each file's raw counts. It is never a running total, so losing an entry only costs a read."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from time import monotonic, sleep, time, time_ns
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
 from stream_priors.model.options import Options
-from stream_priors.readers.request import Request
+from stream_priors.readers.request import FileRequest, Request
 from stream_priors.readers.tasks import FileCounts
 from stream_priors.scan.cache.database import Database, Entry, Key
 from stream_priors.scan.cache.encoding import decode_counts, encode_counts, recipe_of
 from stream_priors.scan.cache.pruning import dead_keys
+from stream_priors.scan.pipeline import Pipeline, Wanted
 from stream_priors.sources.disk import changed_at
 
 SAVE_EVERY = 0.25  # seconds: the most work that a killed run loses
@@ -35,18 +37,34 @@ class State:
         if kind is not None:  # an interrupted run must end at once
             self._database.hurry()
         try:
-            self.flush()
+            self._flush()
         except DataError:
             if kind is None:  # or else the first error is the one to tell
                 raise
         finally:
             self._database.close()
 
-    def has(self, file: DataFile, request: Request) -> bool:
+    def read(
+        self, wanted: Wanted, pipeline: Pipeline
+    ) -> Generator[tuple[FileRequest, DataFile, FileCounts], None, None]:
+        """As the pipeline would, but it is asked only for the files that have no current entry."""
+        files = [(asked, file, self._has(file, asked.request)) for asked, run in wanted for file in run]
+        unread = [(asked, [file]) for asked, file, is_cached in files if not is_cached]
+        pipeline.meanwhile = self._flush_if_due
+        self._let_settle([file for _, [file] in unread])
+        with closing(pipeline.read(unread, singly=True)) as fresh:
+            for asked, file, is_cached in files:
+                counts = self._load(file, asked.request) if is_cached else None
+                if counts is None:  # perhaps because another run has dropped the entry
+                    [(_, _, counts)] = pipeline.read([(asked, [file])], singly=True) if is_cached else [next(fresh)]
+                    self._save(file, asked.request, counts)
+                yield asked, file, counts
+
+    def _has(self, file: DataFile, request: Request) -> bool:
         known = self._known.get((file.path, recipe_of(file.format, request)))
         return bool(file.version) and known is not None and known.version == file.version
 
-    def load(self, file: DataFile, request: Request) -> FileCounts | None:
+    def _load(self, file: DataFile, request: Request) -> FileCounts | None:
         key = file.path, recipe_of(file.format, request)
         entry = self._database.read(key)
         if entry is None or entry.version != file.version:
@@ -57,26 +75,26 @@ class State:
         except DataError as error:
             raise DataError(f"{file.path}: {error}") from None
 
-    def let_settle(self, files: Sequence[DataFile]) -> None:
+    def _let_settle(self, files: Sequence[DataFile]) -> None:
         """A write within the same tick of the clock leaves a file's version as it was, so wait for that tick to end."""
         now = time_ns()
         times = (changed_at(file.version) for file in files if file.remote is None and file.version)
         waits = (at + (TICK if at % 10**9 else COARSE_TICK) - now for at in times)
         sleep(max((wait for wait in waits if 0 < wait <= 2 * COARSE_TICK), default=0) / 1e9)
 
-    def save(self, file: DataFile, request: Request, counts: FileCounts) -> None:
+    def _save(self, file: DataFile, request: Request, counts: FileCounts) -> None:
         if file.version:
             entry = Entry(file.path, recipe_of(file.format, request), file.version, *encode_counts(counts))
             self._used.add(entry[:2])
             self._unsaved.append(entry)
             self._unsaved_bytes += len(entry.counts)
-            self.flush_if_due()
+            self._flush_if_due()
 
-    def flush_if_due(self) -> None:
+    def _flush_if_due(self) -> None:
         if self._unsaved and (monotonic() >= self._due or self._unsaved_bytes > MOST_UNSAVED):
-            self.flush()
+            self._flush()
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         if self._unsaved:
             self._database.write(self._unsaved, self._today)
         self._unsaved, self._unsaved_bytes, self._due = [], 0, monotonic() + SAVE_EVERY

@@ -43,7 +43,7 @@ def encode_counts(counts: FileCounts) -> tuple[str, bytes]:
     """JSON that most files of a lake have in common, and the tallies, each after its size."""
     tallies = (tally.to_bytes() for tally in counts.tallies.values())
     packed = b"".join(len(tally).to_bytes(SIZE_BYTES, "little") + tally for tally in tallies)
-    return describe(counts._replace(tallies=tuple(counts.tallies), bytes_read=0)), packed  # type: ignore[arg-type]
+    return describe(counts._replace(tallies=tuple(counts.tallies), bytes_read=None)), packed  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=64)
@@ -67,4 +67,4 @@ def read_about(about: str) -> tuple[tuple[KeyTypes, ...], tuple[Any, ...]]:
     """The tallies' key types, and the fields of FileCounts after the tallies."""
     fields = json.loads(about)
     key_types = restored(fields["tallies"], tuple[KeyTypes, ...])
-    return key_types, restored({**fields, "tallies": None, "bytes_read": 0}, FileCounts)[1:]
+    return key_types, restored({**fields, "tallies": None, "bytes_read": None}, FileCounts)[1:]

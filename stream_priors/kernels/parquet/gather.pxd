@@ -1,0 +1,32 @@
+cimport cython
+from stream_priors.kernels.base.bits cimport Bytes, I64s, Span, i64
+from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.base.window cimport Loaded
+from stream_priors.kernels.parquet.footer cimport Footer
+
+cdef extern from * nogil:
+    """
+    #include <fcntl.h>
+    #include <sys/stat.h>
+    #ifdef __APPLE__
+    #define st_mtim st_mtimespec
+    #define st_ctim st_ctimespec
+    #define will_need(descriptor, start, size) 0
+    #else
+    #define will_need(descriptor, start, size) posix_fadvise(descriptor, start, size, POSIX_FADV_WILLNEED)
+    #endif
+    """
+    int will_need(int descriptor, i64 start, i64 size)
+
+@cython.final
+cdef class Gathered(Loaded):
+    cdef Footer footer
+    cdef Buffer chunk_memory
+    cdef Span schema, hugging_face
+    cdef int file  # the descriptor of the one that is open
+    cdef i64 chunk_bytes, values
+    cdef readonly i64 files, bytes_read
+    cdef int add_all(self, Bytes listed, I64s sizes, i64 count, bint only_asks) except -1 nogil
+    cdef bint open_alike(self, Bytes path, i64 size) except -1 nogil
+    cdef bint add(self, i64 size, Bytes version) except -1 nogil
+    cdef int close_file(self) noexcept nogil

@@ -1,0 +1,132 @@
+"""Loads the wanted column chunks of many small local files, so that they can be counted as the row groups of one.
+
+It takes files while they have the first one's schema and nothing is amiss. It explains nothing: the file at which it
+stops is opened in the usual way.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+import cython
+from cython.cimports.libc.stdio import snprintf
+from cython.cimports.libc.string import memcmp, memcpy, strcmp, strlen
+from cython.cimports.posix.fcntl import O_CLOEXEC, O_NONBLOCK, O_RDONLY
+from cython.cimports.posix.fcntl import open as open_path
+from cython.cimports.posix.stat import fstat, struct_stat
+from cython.cimports.posix.unistd import close
+from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64s, Span, i64, span_of
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.window import Loaded
+from cython.cimports.stream_priors.kernels.parquet.footer import OVERRUN, Chunk, Chunks, Footer
+from cython.cimports.stream_priors.kernels.parquet.gather import will_need
+
+from stream_priors.errors import DataError
+from stream_priors.model.files import DataFile
+
+MOST_BYTES = cython.declare(i64, 1 << 20)
+MOST_VALUES = cython.declare(i64, 1 << 25)  # more are worth sharing among threads
+SMALL_FILE = cython.declare(i64, 8 << 10)  # is read whole
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def are_equal(first: Span, second: Span) -> cython.bint:
+    return first.size == second.size and (first.size == 0 or memcmp(first.at, second.at, first.size) == 0)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def has_version(descriptor: cython.int, version: Bytes) -> cython.bint:
+    """As `sources.disk.version_of` spells it."""
+    status, text = cython.declare(struct_stat), cython.declare(cython.char[96])
+    if fstat(descriptor, cython.address(status)):
+        return False
+    size: cython.longlong = status.st_size
+    modified: cython.longlong = status.st_mtim.tv_sec * 1_000_000_000 + status.st_mtim.tv_nsec
+    changed: cython.longlong = status.st_ctim.tv_sec * 1_000_000_000 + status.st_ctim.tv_nsec
+    snprintf(text, 96, "%lld-%lld-%lld-%llu", size, modified, changed, cython.cast(cython.ulonglong, status.st_ino))
+    return strcmp(text, cython.cast(cython.p_char, version)) == 0
+
+
+class Gathered(Loaded):
+    def __init__(self, footer: Footer, files: Sequence[DataFile], is_cold: cython.bint) -> None:
+        """`footer` is the first file's, after `find_chunks`. It is written to: it reads the other files' too."""
+        self.footer, self.memory, self.chunk_memory, self.file = footer, Buffer(MOST_BYTES), Buffer(1), -1
+        self.schema = span_of(footer.schema, len(footer.schema))
+        if footer.hugging_face is not None:
+            self.hugging_face = span_of(footer.hugging_face, len(footer.hugging_face))
+        count: i64 = len(files)
+        listed: bytes = os.fsencode("\0".join([text for file in files for text in (file.path, file.version)]))
+        names: Bytes = listed
+        sizes: Buffer = Buffer(8 * count)
+        for at in range(count):
+            sizes.i64s[at] = files[at].size
+        try:
+            with suppress(DataError, OSError), cython.nogil:
+                if is_cold:  # the disk is first told of every chunk that will be read
+                    self.add_all(names, sizes.i64s, count, True)
+                self.add_all(names, sizes.i64s, count, False)
+        finally:
+            self.close_file()
+
+    def chunks(self) -> bytes:
+        """As `Footer.find_chunks` gives them, with their places in this memory."""
+        return self.chunk_memory.u8s[: self.chunk_bytes]
+
+    def add_all(self, listed: Bytes, sizes: I64s, count: i64, only_asks: cython.bint) -> cython.int:
+        """`listed` is each file's path and version, each ended by a zero byte."""
+        for at in range(count):
+            version = listed + strlen(cython.cast(cython.p_char, listed)) + 1
+            if not self.open_alike(listed, sizes[at]):
+                break
+            if only_asks:
+                chunks = cython.cast(Chunks, self.footer.chunks.u8s)
+                for i in range(self.footer.row_groups * self.footer.wanted):
+                    will_need(self.file, chunks[i].start, chunks[i].end + OVERRUN - chunks[i].start)
+            elif not self.add(sizes[at], version):
+                break
+            listed = version + strlen(cython.cast(cython.p_char, version)) + 1
+        return 0
+
+    def open_alike(self, path: Bytes, size: i64) -> cython.bint:
+        self.close_file()
+        self.file = open_path(cython.cast(cython.p_char, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+        if self.file < 0:
+            return False
+        self.footer.window.move_to(self.file)
+        self.footer.locate(size, size if size <= SMALL_FILE else self.footer.size + 256)
+        if not are_equal(self.footer.schema_span, self.schema):
+            return False
+        self.footer.read_chunks()
+        return are_equal(self.footer.hugging_face_span, self.hugging_face)
+
+    def add(self, size: i64, version: Bytes) -> cython.bint:
+        """Takes the whole of the open file, or nothing of it."""
+        chunks = cython.cast(Chunks, self.footer.chunks.u8s)
+        count: i64 = self.footer.row_groups * self.footer.wanted
+        end, values, bytes_read = self.size, self.values, self.footer.size + 8
+        for i in range(count):
+            start, length = chunks[i].start, chunks[i].end - chunks[i].start
+            taken: i64 = length + OVERRUN
+            if start + taken > size or end + taken > MOST_BYTES or chunks[i].values > MOST_VALUES - values:
+                return False
+            if self.footer.window.held(start) >= taken:
+                memcpy(self.memory.u8s + end, self.footer.window.pointer(start), taken)
+            elif self.footer.window.read(self.memory.u8s + end, start, taken) < taken:
+                return False
+            chunks[i].start, chunks[i].end = end, end + length
+            end, values, bytes_read = end + taken, values + chunks[i].values, bytes_read + length
+        if not has_version(self.file, version):
+            return False
+        self.chunk_bytes = self.chunk_memory.put(self.chunk_bytes, self.footer.chunks.u8s, count * cython.sizeof(Chunk))
+        self.size, self.values, self.bytes_read, self.files = end, values, self.bytes_read + bytes_read, self.files + 1
+        return True
+
+    def close_file(self) -> cython.int:
+        if self.file >= 0:
+            close(self.file)
+        self.file = -1
+        return 0
