@@ -19,12 +19,12 @@ from stream_priors.rules.totals import KeyTypes
 def demoted(files: Iterable[DataFile], names: Sequence[str], role: Role) -> list[DataFile]:
     """The files, with their folders' values for these columns trusted less."""
 
+    def lowered(key: Constant) -> Constant:
+        return key._replace(role="default" if key.is_guess else role) if key.role in ("folder", "copy") else key
+
     @cache
     def changed(constants: tuple[tuple[str, Constant], ...]) -> tuple[tuple[str, Constant], ...]:
-        return tuple(
-            (name, key._replace(role=role) if name in names and key.role in ("folder", "copy") else key)
-            for name, key in constants
-        )
+        return tuple((name, lowered(key) if name in names else key) for name, key in constants)
 
     return [file._replace(constants=changed(file.constants)) for file in files]
 
@@ -36,7 +36,8 @@ def check_skipped(skipped: Sequence[DataFile], read: Sequence[DataFile], spec: R
         file, key = next((pair for pair in keyed if pair[1].role in ("folder", "copy")), (None, None))
         if file and key and not any(name in dict(one.constants) for one in read):
             with suppress(DataError, OSError):
-                if not holds_only(_look(file, name, spec), name, key):
+                counts = _look(file, name, spec)
+                if _is_found(counts) and (key.is_guess or not holds_only(counts, name, key)):
                     raise OwnColumn((name,), "default")
 
 
@@ -52,9 +53,12 @@ def check_present(layouts: Iterable[KeyTypes], spec: ReadSpec, skipped: Sequence
 
 def _has(file: DataFile, name: str, spec: ReadSpec) -> bool:
     with suppress(DataError, OSError):
-        counts = None if name in dict(file.constants) else _look(file, name, spec)
-        return counts is None or any(not layout.absent for layout in counts.tallies)
+        return name in dict(file.constants) or _is_found(_look(file, name, spec))
     return False
+
+
+def _is_found(counts: FileCounts | None) -> bool:
+    return counts is None or any(not layout.absent for layout in counts.tallies)
 
 
 def _look(file: DataFile, name: str, spec: ReadSpec) -> FileCounts | None:

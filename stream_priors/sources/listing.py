@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.model.files import DataFile, Listing, TableVersion
+from stream_priors.model.files import Constant, DataFile, Listing, TableVersion
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.model.options import Options
 from stream_priors.rules.derived import with_sources
@@ -54,7 +54,7 @@ class _Lister:
         self._is_one_of_many = is_one_of_many  # so a named file may come from a glob that the shell expanded
         self._disk = Disk()
         self._partitions = Partitions(with_sources(options.read.columns))
-        self._wants_split = SPLIT in map(loose, options.read.columns)
+        self._splits = [column for column in with_sources(options.read.columns) if loose(column) == SPLIT]
         self._manifests = cache(Manifests)
         self._files: dict[Hashable, DataFile] = {}
         self._empty: set[str] = set()
@@ -74,7 +74,7 @@ class _Lister:
         folders = list(self._manifests(place.tree).apply(list(walk(place))))
         format, chosen = choose(public(source), place.tree, folders, self._options.input_format, self._warnings)
         check_shards(chosen)
-        if not self._wants_split:
+        if not self._splits:
             check_splits(public(source), chosen, self._warnings)
         if format == "parquet":
             for folder in folders:
@@ -144,7 +144,8 @@ class _Lister:
 
     def _add_files(self, place: Place, format: str, folder: Folder) -> None:
         self._refuse_as_of(folder.path + folder.names[0])
-        constants, facts, remote = self._partitions.constants(folder.keys), place.tree.facts, place.tree.remote
+        keys, facts, remote = self._partitions.constants(folder.keys), place.tree.facts, place.tree.remote
+        constants, unkeyed = keys, [column for column in self._splits if column not in dict(keys)]
         for name in folder.names:
             path = folder.path + name
             try:
@@ -153,9 +154,10 @@ class _Lister:
                 if not folder.is_listed:
                     raise
                 size, version, identity = 1, "", path  # an error once it is opened, so that --where can pass over it
-            if self._wants_split:
+            if unkeyed:
                 split = split_of(folder, name, place.folder)
-                constants = self._partitions.constants(({SPLIT: split} if split else {}) | folder.keys)
+                guess = Constant(SPLIT, split, role="folder", is_guess=True)
+                constants = keys + tuple((column, guess) for column in unkeyed if split)
             if size:
                 self._keep(identity, DataFile(path, size, version, format, constants, (), remote))
             else:

@@ -64,6 +64,8 @@ def check_shards(folders: Sequence[Folder]) -> None:
     for shard, _ in chain.from_iterable(sets.values()):
         across[shard[1], shard[3]].append(int(shard[2]))
     for (path, stem, _), shards in sorted(sets.items()):
+        if not any(shard[2].startswith("0") for shard, _ in shards):  # `2025-of-2026` is no shard
+            continue
         first, folder = shards[0]
         total, numbers = int(first[3]), {int(shard[2]) for shard, _ in shards}
         if len(numbers) < len(shards) or any(shard[3] != first[3] for shard, _ in shards):

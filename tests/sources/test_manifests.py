@@ -69,6 +69,7 @@ def shards(*numbers, folder="", split="train"):
     [
         shards((0, 2), (1, 2)),
         shards((1, 2), (2, 2)),
+        ["year-2025-of-2030.parquet"],
         shards((0, 1), folder="a/") + shards((0, 2), (1, 2), folder="b/"),
         shards((0, 2), folder="a/") + shards((1, 2), folder="b/"),
         [f"train-0000{at}-of-00002-{at:016x}.parquet" for at in range(2)],
@@ -114,6 +115,15 @@ def test_the_split_is_taken_from_names(tmp_path, splits):
     )
     assert counts(tmp_path, "split") == dict.fromkeys(splits.values(), 1)
     assert counts(tmp_path, where=f"split = {min(splits.values())}") == {min(splits.values()): 1}
+
+
+def test_a_column_called_split_wins_over_names(tmp_path):
+    files = {
+        "train.parquet": parquet(["a", "b"], split=["train", "val"]),
+        "test.parquet": parquet(["c"], split=["test"]),
+    }
+    assert counts(lay_out(tmp_path, files), where="split != train") == {"b": 1, "c": 1}
+    assert counts(tmp_path, where="split = val") == {"b": 1}
 
 
 def test_folders_above_the_source_name_no_split(tmp_path):
