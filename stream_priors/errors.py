@@ -39,6 +39,14 @@ def missing_extra(extra: str, purpose: str) -> DataError:
     return DataError(f"{purpose} needs the '{extra}' extra: in a clone of stream-priors, run pip install '.[{extra}]'")
 
 
+def not_a_set(column: str, sign: str) -> DataError:
+    return DataError(
+        f"the lists in column {column} do not look like sets of tags: {sign}. Say what a row's list is:"
+        " --lists set (its tags; each counts once), --lists items (observations, such as token tags, boxes or pixels;"
+        " every element counts) or --lists vector (multi-hot; position k is class k)"
+    )
+
+
 def too_many_classes(limit: int) -> DataError:
     return TooManyClasses(
         f"more than {limit:,} classes (or pairs of group and class). Is the label an id column?"

@@ -13,7 +13,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # An option, with its value where that cannot be taken for the next word of the sentence.
-OPTION = r"(?<![\w/.-])--([a-z]+(?:-[a-z]+)*)\b(?:[ =]('[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|-?\d+\b|[^\s.,;]+$))?"
+VALUE = r"'[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|-?\d+\b|[^\s.,;]+$|(?<=--lists )(?:set|items|vector)\b"
+OPTION = rf"(?<![\w/.-])--([a-z]+(?:-[a-z]+)*)\b(?:[ =]({VALUE}))?"
 PROSE = "to", "or", "and", "it", "instead", "too", "apart", "here"
 
 

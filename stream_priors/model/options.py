@@ -58,8 +58,23 @@ class ReadSpec(NamedTuple):
 
     @property
     def list_mode(self) -> str | None:
-        """What a row's list is, if the options say."""
-        return self.lists or (None if self.label_separator is None else "set")
+        """What a row's list is, if the options say. Label columns make a vector."""
+        return "vector" if self.label_columns else self.lists or (None if self.label_separator is None else "set")
+
+    @property
+    def has_indicators(self) -> bool:
+        """Whether a row has a 0 or 1 for each class."""
+        return self.list_mode == "vector"
+
+    @property
+    def is_multi_label(self) -> bool:
+        """Whatever the data turn out to be."""
+        return self.list_mode in ("set", "vector")
+
+    @property
+    def has_missing_cells(self) -> bool:
+        """Whether a class can be missing from a row that has the others."""
+        return self.has_indicators and bool(self.label_columns or self.missing)
 
     @property
     def amount(self) -> str | None:
@@ -69,7 +84,12 @@ class ReadSpec(NamedTuple):
     @property
     def columns(self) -> tuple[str, ...]:
         """Each requested column once, the label first."""
-        names = self.label, *self.by, self.amount, *(condition.column for condition in self.where)
+        names = (
+            *(self.label_columns or [self.label]),
+            *self.by,
+            self.amount,
+            *(condition.column for condition in self.where),
+        )
         return tuple(name for name in dict.fromkeys(names) if name is not None)
 
 

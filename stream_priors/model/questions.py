@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+STATES = "no", "yes", "unknown", "wrong"  # what a 0/1 cell says of its class
+
 
 class LabelQuestions(Protocol):
     """Labels are raw here: the bytes that a file stores."""
@@ -18,3 +20,12 @@ class LabelQuestions(Protocol):
         """The ids given so far no longer hold."""
 
     def twins_complaint(self, *raws: bytes) -> str: ...
+
+
+class IndicatorQuestions(Protocol):
+    """About the cells of a multi-hot vector, or of a column that stands for one class. None is a null cell."""
+
+    def state(self, raw: bytes | None) -> str:
+        """One of STATES."""
+
+    def complaint(self, raw: bytes | None) -> str: ...

@@ -1,6 +1,6 @@
 """Connects the columns of any reader to the joint counter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
@@ -8,20 +8,17 @@ from stream_priors.kernels.count.column import Column, ConstantColumn
 from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Amounts
-from stream_priors.kernels.count.splitter import Splitter
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.readers.derived import NumberColumns, derived_column, filter_on
+from stream_priors.readers.label_plan import LabelPlan, OpenColumn
 from stream_priors.readers.request import Request, raw_value
 from stream_priors.rules.amounts import AmountRule, check_marks
 from stream_priors.rules.derived import derivations, derived_type
 from stream_priors.rules.encodings import in_table
 from stream_priors.rules.labels import LabelRule
-from stream_priors.rules.names import quoted
+from stream_priors.rules.names import matching, quoted
 from stream_priors.rules.totals import KeyTypes
 from stream_priors.rules.values import ColumnType
-
-# Takes a column's name, and whether its values are only keys. A column that plays two parts is opened twice.
-OpenColumn = Callable[[str, bool], Column]
 
 
 class Shape(NamedTuple):
@@ -58,25 +55,22 @@ class CountPlan:
         self.constants, absent = request.stand_ins(shapes)
         self.marks = csv_marks or spec.csv.decimal or "plain"
         shapes = {**shapes, **{name: Shape(ColumnType(constant.kind)) for name, constant in self.constants.items()}}
+        matched = matching(spec.label_columns, list(shapes))
         self.derived = derivations(spec.columns, shapes)
         shapes |= {name: Shape(derived_type(how)) for name, how in self.derived.items()}
         types = {name: place.type for name, place in request.stored}
         self.types = {name: in_table(shape.type, types.get(name, "")) for name, shape in shapes.items()}
-        for name in (*spec.by, spec.amount, *(one.column for one in (*spec.where, *self.derived.values()))):
+        others = *spec.by, spec.amount, *(one.column for one in (*spec.where, *self.derived.values()))
+        for name in (*(matched or [spec.label]), *others):
+            if name is not None and name not in shapes:
+                raise DataError(f"no column {quoted(name)}; only --label-columns takes a pattern")
+        for name in (*matched, *others):
             if name is not None and shapes[name].depth:
                 raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
-        label_type, depth = self.types[spec.label], shapes[spec.label].depth
-        if depth > 1 and spec.list_mode not in ("set", "items"):
-            raise DataError(
-                f"column {quoted(spec.label)} holds lists of lists. Pass --lists items to count each element,"
-                " or --lists set to count each distinct label once in a row"
-            )
-        self.is_split = spec.list_mode is not None and not depth
-        if self.is_split and label_type.meaning == "text" and spec.label_separator is None:
-            label_type = label_type._replace(kind="cell")  # the 3 in the text [3, 7] is a number
-        multi_label = spec.list_mode != "items" and bool(depth or self.is_split)
+        labels = {name: self.types[name] for name in matched or [spec.label]}
+        self.label = LabelPlan(spec, labels, 0 if matched else shapes[spec.label].depth)
         groups = tuple((name, self.types[name]) for name in spec.by)
-        self.layout = KeyTypes(groups, label_type, multi_label, csv_marks is not None, absent)
+        self.layout = KeyTypes(groups, self.label.type, self.label.multi_label, csv_marks is not None, absent, matched)
 
     def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         def column(name: str, is_key: bool) -> Column:
@@ -87,9 +81,7 @@ class CountPlan:
 
         spec, tally, amounts = self.spec, Tally(max_classes), None
         numbers: NumberColumns = []
-        label = column(spec.label, not self.is_split)
-        if self.is_split:
-            label = Splitter(label, self.layout.label.meaning == "text", (spec.label_separator or "").encode())
+        label = self.label.open(column)
         filters = [
             filter_on(column(test.column, False), self.types[test.column], test, self.marks, numbers)
             for test in spec.where

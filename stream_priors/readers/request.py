@@ -10,6 +10,7 @@ from stream_priors.model.options import ReadSpec
 from stream_priors.rules.derived import derived_constant, stored_names, with_sources
 from stream_priors.rules.fields import has_column
 from stream_priors.rules.filters import constants_pass
+from stream_priors.rules.names import matching
 from stream_priors.rules.values import ColumnType
 
 
@@ -66,6 +67,8 @@ def divide(
     spec: ReadSpec, constants: tuple[tuple[str, Constant], ...], stored: tuple[tuple[str, TableColumn], ...]
 ) -> FileRequest | None:
     """None if a filter leaves the whole file out."""
+    if stored and spec.label_columns:  # a table's schema has already said what a pattern matches
+        spec = spec._replace(label_columns=matching(spec.label_columns, [name for name, _ in (*stored, *constants)]))
     try:
         known = settled(spec, constants, ("table", "folder"))
         tested = settled(spec, constants, ("table", "folder", "copy"))

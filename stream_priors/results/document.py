@@ -53,6 +53,9 @@ class StoredOptions(Struct, forbid_unknown_fields=True, omit_defaults=True):
     label_columns: list[str] = []
     classes: list[str] = []
 
+    def has_missing_cells(self) -> bool:
+        return bool(self.label_columns or (self.lists == "vector" and self.missing))
+
 
 class StoredInput(Struct, gc=False):
     path: str
@@ -206,7 +209,7 @@ def counts_of(
 
     lists = list(map(attrgetter("classes"), stored))
     classes = list(chain.from_iterable(lists))
-    weighted, has_cells = whole.total_weight is not None, bool(whole.options.label_columns)
+    weighted, has_cells = whole.total_weight is not None, whole.options.has_missing_cells()
     groups = GroupCounts(
         [list(map(itemgetter(name), map(attrgetter("key"), stored))) for name in by],
         column("q", "total", stored),

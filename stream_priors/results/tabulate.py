@@ -1,13 +1,14 @@
 """Applies the label rules to a scan's raw counts, once for each distinct value."""
 
 from array import array
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.count.tally import ROW
 from stream_priors.model.counts import Table
 from stream_priors.model.options import Options, ReadSpec
+from stream_priors.results import label_shapes
 from stream_priors.results.class_order import with_classes
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.rules.class_names import agreed_names, named, numbered
@@ -24,7 +25,7 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     """The table, and warnings about its labels."""
     spec = options.read
     piles = {layout: pile for layout, pile in totals.piles.items() if len(pile.tally)}
-    multi_label = is_multi_label(piles, spec.label) if piles else spec.label_separator is not None
+    multi_label = is_multi_label(piles, spec.label) if piles else spec.is_multi_label
     names = agreed_names((pile.sources[0], numbered(layout.label.names)) for layout, pile in piles.items())
     key_names = {
         name: agreed_names(
@@ -33,28 +34,37 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
         for name in spec.by
     }
     parts = [read_entries(among_all(layout, piles), pile, options) for layout, pile in piles.items()]
-    parts = [
-        relabelled(part, layout.label.names or tuple(names.values()) or None, spec, pile, multi_label)
-        for part, (layout, pile) in zip(parts, piles.items(), strict=True)
-    ]
-    if names and multi_label and (spec.renames or spec.missing):
-        refuse_unnamed(piles)
-    filled = [rows_given_a_label(part) for part in parts if multi_label]
-    table, weights = build_table([*parts, *filter(None, filled)], spec.by, multi_label, spec.weight is not None)
+    classes: Sequence[str] | None = options.classes
+    if spec.label_columns:
+        added, order = label_shapes.column_entries(parts, piles, spec)
+        classes = classes or order
+    elif spec.has_indicators:
+        added = label_shapes.vector_entries(parts, piles, options)
+    else:
+        if multi_label and spec.list_mode is None:
+            label_shapes.check_sets(parts, piles, spec)
+        if names and multi_label and (spec.renames or spec.missing):
+            refuse_unnamed(piles)
+        parts = [
+            relabelled(part, layout.label.names or tuple(names.values()) or None, spec, pile, multi_label)
+            for part, (layout, pile) in zip(parts, piles.items(), strict=True)
+        ]
+        added = [*parts, *filter(None, (rows_given_a_label(part) for part in parts if multi_label))]
+    table, weights = build_table(added, spec.by, multi_label, spec.weight is not None, spec.has_missing_cells)
     pairs = max(len(table.groups.classes), len(table.labels))
     if pairs > options.max_classes:
         raise too_many_classes(options.max_classes)
     table = named(table, names)._replace(key_names={key: [*own.values()] for key, own in key_names.items() if own})
     warnings = []
-    if table.label_type == "string" and options.classes is None:
+    if table.label_type == "string" and classes is None:
         labels, counts = cast(list[str], table.labels), table.overall.counts
         rows = counts if spec.count_column is None else weights
         csv_files = sum(pile.files for layout, pile in piles.items() if layout.from_csv)
         summed = None if spec.amount is None else table.overall
         warnings = likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
-    if options.classes is not None:
+    if classes is not None:
         table = with_classes(
-            table, options.classes, options.max_classes, lambda text: source_with(text, parts, list(piles.values()))
+            table, classes, options.max_classes, lambda text: source_with(text, added, list(piles.values()))
         )
     return table, [*warnings, *look_alike_groups(table)]
 
@@ -141,7 +151,7 @@ def refuse_unnamed(piles: dict[KeyTypes, TracedTally]) -> None:
 
 
 def source_with(text: str, parts: list[Entries], piles: list[TracedTally]) -> str | None:
-    for part, pile in zip(parts, piles, strict=True):
+    for part, pile in zip(parts, piles, strict=False):  # any further parts repeat these
         if text in part.label.values.texts and (at := part.label.values.texts.index(text)) in part.label.positions:
             return pile.source_of(part.label.positions.index(at))
     return None

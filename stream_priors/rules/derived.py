@@ -15,7 +15,7 @@ from stream_priors.model.files import Constant, Meaning
 from stream_priors.model.options import Condition
 from stream_priors.rules.conditions import bare_name, parse_condition
 from stream_priors.rules.filters import judge_constant
-from stream_priors.rules.names import loose, quoted
+from stream_priors.rules.names import loose, matching, quoted
 from stream_priors.rules.values import PERIODS, ColumnType, iso_hour
 
 UNITS: dict[str, Meaning] = {"hour": "hour", "day": "date", "month": "month", "year": "year"}
@@ -59,13 +59,16 @@ def with_sources(wanted: Iterable[str]) -> tuple[str, ...]:
 
 
 def stored_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
-    """What to read among the columns called `names`: each wanted one itself, or else the one that it derives from."""
+    """What to read among the columns called `names`: each wanted one itself, or else the one that it derives from.
+
+    A pattern stands for the columns that it matches.
+    """
 
     def stored(name: str) -> str:
         *derived, root = lineage(name)
         return next((one for one in derived if loose(one) in map(loose, names)), root)
 
-    return list(dict.fromkeys(map(stored, wanted)))
+    return list(matching(map(stored, wanted), names))
 
 
 def derivations(wanted: Iterable[str], stored: Container[str]) -> dict[str, Period | Condition]:

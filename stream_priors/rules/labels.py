@@ -3,6 +3,7 @@
 from collections.abc import Container
 from functools import lru_cache
 
+from stream_priors.errors import not_a_set
 from stream_priors.model.files import Kind
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.class_names import ids_by_name, numbered
@@ -11,6 +12,7 @@ from stream_priors.rules.names import quoted
 from stream_priors.rules.values import ColumnType
 
 IGNORED = "-100"  # the target that a loss leaves out, by the convention of PyTorch and Hugging Face
+MANY_LABELS = 10_000
 
 
 class Relabel:
@@ -71,11 +73,16 @@ class Relabel:
 relabel_for = lru_cache(maxsize=16)(Relabel)
 
 
+def is_fraction(text: str, column_type: ColumnType) -> bool:
+    return column_type.meaning in ("float", "decimal") and not float(plain(text, "float") or 0).is_integer()
+
+
 class LabelRule:
     """Answers a counter's questions about raw labels, by the same rules that apply after the count."""
 
     def __init__(self, spec: ReadSpec, column_type: ColumnType) -> None:
         self.relabel, self.type, self.lists = relabel_for(spec, column_type.names), column_type, spec.list_mode
+        self.spec = spec
         self.fills = self.relabel.fill is not None
         self.identities: dict[str, int] = {}
         self.twins: dict[str | None, int] = {}
@@ -95,6 +102,8 @@ class LabelRule:
         text = self.outcome(raw)
         if text is None:
             return 0, 0
+        if id > MANY_LABELS and self.lists is None and not self.spec.where and is_fraction(text, self.type):
+            raise not_a_set(quoted(self.spec.label), f"they hold fractions, such as {text}")  # sooner than at the end
         identity = self.identities.setdefault(text, id)
         if self.type.kind == "string":
             return identity, identity

@@ -147,6 +147,13 @@ def odd_rows(labels: Sequence[str], rows: Sequence[float], suspects: dict[int, s
             yield f"label {quoted(labels[at])} is on {few}, which looks like {what}. If so, pass {mend}"
 
 
+def spelled_list(labels: Sequence[str]) -> str | None:
+    """If all the labels are in brackets, one that is more than a word such as [CLS]."""
+    if all(label[:1] + label[-1:] in ("[]", "{}") for label in labels):
+        return next((label for label in labels if label[0] == "{" or not label[1:-1].isalpha()), None)
+    return None
+
+
 def likely_mistakes(
     labels: Sequence[str],
     counts: Sequence[int],
@@ -158,6 +165,11 @@ def likely_mistakes(
     """`rows` are the stored rows of each label. `summed` is given if the rows have a `--weight` or `--count`."""
     if not labels:
         return []
+    if example := spelled_list(labels):
+        return [
+            f"every label looks like a list, as {quoted(example)} does, but is counted whole. To count what is in the"
+            " lists, pass --lists set, --lists items or --lists vector"
+        ]
     folds = folded(labels)
     named = list(compress(range(len(folds)), map((NOT_AVAILABLE | TOTALS).__contains__, folds)))
     totals = [at for at in named if folds[at] in TOTALS]

@@ -1,6 +1,6 @@
 """Matches the column names that users type to the ones that files have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from stream_priors.errors import DataError, UnknownColumn
 from stream_priors.rules.values import normalized
@@ -22,6 +22,24 @@ def find_column(wanted: str, names: Sequence[str]) -> int | None:
         twins = " and ".join(repr(names[at]) for at in found[:2])
         raise DataError(f"{wanted!r} matches more than one column ({twins}); rename one, or give its exact name")
     return found[0] if found else None
+
+
+def is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name or "[" in name
+
+
+def matching(wanted: Iterable[str], names: Sequence[str]) -> tuple[str, ...]:
+    """Each wanted name once, with the columns that a pattern such as `is_*` matches, if any, in its place."""
+    found: list[str] = []
+    for name in wanted:
+        matches = []
+        if is_pattern(name) and loose(name) not in map(loose, names):
+            from fnmatch import fnmatchcase
+
+            matches = [one for one in names if fnmatchcase(one, name)]
+            matches = matches or [one for one in names if fnmatchcase(loose(one), loose(name))]
+        found += matches or [name]
+    return tuple(dict.fromkeys(found))
 
 
 def unknown_column(wanted: str, names: Sequence[str]) -> DataError:

@@ -146,6 +146,8 @@ def make_options(label: Name | None, **keywords: Unpack[Keywords]) -> Options:
     values = checked(OPTIONS, keywords)
     if (label is None) != ("label_columns" in values):
         raise UsageError("give either --label or --label-columns")
+    if label is None and ("lists" in values or "label_separator" in values):
+        raise UsageError("--label-columns holds no lists, so it does not go with --lists or --label-separator")
     if "weight" in values and "count_column" in values:
         raise UsageError("give --weight (sample weights) or --count (aggregated rows), not both")
     csv = CsvOptions(**fields_of(CsvOptions))

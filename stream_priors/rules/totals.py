@@ -16,6 +16,7 @@ class KeyTypes(NamedTuple):
     multi_label: bool
     from_csv: bool = False
     absent: tuple[str, ...] = ()  # requested columns that the file lacks, and that were taken as missing
+    columns: tuple[str, ...] = ()  # what `--label-columns` matches in the file
 
 
 class TracedTally:

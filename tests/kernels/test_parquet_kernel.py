@@ -26,6 +26,11 @@ def kernel_only(monkeypatch):
     monkeypatch.setattr("stream_priors.readers.parquet.fallback.count_with_pyarrow", refuse)
 
 
+def assert_agrees(source, table, question):
+    lists = "set" if pa.types.is_nested(table["y"].type) else None
+    assert our_count(source, lists=lists, **question) == plain_count(table.to_pylist(), **question)
+
+
 def codes(random, rows, classes):
     """Skewed, and in runs for half of the seeds."""
     drawn = random.zipf(1.3, rows) % classes
@@ -100,7 +105,7 @@ LAYOUTS = st.fixed_dictionaries(
 @given(TABLES, QUESTIONS, LAYOUTS)
 def test_the_kernel_agrees_with_a_plain_count(kernel_only, tiny_splits, tmp_path, table, question, layout):
     path = write_parquet(tmp_path / "t.parquet", table, **layout)
-    assert our_count(path, **question) == plain_count(table.to_pylist(), **question)
+    assert_agrees(path, table, question)
 
 
 @settings(settings.get_profile("kernels"), max_examples=100)
@@ -108,7 +113,7 @@ def test_the_kernel_agrees_with_a_plain_count(kernel_only, tiny_splits, tmp_path
 def test_arrow_batches_agree_with_a_plain_count(table, question, skipped, as_polars):
     table = table.slice(skipped)
     frame = pl.DataFrame(table).with_columns(pl.col("g").cast(pl.Categorical)) if as_polars else table
-    assert our_count(frame, **question) == plain_count(table.to_pylist(), **question)
+    assert_agrees(frame, table, question)
 
 
 WRITERS = {
@@ -126,7 +131,7 @@ def test_the_kernel_reads_the_common_writers(kernel_only, tmp_path, writer, kind
     table = random_table(1, 30_000, kind, 20_000, 0.05, lists)
     WRITERS[writer](table, tmp_path / "t.parquet")
     for question in {}, {"by": ("g",), "weight": "w", "where": [("t", ">=", 200)]}:
-        assert our_count(tmp_path / "t.parquet", **question) == plain_count(table.to_pylist(), **question)
+        assert_agrees(tmp_path / "t.parquet", table, question)
 
 
 @pytest.mark.parametrize("lists", [False, True])
@@ -149,7 +154,7 @@ def test_other_encodings(tiny_splits, tmp_path, kind, encoding, lists):
     )
     assert encoding in pq.read_metadata(path).row_group(0).column(0).encodings
     for question in {}, {"by": ("g",), "weight": "w"}:
-        assert our_count(path, **question) == plain_count(table.to_pylist(), **question)
+        assert_agrees(path, table, question)
 
 
 @pytest.mark.parametrize("width", range(1, 18))
@@ -191,7 +196,7 @@ def test_fields_of_structs_and_of_lists_of_structs(kernel_only, tmp_path):
     meta = [{"y": "a", "deep": {"z": 1}}, None, {"y": None, "deep": None}, {"y": "a", "deep": {"z": 1}}]
     table = pa.table({"boxes": boxes, "meta": meta, "meta.y": ["whole"] * 4})
     for source in write_parquet(tmp_path / "t.parquet", table), table:
-        assert counts_of(source, "boxes.kind") == {"cat": 1, "dog": 1}
+        assert counts_of(source, "boxes.kind", lists="set") == {"cat": 1, "dog": 1}
         assert counts_of(source, "meta.deep.z") == {1: 2}
         assert counts_of(source, "meta.y") == {"whole": 4}
 

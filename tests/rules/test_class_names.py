@@ -49,6 +49,6 @@ def test_ids_that_cannot_be_added_up_are_refused(tmp_path, other, message):
 
 def test_rules_on_lists_need_names_in_every_shard(tmp_path):
     paths = write_files(tmp_path, class_labels([[0, 1]], NAMES), {"y": [[0, 1]]})
-    assert pairs(estimate(paths[0], map="neg=pos")) == [(1, 1), (2, 0)]
+    assert pairs(estimate(paths[0], map="neg=pos", lists="set")) == [(1, 1), (2, 0)]
     with pytest.raises(sp.StreamPriorsError, match=r"1\.parquet lacks the class names"):
-        estimate(paths, map="neg=pos")
+        estimate(paths, map="neg=pos", lists="set")

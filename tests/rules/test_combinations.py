@@ -83,7 +83,7 @@ def test_options_in_any_combination(tmp_path, format, multi_label):
     ):
         options = {name: value for choice in choices for name, value in choice.items()}
         kept = [row for row in rows if "where" not in options or (row["x"] in (1, 5) and row["k"] == "eu")]
-        result = estimate(tmp_path, label_separator=separator, **options)
+        result = estimate(tmp_path, label_separator=separator, lists="set" if multi_label else None, **options)
         assert summary(result) == plain_count(kept, options), options
         groups = {}
         for row in kept if "by" in options else ():

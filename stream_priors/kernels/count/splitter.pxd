@@ -13,7 +13,7 @@ cdef class Splitter(Column):
     cdef bint is_text, takes_words
     cdef bytes separator_bytes
     cdef Span separator
-    cdef Buffer nothing, piece_memory, code_memory, mark_memory
+    cdef Buffer piece_memory, code_memory, mark_memory
     cdef Keys escaped  # the quoted items that have a backslash in them
     cdef list unescaped
     cdef Buffer unescaped_spans

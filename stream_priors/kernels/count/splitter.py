@@ -18,6 +18,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     span_of,
     trimmed,
     u8,
+    u32,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
@@ -92,7 +93,6 @@ class Splitter(Column):
         self.text, self.is_text, self.separator_bytes, self.is_list = text, is_text, separator, True
         self.separator = span_of(separator, len(separator))
         self.takes_words = separator in (b"", b",")  # beside another separator, [CLS] is a label
-        self.nothing = Buffer(1)
         self.piece_memory, self.code_memory, self.mark_memory = Buffer(1), Buffer(1), Buffer(1)
         self.escaped, self.unescaped, self.unescaped_spans = Keys(), [], Buffer()
 
@@ -101,7 +101,7 @@ class Splitter(Column):
 
     def take(self, rows: i64) -> cython.int:
         self.text.take(rows)
-        self.cells = 0
+        self.cells = self.entries = 0
         if self.escaped.footprint() > 1 << 22:
             with cython.gil:
                 self.escaped, self.unescaped = Keys(), []
@@ -111,14 +111,13 @@ class Splitter(Column):
             marks = self.mark_memory.u8s
             marks[first] |= STARTS_ROW
         self.spans, self.marks, self.codes = self.piece_memory.spans, self.mark_memory.u8s, self.code_memory.u32s
-        self.rows, self.entries = rows, self.cells
-        for piece in range(self.cells):
-            self.codes[piece] = piece if self.spans[piece].size else self.entries
-        self.edition += 1
+        for cell in range(self.cells if self.entries < self.cells else 0):
+            self.codes[cell] = min(self.codes[cell], cython.cast(u32, self.entries))
+        self.rows, self.edition = rows, self.edition + 1
         return 0
 
     def complaint(self, cell: i64) -> str:
-        text = copy_of(self.spans[cell]).decode(errors="replace")
+        text = copy_of(self.spans[self.codes[cell]]).decode(errors="replace")
         shown = repr(text[:60]) + "..." * (len(text) > 60)
         if "..." in text:
             return f"the list {shown} has '...' in place of some items; write it in full, as with .tolist()"
@@ -130,14 +129,14 @@ class Splitter(Column):
         if not self.is_text:
             return self.append(cell, WHOLE_CELL)
         if cell.at[0] in b"[{":
-            first = self.cells
+            first, entries = self.cells, self.entries
             parsed = self.parse(cell, False)
             if parsed == Parsed.NOT_A_LIST and (self.takes_words or cell.at[0] == b"{"):
-                self.cells = first
+                self.cells, self.entries = first, entries
                 parsed = self.parse(cell, True)
             if parsed == Parsed.A_LIST:
                 return self.append(span_of(cython.NULL, 0), NO_ITEM) if self.cells == first else 0
-            self.cells = first
+            self.cells, self.entries = first, entries
             if parsed == Parsed.CUT_SHORT or self.separator.size == 0:
                 return self.append(cell, UNREADABLE)
         return self.split(cell) if self.separator.size else self.append(cell, WHOLE_CELL)
@@ -249,7 +248,8 @@ class Splitter(Column):
             self.mark_memory.reserve(self.cells + 1024)
             self.code_memory.reserve(4 * self.mark_memory.capacity)
             self.piece_memory.reserve(cython.sizeof(Span) * self.mark_memory.capacity)
-        self.piece_memory.spans[self.cells] = piece if piece.size else span_of(self.nothing.u8s, 0)
+        self.piece_memory.spans[self.entries] = piece
+        self.code_memory.u32s[self.cells] = self.entries if piece.size else ~0  # null's code is not yet known
         self.mark_memory.u8s[self.cells] = mark
-        self.cells += 1
+        self.cells, self.entries = self.cells + 1, self.entries + (piece.size != 0)
         return 0
