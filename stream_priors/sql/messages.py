@@ -6,7 +6,7 @@ from functools import cache, wraps
 from typing import Any
 
 from stream_priors.api.messages import respelled
-from stream_priors.errors import StreamPriorsError
+from stream_priors.errors import DataError, StreamPriorsError, UsageError
 from stream_priors.sql.macros import RENAMED
 
 ARGUMENTS = {keyword: argument for argument, keyword in RENAMED.items()}
@@ -32,7 +32,7 @@ def in_sql_words(function: Callable[..., Any], is_scan: bool) -> Callable[..., A
             message = str(error)
             for advice, instead in () if is_scan else SCAN_ADVICE.items():
                 message = re.sub(advice, instead, message)
-            error.args = (respelled(message, argument),)
-            raise
+            kind = UsageError if isinstance(error, UsageError) else DataError  # its name is all that DuckDB keeps
+            raise kind(respelled(message, argument)) from None
 
     return wrapped
