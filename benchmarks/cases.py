@@ -6,7 +6,7 @@ from benchmarks import inputs as i
 from benchmarks import ours
 from benchmarks import trials as t
 from benchmarks import warm as w
-from benchmarks.trials import on_results, race, tenfold, threads, under, warm_race
+from benchmarks.trials import on_objects, on_results, race, tenfold, threads, under, warm_race
 
 
 class Case(NamedTuple):
@@ -112,16 +112,25 @@ IN_PROCESS = [
     Case("string-batch", "`Counts.update`, a list of 256 strings", _batch(i.SMALL, "list")),
 ]
 
-_LOAD = "python -c 'import sys, stream_priors; stream_priors.load(sys.argv[1])' {0}"
 _CORRECT = "stream-priors correct {0} --validation '{checked}' --truth truth"
 RESULTS = [
     Case(
         "merge",
-        "`merge`, 500,000 (group, class) pairs each",
+        "`sp.merge`, 500,000 (group, class) pairs each",
+        on_objects(i.PAIRS, "sp.merge([a, b])", 1, "a.rows + b.rows"),
+    ),
+    Case("compare", "`sp.compare`, the same", on_objects(i.PAIRS, "sp.compare(a, b)", 1, "b.rows")),
+    Case("load", "`sp.load`, the same", on_objects(i.PAIRS, "sp.load('a.json')", 3, "a.rows")),
+    Case(
+        "merge-files",
+        "`stream-priors merge` of their two files",
         on_results(i.PAIRS, "shop", "stream-priors merge {0} {1} --format json"),
     ),
-    Case("compare", "`compare`, the same", on_results(i.PAIRS, "shop", "stream-priors compare {0} {1}")),
-    Case("load", "`load`, the same", on_results(i.PAIRS, "shop", _LOAD, times=3)),
+    Case(
+        "compare-files",
+        "`stream-priors compare`, the same",
+        on_results(i.PAIRS, "shop", "stream-priors compare {0} {1}"),
+    ),
     Case(
         "each",
         "`compare --each`, 365 days of 1,000 classes",

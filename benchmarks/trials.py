@@ -128,12 +128,11 @@ def on_results(
     by: str | None,
     command: str,
     seconds: float | None = None,
-    times: float = 1,
     checked: Input | None = None,
 ) -> Trial:
     """A command on the saved results `{0}`, `{1}`... of the source's files, with the checked set in `{checked}`.
 
-    It may take `seconds`, or else `times` as long as estimating and saving one of the results.
+    It may take `seconds`; without that, it is only set beside estimating and saving one of the results.
     """
 
     def trial(bench: Bench) -> Row:
@@ -149,7 +148,30 @@ def on_results(
             return {"measured": cost(mine)} | verdict([mine], within(seconds)(mine, []))
         ratio = mine.seconds / saving.seconds
         measured = f"{cost(mine)} against {cost(saving)}: {ratio:.2f}x"
-        return {"measured": measured} | verdict([mine, saving], {f"≤ {times}x": ratio <= times})
+        return {"measured": measured} | verdict([mine, saving], {})
+
+    return trial
+
+
+def on_objects(source: Input, statement: str, times: float, rows: str) -> Trial:
+    """A call on the results `a` and `b` of the source's two files. It may take `times` as long as making and saving one.
+
+    Its outcome must account for `rows` rows.
+    """
+    setup = (
+        "import pathlib, stream_priors as sp; files = sorted(pathlib.Path(path).rglob('*.parquet'))\n"
+        "a, b = (sp.estimate(file, 'y', by='shop') for file in files); a.save('a.json')"
+    )
+    seen = "out.rows if hasattr(out, 'rows') else sum(one.current_count for one in [*out.classes, out.missing])"
+    saving = Warm("estimate", setup, "sp.estimate(files[0], 'y', by='shop').save('a.json')", "[]", ours=True)
+    call = Warm("call", setup, statement, f"[] if ({seen}) == {rows} else sys.exit('wrong rows')", ours=True)
+
+    def trial(bench: Bench) -> Row:
+        path = bench.job(source).path
+        both = mine, usual = bench.compare([one.side(path, bench.runs)._replace(output=None) for one in (call, saving)])
+        ratio = mine.seconds / usual.seconds
+        measured = f"{duration(mine.seconds)} against {duration(usual.seconds)}: {ratio:.2f}x"
+        return {"measured": measured} | verdict(both, {f"≤ {times}x": ratio <= times})
 
     return trial
 

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,26 +10,32 @@ import pyarrow as pa
 from stream_priors.model.columns import Coded, Columns
 from stream_priors.render.arrays import from_floats, from_integers, from_numbers, from_texts
 from stream_priors.rules.values import spelling
+from stream_priors.threads import Threads
 
 TYPES = {None: pa.string(), str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def record_batches(batches: Iterable[Columns]) -> Iterator[pa.RecordBatch]:
-    return (pa.record_batch(list(map(arrow_column, columns.values())), list(columns)) for columns in batches)
+    known: dict[str, tuple[Sequence[Any], pa.Array]] = {}  # batches share their labels and keys
+    for columns in batches:
+        for name, (values, _, kind) in columns.items():
+            if name not in known or known[name][0] is not values:
+                known[name] = values, from_values(values, kind)
+        yield pa.record_batch([taken(known[name][1], one.positions) for name, one in columns.items()], list(columns))
+
+
+def taken(values: pa.Array, positions: Sequence[int] | None) -> pa.Array:
+    return values if positions is None else values.take(from_numbers(np.asarray(positions)))
 
 
 def arrow_column(column: Coded) -> pa.Array:
-    values, positions, kind = column
-    if isinstance(values, array):
-        numbers = np.asarray(values)
-        converted = from_floats(numbers) if values.typecode == "d" else from_numbers(numbers)
-    else:
-        converted = from_values(values, kind)
-    return converted if positions is None else converted.take(from_numbers(np.asarray(positions)))
+    return taken(from_values(column.values, column.kind), column.positions)
 
 
 def from_values(values: Sequence[Any], if_empty: type | None) -> pa.Array:
     """Integers take the first type that holds them all: a CSV label can have any number of digits."""
+    if isinstance(values, array):
+        return from_floats(values) if values.typecode == "d" else from_numbers(np.asarray(values))
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {str}:
         return from_texts(values)
@@ -57,7 +62,13 @@ def parquet(parts: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
 
     parts, sink = iter(parts), pa.BufferOutputStream()
     first = next(parts)
-    with pq.ParquetWriter(sink, first.schema) as writer:
-        for part in chain([first], parts):
-            writer.write(part)
+    ranged = [field.name for field in first.schema if not pa.types.is_floating(field.type)]  # nobody prunes by a prior
+    with pq.ParquetWriter(sink, first.schema, write_statistics=ranged) as writer, Threads(1) as thread:
+        writing = thread.submit(writer.write, first)
+        try:
+            for part in parts:  # each is made while the one before it is written
+                writing.result()
+                writing = thread.submit(writer.write, part)
+        finally:
+            writing.result()
     yield sink.getvalue().to_pybytes()

@@ -31,7 +31,7 @@ from stream_priors.results.formulas import summarise
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BATCH = 1 << 19  # classes whose fields are in memory at once
+BATCH = 1 << 18  # classes whose fields are in memory at once
 FEW_CLASSES = 8  # that fit side by side
 LONGEST_HEADING = 20
 

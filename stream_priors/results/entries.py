@@ -32,10 +32,8 @@ class Entries(NamedTuple):
 
 
 def joined(code: str, parts: Iterable["array[Any]"]) -> "array[Any]":
-    whole = array(code)
-    for part in parts:
-        whole += part
-    return whole
+    first, *rest = [*parts] or [array(code)]
+    return sum(rest, first) if len(rest) < 2 else array(code, b"".join(map(bytes, [first, *rest])))
 
 
 def entry_ranks(ranks: Iterable[Iterable[int]], columns: Iterable[KeyColumn]) -> "array[int]":

@@ -144,7 +144,10 @@ def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, 
                 elif weighted:
                     class_weights[kept - 1] += weights[i]
         starts[group + 1] = kept
-    return [*of_groups, *[column[:kept] for column in of_classes]]
+    classes = class_counts = class_weights = cell_counts = cell_weights = None  # a viewed array cannot shrink
+    for column in of_classes:
+        del column[kept:]
+    return [*of_groups, *of_classes]
 
 
 def fill(starts: I64View, classes: U32View, moves: U32View, size: i64, column: Any) -> Any:
