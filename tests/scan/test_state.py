@@ -32,6 +32,14 @@ def test_options_that_apply_after_counting_read_nothing(lake, state, change):
     assert answer(result) == answer(sp.estimate(lake, "y", **change))
 
 
+def test_counts_that_were_cached_before_a_key_was_used_do_not_hide_a_files_own_column(lake, state):
+    write_parquet(lake / "day=3" / "own.parquet", {"y": ["c"], "Day": [9]})
+    assert [sp.estimate(lake, "y", state=state).scan.files_read for _ in range(2)][1] == 0
+    result = sp.estimate(lake, "y", by="day", state=state)
+    assert answer(result) == answer(sp.estimate(lake, "y", by="day"))
+    assert len(result.groups) == 7
+
+
 def test_a_window_keeps_the_days_outside_it(lake, state):
     assert sp.estimate(lake, "y", state=state, where="day < 3").scan.files_read == 3
     assert sp.estimate(lake, "y", state=state, where="day >= 2").scan.files_read == 3

@@ -2,23 +2,33 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import lru_cache
 from time import monotonic, sleep, time, time_ns
 
-from stream_priors.errors import DataError
+from stream_priors.errors import DataError, OwnColumn
 from stream_priors.model.files import DataFile
 from stream_priors.model.options import Options
-from stream_priors.readers.request import FileRequest, Request
+from stream_priors.readers.request import FileRequest, Request, shared
 from stream_priors.readers.tasks import FileCounts
+from stream_priors.rules.names import loose
 from stream_priors.scan.cache.database import Database, Entry, Key
 from stream_priors.scan.cache.encoding import decode_counts, encode_counts, recipe_of
 from stream_priors.scan.cache.pruning import dead_keys
 from stream_priors.scan.pipeline import Pipeline, Wanted
 from stream_priors.sources.disk import changed_at
+from stream_priors.sources.partitions import Constants, keys_in
 
 SAVE_EVERY = 0.25  # seconds: the most work that a killed run loses
 MOST_UNSAVED = 16 << 20
 DAY = 86_400
 TICK, COARSE_TICK = 20_000_000, 2_000_000_000  # nanoseconds between the times that a file system can record
+
+
+@lru_cache(maxsize=16)
+def with_unused_keys(asked: FileRequest, folder: str, used: Constants, own: frozenset[str]) -> FileRequest:
+    unused = {loose(key) for key in keys_in(folder)} - {loose(name) for name, _ in used} - own
+    request = asked.request._replace(folder_keys=(*asked.request.folder_keys, *sorted(unused)))
+    return asked._replace(request=shared(request))
 
 
 class State:
@@ -27,6 +37,7 @@ class State:
         self._today = int(time()) // DAY
         self._known = self._database.index
         self._used: set[Key] = set()
+        self._own_columns: frozenset[str] = frozenset()  # folder keys that some file has a column for
         self._unsaved: list[Entry] = []
         self._unsaved_bytes, self._due = 0, 0.0
 
@@ -48,17 +59,29 @@ class State:
         self, wanted: Wanted, pipeline: Pipeline
     ) -> Generator[tuple[FileRequest, DataFile, FileCounts], None, None]:
         """As the pipeline would, but it is asked only for the files that have no current entry."""
-        files = [(asked, file, self._has(file, asked.request)) for asked, run in wanted for file in run]
-        unread = [(asked, [file]) for asked, file, is_cached in files if not is_cached]
+        can_restart = all(file.size >= 0 for _, run in wanted for file in run)
+        files = [(self._widened(asked, file) if can_restart else asked, file) for asked, run in wanted for file in run]
+        cached = [self._has(file, asked.request) for asked, file in files]
+        unread = [(asked, [file]) for (asked, file), is_cached in zip(files, cached, strict=True) if not is_cached]
         pipeline.meanwhile = self._flush_if_due
         self._let_settle([file for _, [file] in unread])
-        with closing(pipeline.read(unread, singly=True)) as fresh:
-            for asked, file, is_cached in files:
-                counts = self._load(file, asked.request) if is_cached else None
-                if counts is None:  # perhaps because another run has dropped the entry
-                    [(_, _, counts)] = pipeline.read([(asked, [file])], singly=True) if is_cached else [next(fresh)]
-                    self._save(file, asked.request, counts)
-                yield asked, file, counts
+        try:
+            with closing(pipeline.read(unread, singly=True)) as fresh:
+                for (asked, file), is_cached in zip(files, cached, strict=True):
+                    counts = self._load(file, asked.request) if is_cached else None
+                    if counts is None:  # perhaps because another run has dropped the entry
+                        [(_, _, counts)] = pipeline.read([(asked, [file])], singly=True) if is_cached else [next(fresh)]
+                        self._save(file, asked.request, counts)
+                    yield asked, file, counts
+        except OwnColumn as found:  # the scan starts again
+            self._own_columns |= set(map(loose, found.names))
+            raise
+
+    def _widened(self, asked: FileRequest, file: DataFile) -> FileRequest:
+        """An entry vouches that its file has no column for any key of its folders, so it serves any use of them."""
+        if file.stored or "=" not in (folder := file.path.rpartition("/")[0]):
+            return asked
+        return with_unused_keys(asked, folder, file.constants, self._own_columns)
 
     def _has(self, file: DataFile, request: Request) -> bool:
         known = self._known.get((file.path, recipe_of(file.format, request)))

@@ -9,6 +9,7 @@ from typing import Any, get_args, get_type_hints
 from stream_priors.kernels.count.tally import tally_from_bytes
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts
+from stream_priors.rules.names import loose
 from stream_priors.rules.totals import KeyTypes
 
 SIZE_BYTES = 8
@@ -36,6 +37,7 @@ def restored(value: Any, hint: Any) -> Any:
 
 @lru_cache(maxsize=1024)
 def recipe_of(format: str, request: Request) -> str:
+    request = request._replace(folder_keys=tuple(sorted(map(loose, request.folder_keys))))
     return json.dumps({"format": format, **named(request)}, sort_keys=True)
 
 

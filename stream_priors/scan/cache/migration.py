@@ -17,7 +17,8 @@ def from_format_1(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[tuple[str, 
         if crc32(b"\0".join([path, recipe.encode(), version.encode(), about.encode()]) + counts) != checksum:
             continue
         key_types = json.loads(about)["layouts"]
-        if path.startswith((b"/", b"s3:", b"gs:", b"az:", b"abfss:")) and is_plain(json.loads(recipe), key_types):
+        # A key=value folder could hide a column, and two web URLs could share a name.
+        if b"=" not in path and not path.startswith(b"http") and is_plain(json.loads(recipe), key_types):
             about, counts = json.dumps({"tallies": key_types}), len(counts).to_bytes(SIZE_BYTES, "little") + counts
             yield (path.decode(errors="surrogateescape"), recipe, version, about, counts), used_on
 
