@@ -81,7 +81,7 @@ COLUMNS = {
     "pandas periods": (pd.Series(["2026-01", None], dtype="period[M]"), {"2026-01": 1}, 1),
     "Polars strings": (pl.Series(["more than twelve bytes", None]), {"more than twelve bytes": 1}, 1),
     "Polars enum": (pl.Series(["a", None], dtype=pl.Enum(["z", "a"])), {"a": 1}, 1),
-    "Polars lists": (pl.Series([["a", "a"], None, [None]], dtype=pl.List(pl.Categorical)), {"a": 1}, 1),
+    "Polars lists": (pl.Series([["a"], None, [None]], dtype=pl.List(pl.Categorical)), {"a": 1}, 1),
     "Polars 128 bits": (pl.Series([1], dtype=pl.Int128), {1: 1}, 0),
     "no chunks": (pa.chunked_array([], pa.int8()), {}, 0),
     "two dictionaries": (pa.chunked_array([pa.array(t).dictionary_encode() for t in ("ab", "b")]), {"a": 1, "b": 2}, 0),

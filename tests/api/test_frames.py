@@ -52,7 +52,7 @@ def test_struct_fields_and_filters(frame):
 
 
 def test_lists(frame):
-    result = sp.estimate(frame(TABLE), "tags")
+    result = sp.estimate(frame(TABLE), "tags", lists="set")
     assert (result.total, result.pos_weight) == (3, {"p": 0.5, "q": 2})
 
 

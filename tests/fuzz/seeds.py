@@ -72,7 +72,7 @@ def parquet_seed(random):
     if kind in ENCODINGS and table["y"].null_count < rows and not is_list and random.random() < 0.25:
         options |= {"use_dictionary": False, "column_encoding": {"y": random.choice(ENCODINGS[kind])}}
     pq.write_table(table, sink, store_schema=False, write_statistics=False, **options)
-    return sink.getvalue(), question
+    return sink.getvalue(), question | ({"lists": random.choice(["set", "items"])} if is_list else {})
 
 
 def csv_seed(random):
