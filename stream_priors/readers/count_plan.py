@@ -1,6 +1,7 @@
 """Connects the columns of any reader to the joint counter."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
@@ -72,15 +73,18 @@ class CountPlan:
         groups = tuple((name, self.types[name]) for name in spec.by)
         self.layout = KeyTypes(groups, self.label.type, self.label.multi_label, csv_marks is not None, absent, matched)
 
-    def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
-        def column(name: str, is_key: bool) -> Column:
-            if how := self.derived.get(name):
-                return derived_column(column(how.column, False), self.types[how.column], how, self.marks, numbers)
-            constant = self.constants.get(name)
-            return open_column(name, is_key) if constant is None else ConstantColumn(raw_value(constant))
+    def column(self, open_column: OpenColumn, numbers: NumberColumns, name: str, is_key: bool) -> Column:
+        """Not a closure: one that calls itself would keep a count's buffers until the next garbage collection."""
+        if how := self.derived.get(name):
+            source = self.column(open_column, numbers, how.column, False)
+            return derived_column(source, self.types[how.column], how, self.marks, numbers)
+        constant = self.constants.get(name)
+        return open_column(name, is_key) if constant is None else ConstantColumn(raw_value(constant))
 
+    def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         spec, tally, amounts = self.spec, Tally(max_classes), None
         numbers: NumberColumns = []
+        column = partial(self.column, open_column, numbers)
         label = self.label.open(column)
         filters = [
             filter_on(column(test.column, False), self.types[test.column], test, self.marks, numbers)

@@ -1,5 +1,6 @@
 """Small Parquet files are counted many at a time. The result, and each error, is that of counting them singly."""
 
+import gc
 import json
 import os
 import random
@@ -89,6 +90,22 @@ def test_alike_files_make_one_count_and_leave_no_descriptor_open(tmp_path):
     before = len(os.listdir("/dev/fd"))
     [counts] = outcomes(listed(tmp_path))
     assert (counts.followers, len(os.listdir("/dev/fd"))) == (19, before)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_files_buffers_are_freed_without_the_garbage_collector(tmp_path, state, suffix):
+    for path in write_alike(tmp_path / "lake", 50):
+        content = b"y\na\n" if suffix == "csv" else path.read_bytes()
+        path.rename(path := path.with_suffix(f".{suffix}"))
+        path.write_bytes(content)
+    sp.estimate(path, "y", state=state)
+    gc.collect()
+    gc.disable()
+    try:
+        sp.estimate(tmp_path / "lake", "y", state=state)
+        assert gc.collect() < 200
+    finally:
+        gc.enable()
 
 
 def test_class_names_that_differ_are_noticed(tmp_path):
