@@ -154,7 +154,7 @@ def on_results(
 
 
 def on_objects(source: Input, statement: str, times: float, rows: str) -> Trial:
-    """A call on the results `a` and `b` of the source's two files. It may take `times` as long as making and saving one.
+    """A call on the results `a` and `b` of the source's two files. It may take `times` as long as making one.
 
     Its outcome must account for `rows` rows.
     """

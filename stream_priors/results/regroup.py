@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.result.collate import ascending, owners, zeros
+from stream_priors.kernels.result.collate import ascending, owners, where_counted, zeros
 from stream_priors.model.counts import Label, Table
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.rules.class_names import agreed_names, named, numbered
@@ -41,7 +41,9 @@ def regroup(tables: Sequence[tuple[str, Table]], by: tuple[str, ...]) -> Table:
     for at, (own, (kind, texts)) in enumerate(zip(counts, labels, strict=True)):
         size, of_classes, has_cells = len(texts), owners(own.starts), own.class_missing is not None
         groups = of_classes + ascending(own.size) * 2
-        positions = own.classes + array("I", [size]) * own.size + array("I", [size + 1]) * own.size
+        # A class that a group lists only because it lists them all adds its 0 to the missing rows, and so is gone.
+        classes = where_counted(own.classes, own.counts, size) if len(own.classes) == size * own.size else own.classes
+        positions = classes + array("I", [size]) * own.size + array("I", [size + 1]) * own.size
         sums, weights = own.counts + own.missing + own.totals, array("d")
         if own.weights is not None and own.total_weights is not None:
             weights = own.weights + zeros("d", own.size) + own.total_weights + (own.class_missing_weights or weights)

@@ -105,7 +105,7 @@ def sort_groups(keys: Sequence[Any], slots: Any) -> tuple[Any, Any]:
 
 
 def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, size: i64, has_cells: bool) -> Any:
-    """From sorted entries of `size` classes to the columns of GroupCounts, after its keys. Unseen classes are left out.
+    """From sorted entries of `size` classes to the columns of GroupCounts, after its keys.
 
     The totals are those of the labelled rows' slot. `weights` is empty without sample weights.
     """
@@ -131,7 +131,7 @@ def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, 
             elif slots[i] == 2 * size + 1:
                 totals[group] += counts[i]
                 total_weights[group] += weights[i] if weighted else 0
-            elif slots[i] < 2 * size and counts[i]:
+            elif slots[i] < 2 * size and (has_cells or not slots[i] & 1):
                 if kept == starts[group] or classes[kept - 1] != slots[i] >> 1:
                     classes[kept] = slots[i] >> 1
                     kept += 1
@@ -159,6 +159,15 @@ def fill(starts: I64View, classes: U32View, moves: U32View, size: i64, column: A
         for i in range(starts[group], starts[group + 1]):
             if moves[classes[i]] < size:
                 filled[group * size + moves[classes[i]]] = values[i]
+    return result
+
+
+def where_counted(classes: U32View, counts: I64View, otherwise: i64) -> Any:
+    """`classes`, with `otherwise` in place of each whose count is 0."""
+    result = zeros("I", len(classes))
+    kept: U32View = result
+    for i in range(len(classes)):
+        kept[i] = classes[i] if counts[i] else otherwise
     return result
 
 
