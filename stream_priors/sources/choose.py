@@ -51,7 +51,8 @@ def _sort_out(tree: Tree, folders: Sequence[Folder], wanted: str | None) -> ByKi
             _deal(by_kind, [folder], map(kinds.kind_by_name, folder.names))
     unknown, documents = by_kind.pop(kinds.UNKNOWN, []), by_kind.pop(kinds.JSON, [])
     if paths := _paths(unknown):
-        data = {path for kind in FORMATS.keys() & by_kind for path in _paths(by_kind[kind])}
+        near = {folder.path for folder in unknown}
+        data = set(_paths(one for kind in FORMATS.keys() & by_kind for one in by_kind[kind] if one.path in near))
         found = zip(paths, map(kinds.kind_by_magic, tree.magic(paths)), strict=True)
         _deal(by_kind, unknown, (kinds.NOTE if _is_sidecar(path, data) else kind for path, kind in found))
     if documents and wanted in (None, "jsonl"):

@@ -5,22 +5,13 @@ import os
 import stat
 from collections.abc import Collection, Mapping, Sequence
 
-from stream_priors.errors import DataError
-from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, TableRoot, is_pattern, parent, table_format
-
-
-def version_of(status: os.stat_result) -> str:
-    """A writer can put back the size and mtime, but not the ctime. Swapping two folders changes only the inode."""
-    return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
+from stream_priors.kernels.base.status import file_facts
+from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Place, TableRoot, is_pattern, parent, table_format
 
 
 def changed_at(version: str) -> int:
     """The ctime in a local file's version, which may be followed by a digest of its deletes."""
     return int(version.replace("--", "-").split("-")[2])
-
-
-def identity_of(status: os.stat_result) -> int:
-    return status.st_dev << 64 | status.st_ino
 
 
 def real_folder(path: str) -> str:
@@ -63,11 +54,7 @@ class Disk:
                     files.append(entry.name)  # a broken link too, which may stand for data
         return subfolders, files
 
-    def facts(self, path: str) -> Facts:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise DataError(f"{path} is a pipe or a device, not a file; name it as a source of its own, or move it")
-        return status.st_size, version_of(status), identity_of(status)
+    facts = staticmethod(file_facts)
 
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         return [_first_bytes(path) for path in paths]

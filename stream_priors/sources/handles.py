@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from stream_priors.errors import DataError
+from stream_priors.kernels.base.status import is_unchanged
 from stream_priors.model.files import DataFile, OpenFile, Span
-from stream_priors.sources.disk import version_of
 from stream_priors.sources.read_ahead import ask_for_ranges
 
 CHANGED = "it changed while it was being read; run again when its writer has finished"
@@ -47,7 +47,7 @@ class DiskBytes:
         return filled
 
     def check_unchanged(self) -> None:
-        if version_of(os.fstat(self.descriptor)) != self._version:
+        if not is_unchanged(self.descriptor, self._version):
             raise DataError(CHANGED)
 
     def close(self) -> None:

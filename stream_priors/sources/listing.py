@@ -14,7 +14,7 @@ from stream_priors.rules.derived import with_sources
 from stream_priors.rules.names import loose
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import choose
-from stream_priors.sources.disk import Disk, identity_of, is_stream
+from stream_priors.sources.disk import Disk, is_stream
 from stream_priors.sources.manifests import Manifests
 from stream_priors.sources.partitions import Partitions, keys_in
 from stream_priors.sources.splits import SPLIT, check_shards, check_splits, split_of
@@ -117,7 +117,7 @@ class _Lister:
         self._refuse_as_of(source)
         status = os.fstat(0) if source == "-" else os.stat(source)
         constants = self._partitions.constants(keys_in(os.path.dirname(source)))
-        self._keep(identity_of(status), DataFile(source, -1, "", format, constants))
+        self._keep((status.st_dev, status.st_ino), DataFile(source, -1, "", format, constants))
 
     def _add_named(self, place: Place, name: str) -> None:
         tree, path = place.tree, place.folder + name

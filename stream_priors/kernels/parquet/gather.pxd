@@ -7,10 +7,7 @@ from stream_priors.kernels.parquet.footer cimport Footer
 cdef extern from * nogil:
     """
     #include <fcntl.h>
-    #include <sys/stat.h>
     #ifdef __APPLE__
-    #define st_mtim st_mtimespec
-    #define st_ctim st_ctimespec
     #define will_need(descriptor, start, size) 0
     #else
     #define will_need(descriptor, start, size) posix_fadvise(descriptor, start, size, POSIX_FADV_WILLNEED)

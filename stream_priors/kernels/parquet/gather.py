@@ -9,14 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import cython
-from cython.cimports.libc.stdio import snprintf
-from cython.cimports.libc.string import memcmp, memcpy, strcmp, strlen
+from cython.cimports.libc.string import memcmp, memcpy, strlen
 from cython.cimports.posix.fcntl import O_CLOEXEC, O_NONBLOCK, O_RDONLY
 from cython.cimports.posix.fcntl import open as open_path
-from cython.cimports.posix.stat import fstat, struct_stat
 from cython.cimports.posix.unistd import close
 from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64s, Span, i64, span_of
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.status import has_version
 from cython.cimports.stream_priors.kernels.base.window import Loaded
 from cython.cimports.stream_priors.kernels.parquet.footer import OVERRUN, Chunk, Chunks, Footer
 from cython.cimports.stream_priors.kernels.parquet.gather import will_need
@@ -34,21 +33,6 @@ SMALL_FILE = cython.declare(i64, 8 << 10)  # is read whole
 @cython.exceptval(check=False)
 def are_equal(first: Span, second: Span) -> cython.bint:
     return first.size == second.size and (first.size == 0 or memcmp(first.at, second.at, first.size) == 0)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def has_version(descriptor: cython.int, version: Bytes) -> cython.bint:
-    """As `sources.disk.version_of` spells it."""
-    status, text = cython.declare(struct_stat), cython.declare(cython.char[96])
-    if fstat(descriptor, cython.address(status)):
-        return False
-    size: cython.longlong = status.st_size
-    modified: cython.longlong = status.st_mtim.tv_sec * 1_000_000_000 + status.st_mtim.tv_nsec
-    changed: cython.longlong = status.st_ctim.tv_sec * 1_000_000_000 + status.st_ctim.tv_nsec
-    snprintf(text, 96, "%lld-%lld-%lld-%llu", size, modified, changed, cython.cast(cython.ulonglong, status.st_ino))
-    return strcmp(text, cython.cast(cython.p_char, version)) == 0
 
 
 class Gathered(Loaded):

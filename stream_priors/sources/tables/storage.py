@@ -6,8 +6,9 @@ import os
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from stream_priors.errors import DataError
+from stream_priors.kernels.base.status import file_facts
 from stream_priors.model.files import DataFile
-from stream_priors.sources.disk import real_folder, version_of
+from stream_priors.sources.disk import real_folder
 from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.tree import TableRoot, Tree
 from stream_priors.sources.urls import is_url, is_web, public
@@ -35,10 +36,10 @@ class Location(NamedTuple):
         if self.client:
             return DataFile(self.path, size, f"log:{size}-{stamp}", "parquet", remote=self.client)
         try:
-            status = os.stat(self.path)
-        except OSError:
+            found, version, _ = file_facts(self.path)
+        except (OSError, DataError):
             return DataFile(self.path, size, "", "parquet")
-        return DataFile(self.path, size, version_of(status) if status.st_size == size else "", "parquet")
+        return DataFile(self.path, size, version if found == size else "", "parquet")
 
 
 class Storage:

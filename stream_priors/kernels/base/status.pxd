@@ -1,0 +1,14 @@
+from posix.stat cimport struct_stat
+from stream_priors.kernels.base.bits cimport Bytes
+
+cdef extern from *:
+    """
+    #include <sys/stat.h>
+    #ifdef __APPLE__
+    #define st_mtim st_mtimespec
+    #define st_ctim st_ctimespec
+    #endif
+    """
+
+cdef int spell_version(struct_stat* status, char* text) noexcept nogil
+cdef bint has_version(int descriptor, Bytes version) noexcept nogil
