@@ -37,7 +37,7 @@ class Count(NamedTuple):
 
     def finish(self) -> Tally:
         if self.text_count is not None:
-            check_marks(self.text_count, self.numbers[-1][1].marks_seen(), "plain", True)
+            check_marks(self.text_count, dict(self.numbers)[self.text_count].marks_seen(), "plain", True)
         self.counter.finish()
         self.tally.shrink()
         return self.tally
@@ -86,9 +86,9 @@ class CountPlan:
         numbers: NumberColumns = []
         column = partial(self.column, open_column, numbers)
         label = self.label.open(column)
+        tested = {name: column(name, False) for name in dict.fromkeys(test.column for test in spec.where)}
         filters = [
-            filter_on(column(test.column, False), self.types[test.column], test, self.marks, numbers)
-            for test in spec.where
+            filter_on(tested[one.column], self.types[one.column], one, self.marks, numbers) for one in spec.where
         ]
         if (name := spec.amount) is not None:
             rule = AmountRule(spec, self.types[name], self.marks)

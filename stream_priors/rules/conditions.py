@@ -9,26 +9,26 @@ from stream_priors.model.options import Condition, Operand, Operator
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import normalized, period_start
 
-COLUMN = r"""\s*("[^"]+"|`[^`]+`|[^=<>]+?)"""
-COMPARISON = rf"(?s){COLUMN}\s*(!=|<>|<=|>=|==|=|<|>)\s*(.*?)\s*"
-MEMBERSHIP = rf"(?is){COLUMN}\s+(not\s+in|in)\s*\((.*)\)\s*"
-ITEM = r"""\s*('(?:[^']|'')*'|"(?:[^"]|"")*"|[^\s,'"][^,]*?)\s*,"""
+COLUMN = r"""("[^"]+"|`[^`]+`|[^=<>]*?[^=<>\s])"""
+COMPARISON = rf"(?s){COLUMN}\s*+(!=|<>|<=|>=|==|=|<|>)\s*+(?![=<>])(.+)"
+MEMBERSHIP = rf"(?is){COLUMN}\s++(not\s++in|in)\s*+\((.+)\)"
+ITEM = r"""\s*+('(?:[^']|'')*+'|"(?:[^"]|"")*+"|[^\s,'"][^,]*+)\s*+,"""
 SECOND_TEST = r"""(?i)['"\s)](and|or)\s+[^=<>]+([=<>]|\sin\s*\()"""
 
 
 def parse_condition(text: str) -> Condition:
-    found = re.fullmatch(MEMBERSHIP, text := normalized(text)) or re.fullmatch(COMPARISON, text)
-    if not found or not found[1].strip() or not found[3] or (found[3][0] in "=<>" and not found[2][0].isalpha()):
+    text = normalized(text).strip()
+    if not (found := re.fullmatch(MEMBERSHIP, text) or re.fullmatch(COMPARISON, text)):
         raise UsageError(
             f"--where {quoted(text)} is not COL OP VALUE, with OP one of = != < <= > >=, nor COL [not] in (A, B)"
         )
     column, sign, value = found[1], " ".join(found[2].lower().split()), found[3]
-    items = re.findall(ITEM, value + ",") if sign.endswith("in") else [value]
-    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "''", text.removeprefix(column))
-    if re.search(SECOND_TEST, unquoted[unquoted.find("(" if sign.endswith("in") else sign) :]):
+    is_list = sign.endswith("in")
+    if re.search(SECOND_TEST, re.sub(r"""'[^']*'|"[^"]*\"""", "''", text[found.start(3) :])):
         raise UsageError(f"--where {quoted(text)} holds more than one test. Repeat --where, or put the value in quotes")
-    if sign.endswith("in") and re.sub(ITEM, "", value + ","):
+    if is_list and not re.fullmatch(f"(?:{ITEM})++", value + ","):
         raise UsageError(f"--where {quoted(text)} has an empty item or an open quote; write it like (a, 'b, c')")
+    items = map(str.rstrip, re.findall(ITEM, value + ",")) if is_list else [value]
     operator = cast(Operator, {"==": "=", "<>": "!="}.get(sign, sign))
     condition = Condition(bare_name(column), operator, tuple(sorted(set(map(operand_of, items)))))
     limit = condition.operands[0].text

@@ -70,6 +70,11 @@ def test_an_ordering_quotes_the_cell_that_has_no_order(tmp_path, cell, test):
         estimate(write_files(tmp_path, as_csv("x", [cell])), where=test)
 
 
+def test_tests_of_one_column_all_apply(tmp_path):
+    for path in write_files(tmp_path, {"y": range(5000), "x": range(5000)}, as_csv("x", range(5000))):
+        assert pairs(estimate(path, where=["x >= 4095", "x < 4098", "x != 4096"])) == [(4095, 1), (4097, 1)]
+
+
 def test_a_long_list_of_values(tmp_path):
     wanted, ids = range(0, 30_000, 7), range(20_000)
     [path] = write_files(tmp_path, {"y": [id % 7 for id in ids], "id": ids, "name": [f"customer-{id}" for id in ids]})
@@ -80,7 +85,17 @@ def test_a_long_list_of_values(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "tests", ["x in ()", "x in (a,,b)", "x in ('a)", "x in (a) and z in (b)", "x = 1 or z in (2)", ["x != 1"] * 101]
+    "tests",
+    [
+        "x in ()",
+        "x !== 1",
+        "x >=",
+        "x in (a,,b)",
+        "x in ('a)",
+        "x in (a) and z in (b)",
+        "x = 1 or z in (2)",
+        ["x != 1"] * 101,
+    ],
 )
 def test_a_test_that_cannot_be_read_is_refused_before_any_file_is(tests):
     with pytest.raises(ValueError, match="where"):

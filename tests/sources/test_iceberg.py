@@ -208,6 +208,8 @@ def test_files_from_before_a_column_became_a_key_are_read(catalog, root):
         (DayTransform(), [datetime(2026, 1, d, tzinfo=UTC) for d in (1, 2)], 1, "k >= 2026-01-02T01:00:00+01:00"),
         (DayTransform(), [date(2026, 1, 1), date(2026, 1, 2)], 1, "k = 2026-01-02"),
         (BucketTransform(4), [1, 3], 0, "k = 01"),
+        (BucketTransform(4), [1, 3], 0, "k in (1, 2)"),
+        (DayTransform(), [date(2026, 1, 1), date(2026, 1, 2)], 1, "k in (2026-01-02, 2026-01-03)"),
     ],
 )
 def test_where_skips_partitions_that_are_made_from_a_column(catalog, root, transform, values, kept, where):

@@ -41,7 +41,7 @@ class Counter:
         self.labels, self.fills = Coder(label), label_rule.fills
         self.groups = Groups(by) if by else None
         self.filters = tuple(filters)
-        others = by + [cython.cast(Filter, one_filter).column for one_filter in filters]
+        others = by + list({cython.cast(Filter, one).column: None for one in filters})  # filters may share a column
         self.others = tuple(others if amounts is None else [*others, amounts.column])
         self.filter_items, self.filter_count = PySequence_Fast_ITEMS(self.filters), len(self.filters)
         self.other_items, self.other_count = PySequence_Fast_ITEMS(self.others), len(self.others)
