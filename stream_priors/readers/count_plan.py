@@ -37,7 +37,7 @@ class Count(NamedTuple):
 
     def finish(self) -> Tally:
         if self.text_count is not None:
-            check_marks(self.text_count, dict(self.numbers)[self.text_count].marks_seen(), "plain", True)
+            check_marks(self.text_count, self.numbers[self.text_count, "amount"].marks_seen(), "plain", True)
         self.counter.finish()
         self.tally.shrink()
         return self.tally
@@ -83,7 +83,7 @@ class CountPlan:
 
     def start(self, open_column: OpenColumn, max_classes: int, halt: bytearray) -> Count:
         spec, tally, amounts = self.spec, Tally(max_classes), None
-        numbers: NumberColumns = []
+        numbers: NumberColumns = {}
         column = partial(self.column, open_column, numbers)
         label = self.label.open(column)
         tested = {name: column(name, False) for name in dict.fromkeys(test.column for test in spec.where)}
@@ -92,8 +92,8 @@ class CountPlan:
         ]
         if (name := spec.amount) is not None:
             rule = AmountRule(spec, self.types[name], self.marks)
-            numbers.append((name, Numbers(rule.storage, rule.divisor, rule.marks)))
-            amounts = Amounts(column(name, False), numbers[-1][1], rule)
+            numbers[name, "amount"] = Numbers(rule.storage, rule.divisor, rule.marks)
+            amounts = Amounts(column(name, False), numbers[name, "amount"], rule)
         by = [column(name, True) for name in spec.by]
         counter = Counter(tally, label, LabelRule(spec, self.layout.label), by, amounts, filters, halt)
         is_text = name is not None and self.types[name].kind == "string" and self.marks == "plain"

@@ -8,13 +8,14 @@ from stream_priors.rules.derived import Period
 from stream_priors.rules.filters import filter_rule
 from stream_priors.rules.values import ColumnType
 
-NumberColumns = list[tuple[str, Numbers]]  # by name, so that the decimal marks in each can be checked afterwards
+# By a column's name and how it is read: tests share them, and the decimal marks in each are checked afterwards.
+NumberColumns = dict[tuple[str, object], Numbers]
 
 
 def filter_on(column: Column, column_type: ColumnType, test: Condition, marks: str, numbers: NumberColumns) -> Filter:
     rule = filter_rule(test, column_type, marks)
-    numbers.append((test.column, Numbers(rule.storage, rule.divisor, rule.marks)))
-    return Filter(column, numbers[-1][1], rule)
+    how = rule.storage, rule.divisor, rule.marks
+    return Filter(column, numbers.setdefault((test.column, how), Numbers(*how)), rule)
 
 
 def derived_column(

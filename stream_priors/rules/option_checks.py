@@ -18,7 +18,7 @@ from stream_priors.rules.values import normalized, plain_spelling
 Check = Callable[[str, Any], Any]
 QUOTED = r'"((?:[^"]|"")*)"'
 MOST_ALPHA = 1e18
-MOST_TESTS = 100  # each keeps a number for every entry of its column's dictionary
+MOST_TESTS = 100  # each keeps a verdict for every entry of its column's dictionary
 
 
 def several(value: Any) -> list[Any]:

@@ -118,7 +118,7 @@ class Split(NamedTuple):
                 return SplitCounts(layout)
             fault = fault_of(error, layout, task.file.size < 0)
             return SplitCounts(layout, self.start, 0, fault, Findings(0, separators.has_seen_quote))
-        marks = tuple((name, numbers.marks_seen()) for name, numbers in count.numbers)
+        marks = tuple((name, numbers.marks_seen()) for (name, _), numbers in count.numbers.items())
         return SplitCounts(layout, start, chunks.offset, tally, Findings(chunks.lines, *rows.findings()), marks)
 
 
