@@ -1,7 +1,7 @@
 """Turns sources into the files to count, each once."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, reduce
 from itertools import groupby
 from operator import attrgetter
@@ -55,7 +55,7 @@ class _Lister:
         self._disk = Disk()
         self._partitions = Partitions(with_sources(options.read.columns))
         self._splits = [column for column in with_sources(options.read.columns) if loose(column) == SPLIT]
-        self._manifests = cache(Manifests)
+        self._manifests: Callable[[Tree], Manifests] = cache(Manifests)
         self._files: dict[Hashable, DataFile] = {}
         self._empty: set[str] = set()
         self._unlisted: set[str] = set()

@@ -51,7 +51,7 @@ class Manifests:
         from urllib.parse import unquote
 
         keys = {name.partition("=")[0] for name in self._look(root)[0] if "=" in name}
-        files = defaultdict(set)
+        files: dict[str, set[str]] = defaultdict(set)
         for name in _batches(root + SINK_LOG, self._look(f"{root}{SINK_LOG}/")[1]):
             path = f"{root}{SINK_LOG}/{name}"
             version, *lines = self._read(path).splitlines() or [b""]

@@ -10,5 +10,7 @@ cdef extern from *:
     #endif
     """
 
-cdef int spell_version(struct_stat* status, char* text) noexcept nogil
+ctypedef struct_stat* Status
+
+cdef int spell_version(Status status, char* text) noexcept nogil
 cdef bint has_version(int descriptor, Bytes version) noexcept nogil

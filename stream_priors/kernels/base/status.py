@@ -8,11 +8,12 @@ from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.string import strcmp
 from cython.cimports.posix.stat import S_ISREG, fstat, stat, struct_stat
 from cython.cimports.stream_priors.kernels.base.bits import Bytes
+from cython.cimports.stream_priors.kernels.base.status import Status
 
 from stream_priors.errors import DataError
 
 
-def spell_version(status: cython.pointer[struct_stat], text: cython.p_char) -> cython.int:
+def spell_version(status: Status, text: cython.p_char) -> cython.int:
     """Writes `text`, of 96 bytes.
 
     A writer can put back the size and mtime, but not the ctime. Swapping two folders changes only the inode.
@@ -20,7 +21,7 @@ def spell_version(status: cython.pointer[struct_stat], text: cython.p_char) -> c
     size: cython.longlong = status.st_size
     modified: cython.longlong = status.st_mtim.tv_sec * 1_000_000_000 + status.st_mtim.tv_nsec
     changed: cython.longlong = status.st_ctim.tv_sec * 1_000_000_000 + status.st_ctim.tv_nsec
-    inode: cython.ulonglong = status.st_ino
+    inode = cython.cast(cython.ulonglong, status.st_ino)
     return snprintf(text, 96, "%lld-%lld-%lld-%llu", size, modified, changed, inode)
 
 
@@ -34,7 +35,7 @@ def has_version(descriptor: cython.int, version: Bytes) -> cython.bint:
 
 def is_unchanged(descriptor: cython.int, version: str) -> bool:
     spelled: bytes = version.encode()
-    return has_version(descriptor, spelled)
+    return bool(has_version(descriptor, spelled))
 
 
 def file_facts(path: str) -> tuple[int, str, int]:

@@ -24,7 +24,7 @@ TYPES = {"timestamp": "timestamptz", "timestamp_ntz": "timestamp"}  # where Iceb
 BINARY_KEY = "writers escape a binary partition key in different ways"
 
 
-def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[int, list[DataFile]]:
+def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[int | None, list[DataFile]]:
     table = _load(storage, options.as_of)
     metadata = table.metadata()
     mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()

@@ -64,7 +64,8 @@ class Plan:
         self.entries: list[ManifestEntry] = []  # of the data files
         self._by_target: dict[str, list[ManifestEntry]] = defaultdict(list)
         self._others = DeleteFileIndex()  # by partition, and by the bounds of their paths
-        self._targets, self._vectors = cache(PositionFile.targets), cache(self._read_puffin)
+        self._targets: dict[str, set[str]] = {}  # by position delete file
+        self._vectors = cache(self._read_puffin)
         listed = manifest.read_manifest_list(log.new_input(snapshot.manifest_list)) if snapshot else ()
         manifests = [_Manifest(*(one[at] for at in range(len(one)))) for one in listed]
         planner = ManifestGroupPlanner(log.metadata, log, partitions)
@@ -92,8 +93,10 @@ class Plan:
         for file in (*named, *self._others.for_data_file(sequence, entry.data_file, entry.data_file.partition)):
             if file.file_format != FileFormat.PUFFIN:
                 positions = PositionFile(self.parquet(file), target)
-                is_sure = file[REFERENCED] or target.encode() in (file[LOWER] or {}).values()
-                if is_sure or target in self._targets(positions._replace(target="")):
+                is_named = file[REFERENCED] or target.encode() in (file[LOWER] or {}).values()
+                if not is_named and file.file_path not in self._targets:
+                    self._targets[file.file_path] = positions.targets()
+                if is_named or target in self._targets[file.file_path]:
                     yield positions
             elif file[REFERENCED] and file[OFFSET] is not None:
                 location = self._log.locate(file.file_path)

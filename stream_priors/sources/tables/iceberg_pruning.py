@@ -41,7 +41,7 @@ def hidden_partition_filter(
         if None in values or condition.operator in ("!=", "not in"):
             continue
         if condition.operator == "in":
-            result = expressions.And(result, expressions.In(name_of(column), values))
+            result = expressions.And(result, expressions.In(name_of(column), values))  # type: ignore[call-arg, arg-type]
         else:
             result = expressions.And(result, _PREDICATES[condition.operator](name_of(column), *values))
     return result
