@@ -54,11 +54,12 @@ def count(sources: list[str], options: "Options", output: Output) -> "Estimate":
 
 def columns_found(arguments: Namespace) -> str:
     """Every reader lists a file's columns when it is asked for one that is not there."""
+    from stream_priors.rules.names import NO_COLUMN
     from stream_priors.scan import scan
 
     reading = {**keywords(arguments, Files), **keywords(arguments, Text), "allow_missing_columns": None}
     try:
-        scan(arguments.sources, make_options("\0", **reading))
+        scan(arguments.sources, make_options(NO_COLUMN, **reading))
     except DataError as error:
         _, found, names = str(error).partition(" The columns are ")
         return found + names

@@ -15,7 +15,7 @@ class Format(NamedTuple):
 FORMATS = {
     "parquet": Format("Parquet", "parquet.reader", ("parquet", "parq", "pq", "pqt"), (b"PAR1", b"PARE")),
     "csv": Format("CSV", "csv.reader", ("csv", "tsv", "tab", "psv"), is_text=True),
-    "jsonl": Format("JSON Lines", None, ("jsonl", "ndjson"), is_text=True),
+    "jsonl": Format("JSON Lines", "jsonl.reader", ("jsonl", "ndjson"), is_text=True),
     "arrow": Format("Arrow", "ipc", ("arrow", "arrows", "feather", "ipc"), (b"ARROW1", b"\xff\xff\xff\xff")),
     "orc": Format("ORC", "orc", ("orc",), (b"ORC",)),
     "avro": Format("Avro", None, ("avro",), (b"Obj\x01",)),

@@ -6,6 +6,7 @@ from stream_priors.errors import DataError, UnknownColumn
 from stream_priors.rules.values import normalized
 
 MOST_LISTED = 30
+NO_COLUMN = "\0"  # asked for, so that the error lists the columns
 
 
 def loose(name: str) -> str:

@@ -17,6 +17,7 @@ class KeyTypes(NamedTuple):
     from_csv: bool = False
     absent: tuple[str, ...] = ()  # requested columns that the file lacks, and that were taken as missing
     columns: tuple[str, ...] = ()  # what `--label-columns` matches in the file
+    present: tuple[str, ...] = ()  # with `absent`, some columns that the file does have, for a message
 
 
 class TracedTally:

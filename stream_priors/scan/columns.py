@@ -12,7 +12,7 @@ from stream_priors.readers.folder_keys import count_column, holds_only
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, ScanControl
 from stream_priors.rules.derived import with_sources
-from stream_priors.rules.names import quoted
+from stream_priors.rules.names import quoted, unknown_column
 from stream_priors.rules.totals import KeyTypes
 
 
@@ -43,11 +43,14 @@ def check_skipped(skipped: Sequence[DataFile], read: Sequence[DataFile], spec: R
 
 def check_present(layouts: Iterable[KeyTypes], spec: ReadSpec, skipped: Sequence[DataFile] = ()) -> None:
     """A column may be absent from some files, but one that is in none is a slip. Of `skipped`, the ends are tried."""
+    layouts = list(layouts)
     absent = [layout.absent for layout in layouts]
     for name in absent[0] if absent else ():
         if all(name in names for names in absent) and not any(
             _has(file, name, spec) for file in (*skipped[-1:], *skipped[:1])
         ):
+            if layouts[0].present:
+                raise unknown_column(name, layouts[0].present)
             raise UnknownColumn(f"no column {quoted(name)} is found anywhere in the data; check its name")
 
 

@@ -1,0 +1,214 @@
+"""Counts the lines of a split.
+
+JSON has no schema, so each value brings its own type. Rows that follow each other with the same types are a run, and
+each combination of types has its own counter, as if its rows were in a Parquet file of their own. Null fits any run.
+"""
+
+from typing import Protocol
+
+import cython
+from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
+from cython.cimports.libc.string import memcmp
+from cython.cimports.stream_priors.kernels.base.bits import Bytes, i64, span_of, u8, unlikely
+from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.keys import Keys
+from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW
+from cython.cimports.stream_priors.kernels.count.counter import Counter
+from cython.cimports.stream_priors.kernels.jsonl.lines import Lines
+from cython.cimports.stream_priors.kernels.jsonl.parser import ROOT, Parser
+from cython.cimports.stream_priors.kernels.jsonl.rows import Target, Targets
+from cython.cimports.stream_priors.kernels.jsonl.sweep import Sweep
+from cython.cimports.stream_priors.kernels.jsonl.tokens import (
+    FLOAT,
+    INTEGER,
+    LONG,
+    OBJECT,
+    STRING,
+    Line,
+    LineRef,
+    spaces_end,
+)
+from cython.cimports.stream_priors.kernels.jsonl.values import JsonColumn, Values, append
+
+from stream_priors.errors import RowError
+
+MOST_COUNTERS = cython.declare(i64, 16)
+
+
+class Counters(Protocol):
+    def start(self) -> tuple[Counter, tuple[JsonColumn, ...]]:
+        """A counter for the types that the columns' runs have now, and the columns that it reads."""
+
+    def finish(self) -> None:
+        """Closes every counter so far."""
+
+    def complaint(self, line: bytes) -> str:
+        """Says what is wrong with a line that is not an object."""
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def end_row(values: Values, at: Bytes) -> cython.int:
+    """Marks the row's cells, and writes `row_kind`: the one kind that holds them all."""
+    first = values.row_start
+    kind: u8 = values.kinds[first]
+    mark: u8 = STARTS_ROW | NO_LIST
+    if values.depth:
+        kind, mark = 0, STARTS_ROW
+        if values.cells == first:
+            mark |= NO_ITEM
+            append(values, at, at, 0)
+        for cell in range(first, values.cells):
+            kind, values.marks[cell] = kind | values.kinds[cell], 0
+        if kind & (kind - 1):  # integers widen to floats or long ones, and other mixtures meet as text
+            is_widened: cython.bint = kind in (INTEGER | FLOAT, INTEGER | LONG)
+            kind = OBJECT if kind & OBJECT else kind & ~INTEGER if is_widened else STRING
+    values.marks[first] = mark
+    values.row_kind = FLOAT if kind == INTEGER and not values.has_integers else kind
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def fits_run(values: Values) -> cython.bint:
+    kind = values.row_kind
+    return kind == values.run_kind and values.depth == values.run_depth if kind else values.depth <= values.run_depth
+
+
+class Rows:
+    """With no `counters`, it only walks the lines, so that the parser's finder sees their keys."""
+
+    def __init__(self, lines: Lines, parser: Parser, counters: Counters | None, skip_bad: cython.bint) -> None:
+        self.lines, self.parser, self.counters, self.skip_bad = lines, parser, counters, skip_bad
+        self.columns, self.column_count = parser.column_items, len(parser.columns)
+        self.sweep, self.known_types, self.owners = Sweep(lines, parser), Keys(), []
+        self.targets, self.types, self.row_lines = Buffer(), Buffer(8 * self.column_count + 1), Buffer()
+
+    def count(self) -> None:
+        self.counted_before = -1
+        try:
+            with cython.nogil:
+                while self.lines.advance():
+                    self.count_batch()
+        except RowError as error:
+            if self.counted_before < 0:
+                raise
+            row: i64 = max(min(error.offset - self.counted_before, self.waiting - 1), 0)
+            raise RowError(error.reason, self.lines.before + self.row_lines.u32s[row]) from None
+
+    def count_batch(self) -> cython.int:
+        """The first line shows the form to sweep for. A sweep holds until a column's type changes."""
+        self.parser.start_batch()
+        self.row_lines.reserve(4 * self.lines.count)
+        for i in range(self.column_count):
+            cython.cast(Values, self.columns[i]).start_batch(self.lines.size, self.lines.count)
+        self.parse_line(0)
+        self.is_swept = self.lines.count > 1 and self.sweep.read()
+        number: i64 = 1
+        while number < self.lines.count:
+            end = self.sweep.run_end(number) if self.is_swept else number
+            if end == number:
+                self.parse_line(number)
+                number += 1
+                continue
+            for i in range(self.column_count):
+                cython.cast(Values, self.columns[i]).append_swept(number, end)
+            row_lines = self.row_lines.u32s + self.waiting
+            for row in range(end - number):
+                row_lines[row] = number + row
+            self.waiting, number = self.waiting + end - number, end
+        return self.count_run()
+
+    def parse_line(self, number: i64) -> cython.int:
+        columns, ends = self.columns, self.lines.ends.u32s
+        line = cython.declare(Line)
+        line.batch, line.quotes, line.end = self.lines.data, self.lines.quotes.i64s, self.lines.data + ends[number]
+        at: Bytes = line.batch + (ends[number - 1] + 1 if number else 0)
+        if unlikely(at[0] == 0xEF) and memcmp(at, b"\xef\xbb\xbf", 3) == 0:  # where files were joined, too
+            at += 3
+        end = self.parser.parse_object(cython.address(line), at, ROOT, 0, 0)
+        if unlikely(not end or spaces_end(end) != line.end):
+            self.pass_over(cython.address(line), at, number)
+        else:
+            fits: cython.bint = True
+            for i in range(self.column_count):
+                end_row(cython.cast(Values, columns[i]), at)
+                fits &= fits_run(cython.cast(Values, columns[i]))
+            if unlikely(not fits):
+                self.change_types()
+            self.row_lines.u32s[self.waiting] = number
+            self.waiting += 1
+        for i in range(self.column_count):
+            cython.cast(Values, columns[i]).row_start = cython.cast(Values, columns[i]).cells
+            cython.cast(Values, columns[i]).depth = 0
+        return 0
+
+    def pass_over(self, line: LineRef, at: Bytes, number: i64) -> cython.int:
+        """A line that is no object: a blank one, or a bad one."""
+        for i in range(self.column_count):
+            cython.cast(Values, self.columns[i]).cells = cython.cast(Values, self.columns[i]).row_start
+        if spaces_end(at + (at[0] == 26)) == line.end:  # DOS ends a file with Ctrl-Z
+            return 0
+        if not self.skip_bad:
+            self.count_run()  # so that the first fault is the one reported
+            with cython.gil:
+                raise RowError(self.counters.complaint(at[: line.end - at]), self.lines.before + number)
+        self.bad_rows += 1
+        return 0
+
+    def change_types(self) -> cython.int:
+        """Counts the rows before the one just parsed, which starts a new run."""
+        self.count_run()
+        self.is_swept = False
+        for i in range(self.column_count):
+            values = self.columns[i]
+            if not fits_run(cython.cast(Values, values)):
+                cython.cast(Values, values).run_kind = cython.cast(Values, values).row_kind
+                cython.cast(Values, values).run_depth = cython.cast(Values, values).depth
+        return 0
+
+    def count_run(self) -> cython.int:
+        if self.waiting and self.counters is not None:
+            self.counted_before = 0
+            target = self.target()
+            for i in range(self.column_count):
+                cython.cast(Values, self.columns[i]).convert_run(self.lines.has_escapes)
+            for i in range(target.column_count):
+                cython.cast(JsonColumn, target.columns[i]).load(self.waiting)
+            self.counted_before = cython.cast(Counter, target.counter).rows
+            cython.cast(Counter, target.counter).count_rows(self.waiting)
+            self.counted_before = -1
+        for i in range(self.column_count):
+            cython.cast(Values, self.columns[i]).run_start = cython.cast(Values, self.columns[i]).row_start
+        self.rows, self.waiting = self.rows + self.waiting, 0
+        return 0
+
+    def target(self) -> Targets:
+        for i in range(self.column_count):
+            values = self.columns[i]
+            self.types.i64s[i] = cython.cast(Values, values).run_depth << 8 | cython.cast(Values, values).run_kind
+        if self.known_types.size > MOST_COUNTERS:
+            self.known_types.clear()
+            with cython.gil:
+                self.counters.finish()
+                self.owners.clear()
+        known = self.known_types.size
+        id = self.known_types.intern(span_of(self.types.u8s, 8 * self.column_count))
+        if id == known:
+            with cython.gil:
+                self.add_target(id)
+        return cython.cast(Targets, self.targets.u8s) + id
+
+    def add_target(self, id: i64) -> cython.int:
+        owner: tuple[Counter, tuple[JsonColumn, ...]] = self.counters.start()
+        columns = owner[1]
+        self.owners.append(owner)
+        self.targets.reserve((id + 1) * cython.sizeof(Target))
+        target = cython.cast(Targets, self.targets.u8s) + id
+        target.counter, target.columns = PySequence_Fast_ITEMS(owner)[0], PySequence_Fast_ITEMS(columns)
+        target.column_count = len(columns)
+        return 0

@@ -1,0 +1,1 @@
+"""JSON Lines files, plain or compressed, and pipes."""

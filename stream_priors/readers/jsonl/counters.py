@@ -1,0 +1,67 @@
+"""A split's counters: one for each combination of types that its rows have."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from stream_priors.errors import DataError, RowError
+from stream_priors.kernels.count.counter import Counter
+from stream_priors.kernels.count.tally import Tally
+from stream_priors.kernels.jsonl.values import JsonColumn, Values
+from stream_priors.readers.count_plan import Count, CountPlan, Shape
+from stream_priors.readers.jsonl.text import complaint, decode
+from stream_priors.readers.request import Request
+from stream_priors.readers.tasks import FileTask, add_tally
+from stream_priors.rules.fields import uncountable
+from stream_priors.rules.totals import KeyTypes
+from stream_priors.rules.values import ColumnType
+
+TYPES = {  # by the kernel's kinds. Untyped cells take the type of the values that they meet.
+    "string": ColumnType("string"),
+    "integer": ColumnType("integer", "integer", "signed"),
+    "float": ColumnType("float", "float", "float"),
+    "boolean": ColumnType("boolean", "boolean", "unsigned"),
+    "long": ColumnType("cell"),
+    "null": ColumnType("cell"),
+}
+
+
+class Counters:
+    def __init__(self, task: FileTask, names: Iterable[str]) -> None:
+        spec = task.request.spec
+        self.task = task
+        self.columns = {name: Values(decode, name == spec.label or name in spec.by) for name in names}
+        self.open: list[tuple[KeyTypes, Count]] = []
+        self.tallies: dict[KeyTypes, Tally] = {}
+
+    def start(self) -> tuple[Counter, tuple[JsonColumn, ...]]:
+        def open_column(name: str, _: bool) -> JsonColumn:
+            columns.append(JsonColumn(self.columns[name]))
+            return columns[-1]
+
+        columns: list[JsonColumn] = []
+        try:
+            plan = count_plan(self.task.request, tuple((name, self.shape_of(name)) for name in self.columns))
+            count = plan.start(open_column, self.task.max_classes, self.task.control.halt)
+        except DataError as error:
+            raise RowError(str(error), 0) from None
+        self.open.append((plan.layout, count))
+        return count.counter, tuple(columns)
+
+    def shape_of(self, name: str) -> Shape:
+        kind, depth = self.columns[name].run_type()
+        if kind == "object":
+            raise uncountable(name, f"it holds an object; name one of its keys, as {name}.KEY")
+        return Shape(TYPES[kind], depth)
+
+    def finish(self) -> None:
+        for key_types, count in self.open:
+            add_tally(self.tallies, key_types, count.finish())
+        self.open.clear()
+
+    def complaint(self, line: bytes) -> str:
+        return complaint(line)
+
+
+@lru_cache(maxsize=64)
+def count_plan(request: Request, shapes: tuple[tuple[str, Shape], ...]) -> CountPlan:
+    return CountPlan(request, dict(shapes))
