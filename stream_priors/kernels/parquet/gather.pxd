@@ -4,17 +4,6 @@ from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.base.window cimport Loaded
 from stream_priors.kernels.parquet.footer cimport Footer
 
-cdef extern from * nogil:
-    """
-    #include <fcntl.h>
-    #ifdef __APPLE__
-    #define will_need(descriptor, start, size) 0
-    #else
-    #define will_need(descriptor, start, size) posix_fadvise(descriptor, start, size, POSIX_FADV_WILLNEED)
-    #endif
-    """
-    int will_need(int descriptor, i64 start, i64 size)
-
 @cython.final
 cdef class Gathered(Loaded):
     cdef Footer footer

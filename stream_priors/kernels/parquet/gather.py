@@ -4,21 +4,23 @@ It takes files while they have the first one's schema and nothing is amiss. It e
 stops is opened in the usual way.
 """
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 
 import cython
-from cython.cimports.libc.string import memcmp, memcpy, strlen
-from cython.cimports.posix.fcntl import O_CLOEXEC, O_NONBLOCK, O_RDONLY
-from cython.cimports.posix.fcntl import open as open_path
+from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.posix.unistd import close
 from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64s, Span, i64, span_of
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.local_files import (
+    next_in_list,
+    open_to_read,
+    packed_list,
+    will_need,
+)
 from cython.cimports.stream_priors.kernels.base.status import has_version
 from cython.cimports.stream_priors.kernels.base.window import Loaded
 from cython.cimports.stream_priors.kernels.parquet.footer import OVERRUN, Chunk, Chunks, Footer
-from cython.cimports.stream_priors.kernels.parquet.gather import will_need
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
@@ -43,7 +45,7 @@ class Gathered(Loaded):
         if footer.hugging_face is not None:
             self.hugging_face = span_of(footer.hugging_face, len(footer.hugging_face))
         count: i64 = len(files)
-        listed: bytes = os.fsencode("\0".join([text for file in files for text in (file.path, file.version)]))
+        listed: bytes = packed_list(files)
         names: Bytes = listed
         sizes: Buffer = Buffer(8 * count)
         for at in range(count):
@@ -61,9 +63,9 @@ class Gathered(Loaded):
         return self.chunk_memory.u8s[: self.chunk_bytes]
 
     def add_all(self, listed: Bytes, sizes: I64s, count: i64, only_asks: cython.bint) -> cython.int:
-        """`listed` is each file's path and version, each ended by a zero byte."""
+        """`listed` is as `packed_list` gives it."""
         for at in range(count):
-            version = listed + strlen(cython.cast(cython.p_char, listed)) + 1
+            version = next_in_list(listed)
             if not self.open_alike(listed, sizes[at]):
                 break
             if only_asks:
@@ -72,12 +74,12 @@ class Gathered(Loaded):
                     will_need(self.file, chunks[i].start, chunks[i].end + OVERRUN - chunks[i].start)
             elif not self.add(sizes[at], version):
                 break
-            listed = version + strlen(cython.cast(cython.p_char, version)) + 1
+            listed = next_in_list(version)
         return 0
 
     def open_alike(self, path: Bytes, size: i64) -> cython.bint:
         self.close_file()
-        self.file = open_path(cython.cast(cython.p_char, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+        self.file = open_to_read(path)
         if self.file < 0:
             return False
         self.footer.window.move_to(self.file)

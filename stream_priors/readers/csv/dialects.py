@@ -54,7 +54,7 @@ class DialectSearch:
 
     def take_fault(self, fault: Fault) -> None:
         was_hidden = self.best is not None and self.best.findings.may_hide_rows
-        if fault.lines is None or (not fault.is_malformed and (self.is_first or was_hidden)):
+        if not fault.is_malformed and (self.is_first or was_hidden):
             raise fault.error()
         if self.error is None or (fault.lines > self.furthest and not fault.is_wrong_guess):
             self.error, self.furthest = fault.error(), fault.lines

@@ -17,23 +17,18 @@ READ_ONCE = "A pipe cannot be read again to find out"
 
 
 class Fault(NamedTuple):
-    """Why a reading stopped."""
+    """The row at which a reading stopped."""
 
     reason: str
-    lines: int | None = None  # before the row; None if no row is to blame
+    lines: int  # before the row
     is_malformed: bool = False  # so another dialect may get past it
     is_wrong_guess: bool = False  # it only shows that the file does have quoting
 
-    def after(self, lines: int) -> "Fault":
-        return self if self.lines is None else self._replace(lines=lines + self.lines)
-
     def error(self) -> DataError:
-        return DataError(self.reason if self.lines is None else f"line {self.lines + 1}: {self.reason}")
+        return DataError(f"line {self.lines + 1}: {self.reason}")
 
 
-def fault_of(error: DataError, layout: CsvLayout, is_pipe: bool) -> Fault:
-    if not isinstance(error, RowError):
-        return Fault(str(error))
+def fault_of(error: RowError, layout: CsvLayout, is_pipe: bool) -> Fault:
     if not isinstance(error, MalformedRow):
         return Fault(error.reason, error.offset)
     dialect = layout.dialect

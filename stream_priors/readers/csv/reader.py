@@ -20,7 +20,14 @@ ENDLESS = 1 << 62
 def open_file(task: FileTask) -> "FileCounts | CsvPlan":
     search = DialectSearch(task.request.spec.csv, task.file.size < 0)
     reading = next_large_reading(task, search)
-    return CsvPlan(search, reading) if reading else counts_of(task, search)
+    if reading:
+        return CsvPlan(search, reading)
+    counts = counts_of(task, search)
+    if task.followers and search.best:
+        from stream_priors.readers.csv.followers import with_followers
+
+        return with_followers(counts, search.best)
+    return counts
 
 
 def counts_of(task: FileTask, search: DialectSearch) -> FileCounts:

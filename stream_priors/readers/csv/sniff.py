@@ -19,6 +19,7 @@ from stream_priors.readers.request import Request
 from stream_priors.rules.names import quoted
 
 SAMPLES = 4 << 10, 32 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
+FEWEST_ROWS = 5  # with the header: enough to trust it without a larger sample
 
 
 def find_layout(
@@ -40,7 +41,7 @@ def find_layout(
             continue
         best = best_header(samples, request)
         has_seen_enough = is_last or rows > HEADER_WITHIN
-        if best and (has_seen_enough or (best.is_shared and len(best.sample.rows.widths) - best.row > 4)):
+        if best and (has_seen_enough or (best.is_shared and len(best.sample.rows.widths) - best.row >= FEWEST_ROWS)):
             return layout_of(best, request)
         if has_seen_enough:
             break

@@ -19,7 +19,7 @@ from stream_priors.kernels.csv.rows import Rows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.model.csv_layout import CsvLayout
 from stream_priors.model.files import OpenFile
-from stream_priors.readers.count_plan import CountPlan, Shape
+from stream_priors.readers.count_plan import Count, CountPlan, Shape
 from stream_priors.readers.csv.faults import Fault, fault_of
 from stream_priors.readers.csv.odd_rows import total_warnings
 from stream_priors.readers.request import Request
@@ -65,6 +65,10 @@ class Findings(NamedTuple):
         )
 
     @property
+    def is_plain(self) -> bool:
+        return self.joined_line < 0 and not (self.bad_rows or self.repeated_headers or self.blank_rows)
+
+    @property
     def may_hide_rows(self) -> bool:
         """Whether quotes join lines that would all be rows without them."""
         return self.joined_line >= 0 and not self.needs_quotes
@@ -74,7 +78,7 @@ class SplitCounts(NamedTuple):
     layout: CsvLayout
     start: int = -1  # -1 if the split found none that it trusts
     end: int = 0
-    outcome: Tally | Fault | None = None
+    outcome: Tally | Fault | DataError | None = None
     findings: Findings = Findings(0)
     marks: tuple[tuple[str, int], ...] = ()  # the decimal marks seen in each column of numbers
 
@@ -91,42 +95,47 @@ class Split(NamedTuple):
             return self.read(source)
 
     def read(self, source: OpenFile) -> SplitCounts:
-        task, layout, options = self.task, self.layout, self.task.request.spec.csv
-        separators, unquoted = Separators(layout.delimiter, layout.dialect, True), None
-        if options.quote is None and layout.dialect.quote and layout.delimiter in SELDOM_QUOTED:
-            unquoted = Separators(layout.delimiter, layout.dialect._replace(quote=""))
+        task, layout = self.task, self.layout
         offset = max(self.start - LEAD_IN, layout.start) if self.is_guess else self.start
         source.expect([(offset, min(self.stop + LEAD_IN, task.file.size))])
-        chunks = Chunks(source, separators, offset, READ_SIZE)
+        chunks, rows, columns, count = start_count(task, layout, source, offset)
         longest_row = LONGEST_GUESSED_ROW if self.is_guess else LONGEST_ROW
-        columns: list[CsvColumn] = []
-
-        def open_column(name: str, is_key: bool) -> CsvColumn:
-            columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key, null_names(options.null)))
-            return columns[-1]
-
-        count = count_plan_for(task.request, layout).start(open_column, task.max_classes, task.control.halt)
-        rows = Rows(chunks, layout, options.skip_bad_rows, unquoted)
         try:
             if self.is_guess:
                 chunks.skip_to(self.start, longest_row)
             start = chunks.offset
-            rows.count_into(count.counter, tuple(columns), self.stop, longest_row)
+            rows.count_into(count.counter, columns, self.stop, longest_row)
             tally = count.finish()
         except DataError as error:
             if self.is_guess:
                 return SplitCounts(layout)
-            fault = fault_of(error, layout, task.file.size < 0)
-            return SplitCounts(layout, self.start, 0, fault, Findings(0, separators.has_seen_quote))
+            fault = fault_of(error, layout, task.file.size < 0) if isinstance(error, RowError) else error
+            return SplitCounts(layout, self.start, 0, fault, Findings(0, *rows.findings()))
         marks = tuple((name, numbers.marks_seen()) for (name, _), numbers in count.numbers.items())
         return SplitCounts(layout, start, chunks.offset, tally, Findings(chunks.lines, *rows.findings()), marks)
 
 
+def start_count(
+    task: FileTask, layout: CsvLayout, source: OpenFile, offset: int
+) -> tuple[Chunks, Rows, tuple[CsvColumn, ...], Count]:
+    def open_column(name: str, is_key: bool) -> CsvColumn:
+        columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key, null_names(options.null)))
+        return columns[-1]
+
+    options = task.request.spec.csv
+    separators, unquoted = Separators(layout.delimiter, layout.dialect, True), None
+    if options.quote is None and layout.dialect.quote and layout.delimiter in SELDOM_QUOTED:
+        unquoted = Separators(layout.delimiter, layout.dialect._replace(quote=""))
+    columns: list[CsvColumn] = []
+    count = count_plan_for(task.request, layout).start(open_column, task.max_classes, task.control.halt)
+    chunks = Chunks(source, separators, offset, READ_SIZE)
+    return chunks, Rows(chunks, layout, options.skip_bad_rows, unquoted), tuple(columns), count
+
+
 @lru_cache(maxsize=8)
 def null_names(texts: tuple[str, ...]) -> Names | None:
-    return (
-        Names(tuple({normalize(form, text).encode() for text in texts for form in ("NFC", "NFD")})) if texts else None
-    )
+    spellings = {normalize(form, text).encode() for text in texts for form in ("NFC", "NFD")}
+    return Names(tuple(spellings)) if texts else None
 
 
 def count_plan_for(request: Request, layout: CsvLayout) -> CountPlan:
@@ -159,8 +168,10 @@ class Reading:
         """Takes the next split's result, or else returns what to read in its place."""
         if counts.start != self.end or counts.outcome is None:
             return self.splits[self.folded]._replace(start=self.end, is_guess=False)
+        if isinstance(counts.outcome, DataError):
+            raise counts.outcome
         if isinstance(counts.outcome, Fault):
-            self.fault = counts.outcome.after(self.findings.lines)
+            self.fault = counts.outcome._replace(lines=self.findings.lines + counts.outcome.lines)
         else:
             add_tally(self.tallies, count_plan_for(self.task.request, self.layout).layout, counts.outcome)
         self.folded, self.end, self.findings = self.folded + 1, counts.end, self.findings.followed_by(counts.findings)

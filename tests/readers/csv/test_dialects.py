@@ -15,6 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels.oracle import our_count, plain_count
 from rules.columns import estimate, pairs, write_files
+from sources.servers import Server
+from werkzeug import Request, Response
 
 import stream_priors as sp
 from stream_priors.readers.csv.splits import Split
@@ -96,7 +98,7 @@ def test_text_after_a_quote_on_one_line_is_the_last_resort(tmp_path):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ('y,t\na,"1,2"\nb,"open\nc,3\nd,"4" e\n', {}, "line 3: .*text after its closing quote.*--quote ''"),
+        ('y,t\na,"1,2"\nb,"open\nc,3\nd,"4" e\n', {}, "line 3: .*text after its closing quote.*quote.''"),
         ('y,t\na,"1,2"\nb,"open\nc,3\n', {"skip_bad_rows": True}, "line 3: a quote is never closed"),
         ('"a",1\n"b",2\n"c",3\n"d,4', {"no_header": True, "label": 1}, "line 4: a quote is never closed"),
         ('y,t\na,"\\"1,2"\nb,3\nc\n', {}, "line 4: the row has 1 cell.*skip.bad.rows"),
@@ -146,6 +148,29 @@ def test_a_pipe_needs_the_option_that_its_error_names(text, option):
     assert "line 3: " in done.stderr
     assert f"{option[0]} '{option[1]}'" in done.stderr
     assert pairs(json.loads(run_cli(*command, *option, input=text).stdout)) == [("a", 1), ("b", 1), ("c", 1)]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_remote_file_is_read_again_too(monkeypatch, pack):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    body = pack(b"y,t\n" + b"a,1\n" * 1_500_000 + b'b,"27\\""\n' * 2)
+
+    @Request.application
+    def serve(asked):
+        return Response(body).make_conditional(asked, accept_ranges=True, complete_length=len(body))
+
+    with Server(serve) as server:
+        assert counts_of(f"{server.url}/t.csv") == {"a": 1_500_000, "b": 2}
+
+
+def test_statements_with_stray_quotes_and_no_header(tmp_path):
+    texts = random.Random(0).choices(
+        ['"Never" he said.', '"Never, he said.', 'Says "never."', '"Never."', "No."], k=900
+    )
+    [path] = write_files(
+        tmp_path, "".join(f"{at}.json\t{at % 3}\t{text}\ttax,jobs\t\n" for at, text in enumerate(texts))
+    )
+    assert counts_of(path, 2, no_header=True) == {0: 300, 1: 300, 2: 300}
 
 
 @pytest.mark.parametrize("escape", [None, "\\"])

@@ -98,6 +98,12 @@ def tarred():
     return packed.getvalue()
 
 
+def test_a_git_lfs_pointer_with_the_name_of_a_parquet_file(tmp_path):
+    (tmp_path / "a.parquet").write_text("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n")
+    with pytest.raises(sp.DataError, match=r"a\.parquet: it is a Git LFS pointer"):
+        estimate([tmp_path / "a.parquet"])
+
+
 def test_a_zip_of_one_data_file_is_that_file(tmp_path):
     archive = zipped("set/", "set/README.md", "__MACOSX/set/._a.csv", "set/.DS_Store", "set/a.csv")
     assert pairs(estimate(write_files(tmp_path, archive))) == COUNTS

@@ -1,0 +1,25 @@
+"""Opens listed local files without the GIL, for kernels that go through many small ones."""
+
+import os
+from collections.abc import Sequence
+
+import cython
+from cython.cimports.libc.string import strlen
+from cython.cimports.posix.fcntl import O_CLOEXEC, O_NONBLOCK, O_RDONLY
+from cython.cimports.posix.fcntl import open as open_path
+from cython.cimports.stream_priors.kernels.base.bits import Bytes
+
+from stream_priors.model.files import DataFile
+
+
+def packed_list(files: Sequence[DataFile]) -> bytes:
+    """Each file's path and version, each ended by a zero byte."""
+    return os.fsencode("\0".join([text for file in files for text in (file.path, file.version)]) + "\0")
+
+
+def next_in_list(text: Bytes) -> Bytes:
+    return text + strlen(cython.cast(cython.p_char, text)) + 1
+
+
+def open_to_read(path: Bytes) -> cython.int:
+    return open_path(cython.cast(cython.p_char, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK)
