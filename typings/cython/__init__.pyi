@@ -14,6 +14,7 @@ longdouble: TypeAlias = builtins.float
 float: TypeAlias = builtins.float
 ushort: TypeAlias = builtins.int
 longlong: TypeAlias = builtins.int
+ulonglong: TypeAlias = builtins.int
 Py_ssize_t: TypeAlias = builtins.int
 p_char: TypeAlias = Any
 p_const_char: TypeAlias = Any
