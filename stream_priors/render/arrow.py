@@ -12,7 +12,7 @@ from stream_priors.render.arrays import from_floats, from_integers, from_numbers
 from stream_priors.rules.values import spelling
 from stream_priors.threads import Threads
 
-TYPES = {None: pa.string(), str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+TYPES: dict[type | None, pa.DataType] = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def record_batches(batches: Iterable[Columns]) -> Iterator[pa.RecordBatch]:
@@ -40,7 +40,7 @@ def from_values(values: Sequence[Any], if_empty: type | None) -> pa.Array:
     if kinds == {str}:
         return from_texts(values)
     if not kinds:
-        return pa.nulls(len(values), TYPES[if_empty])
+        return pa.nulls(len(values), TYPES.get(if_empty, pa.string()))
     if kinds != {int}:
         return from_floats(values) if kinds <= {float, int} else pa.array(values)
     present = [value for value in values if value is not None]
@@ -53,7 +53,7 @@ def from_values(values: Sequence[Any], if_empty: type | None) -> pa.Array:
     return from_texts(spelled(values))
 
 
-def spelled(values: Sequence[Any]) -> Sequence[str | None]:
+def spelled(values: Sequence[Any]) -> Any:
     return values if set(map(type, values)) == {str} else [None if one is None else spelling(one) for one in values]
 
 

@@ -95,9 +95,8 @@ class ComparisonReport(NamedTuple):
             count, size, table = len(pairs.drifted), len(pairs.classes), drift.table
             order = array("I", [at for g in range(count) for at in (*range(*pairs.starts[g : g + 2]), size + g)])
             labels = take(pairs.classes + array("I", [len(table.labels)]) * count, order)
-            changes = Changes(
-                *(take(one + other, order) for one, other in zip(pairs.shares, pairs.missing, strict=True))
-            )  # type: ignore[operator]
+            both: Any = zip(pairs.shares, pairs.missing, strict=True)
+            changes = Changes._make(take(one + other, order) for one, other in both)
             fields = {"label": Coded([*table.labels, None], labels), **change_columns(changes)}
             check_keys(list(keys), ["scope", *fields])
             firsts = array("I", [0]) * len(order)
@@ -154,10 +153,10 @@ class ComparisonReport(NamedTuple):
             return [label, share(before), share(after), movement, "DRIFT" * one["drifted"], *counts]
 
         start, end = pairs.starts[group : group + 2]
-        changes = Changes(*(column[start:end] for column in pairs.shares))
+        changes = pairs.shares.part(start, end)
         columns, missing = (
             change_columns(changes),
-            row_of(change_columns(Changes(*(c[group : group + 1] for c in pairs.missing))), 0),
+            row_of(change_columns(pairs.missing.part(group, group + 1)), 0),
         )
         shares = zip(
             columns["baseline_share"].to_list(), columns["current_share"].to_list(), changes.drifted, strict=True

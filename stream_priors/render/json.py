@@ -55,7 +55,7 @@ def objects(listed: Objects, indent: str) -> Iterator[bytes]:
     opening, between = f"[{indent}  ", f",{indent}  "
     for members in listed.batches:
         *parts, last = object_parts(members)
-        inner = next(reversed(members.values()))
+        inner = list(members.values())[-1]
         size = len(inner.starts) - 1 if isinstance(inner, Runs) else next(p.size for p in parts if isinstance(p, Coded))
         if not size:
             continue

@@ -1,7 +1,7 @@
 """Tests estimates for drift. A share has drifted when its change is both large and too big for chance."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from math import exp, isnan
 from operator import eq
@@ -58,11 +58,14 @@ class Changes(NamedTuple):
     p_values: Sequence[float] = ()  # upper bounds
     drifted: Sequence[int] = ()
 
+    def part(self, start: int, end: int) -> "Changes":
+        return Changes._make(column[start:end] for column in self)
+
 
 class GroupChanges(NamedTuple):
     """Pairs of groups. As in GroupCounts, their classes lie end to end."""
 
-    keys: dict[str, Sequence[Label | None]]
+    keys: Mapping[str, Sequence[Label | None]]
     starts: "array[int]"
     classes: "array[int]"
     shares: Changes  # of the classes
@@ -180,7 +183,7 @@ def each_value(parts: Sequence[Named], wanted: str) -> GroupChanges:
 
 
 def paired(
-    groups: GroupCounts, keys: dict[str, Sequence[Label | None]], befores: Sequence[int], afters: Sequence[int]
+    groups: GroupCounts, keys: Mapping[str, Sequence[Label | None]], befores: Sequence[int], afters: Sequence[int]
 ) -> GroupChanges:
     sides = array("I", befores), array("I", afters)
     starts, classes, *places = pair_classes(groups.starts, groups.classes, *sides)

@@ -20,7 +20,8 @@ from stream_priors.results.estimate import FORMAT, MOST_WEIGHT, VERSION, Estimat
 from stream_priors.results.formulas import class_totals
 from stream_priors.rules.option_checks import fraction, smoothing, text
 
-LABEL_TYPES = {"string": {str}, "integer": {int}, "float": {float, int}, "boolean": {bool}}  # jq writes 1.0 as 1
+# A float may be an int, as jq writes 1.0 as 1.
+LABEL_TYPES: dict[str, set[type]] = {"string": {str}, "integer": {int}, "float": {float, int}, "boolean": {bool}}
 
 
 class StoredClass(Struct, gc=False):

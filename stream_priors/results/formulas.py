@@ -34,10 +34,9 @@ def class_fields(
     sizes = array("q", [k]) * len(groups.counts) if isinstance(k, int) else take(k, owners(groups.starts))
     (masses, totals, sizes), positions = distinct_rows([groups.masses, class_totals(groups, weighted), sizes])
     priors, balances = priors_and_weights(masses, totals, sizes, alpha, multi_label)
-    # A weight does not say how many draws stand behind it, so it has no interval.
-    lower, upper = (
-        wilson(*[array("q", [0]) * len(sizes)] * 2, 0) if weighted else wilson(masses, totals, z_of(confidence))
-    )
+    # A weight does not say how many draws stand behind it, so its interval is that of no rows: none.
+    draws = [array("q", [0]) * len(sizes)] * 2 if weighted else [masses, totals]
+    lower, upper = wilson(draws[0], draws[1], z_of(confidence))
     given = {"missing": groups.class_missing, "missing_weight": groups.class_missing_weights}
     return {
         "count": Coded(groups.counts),

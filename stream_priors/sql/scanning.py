@@ -80,7 +80,7 @@ def class_list(estimate: Estimate) -> pa.Array:
     groups = estimate.table.groups._replace(keys=list(map(spelled, estimate.table.groups.keys)))
     as_text = estimate.table._replace(
         labels=spelled(estimate.table.labels), label_type="string", by=keys, groups=groups
-    )  # type: ignore[arg-type]
+    )
     batch = pa.concat_batches(record_batches(EstimateReport(estimate._replace(table=as_text)).rows()))
     found = {**dict(zip(batch.schema.names, batch.columns, strict=True)), "keys": key_lists(batch.columns[: len(by)])}
     kinds = {"name": pa.string(), "keys": pa.list_(pa.string()), "missing": pa.int64()}

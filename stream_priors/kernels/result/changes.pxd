@@ -1,6 +1,8 @@
 cimport cython
 from stream_priors.kernels.base.bits cimport i64, u128
 
+ctypedef double Three[3]
+
 @cython.final
 cdef class DriftTest:
     cdef double ratio, difference

@@ -5,12 +5,13 @@ from typing import Any
 import cython
 from cython.cimports.libc.math import NAN, exp, log, log1p, sqrt
 from cython.cimports.stream_priors.kernels.base.bits import F64View, I64View, U32View, i64, u128
+from cython.cimports.stream_priors.kernels.result.changes import Three
 
 from stream_priors.kernels.result.collate import zeros
 
 RARE = cython.declare(cython.double, 400)  # rows expected on the smaller side; a commoner class can speak for itself
 FEWEST_RARE = cython.declare(i64, 10)  # classes that are worth testing together
-TILTS = cython.declare(cython.double[3], [0.05, 0.2, 0.5])  # the values of t that Chernoff's bound is tried at
+TILTS = cython.declare(Three, [0.05, 0.2, 0.5])  # the values of t that Chernoff's bound is tried at
 
 
 def pair_classes(starts: I64View, classes: U32View, befores: U32View, afters: U32View) -> Any:
@@ -121,7 +122,7 @@ class DriftTest:
     def chernoff(self, seen: cython.double, sizes: Any, total_a: i64, total_b: i64) -> cython.double:
         """`sizes` says how many classes have each number of rows. The first side is the smaller."""
         share = total_a / (cython.cast(cython.double, total_a) + total_b)
-        bounds, moments = cython.declare(cython.double[3]), cython.declare(cython.double[3])
+        bounds, moments = cython.declare(Three), cython.declare(Three)
         for t in range(3):
             bounds[t] = TILTS[t] * seen
         rows: i64

@@ -69,7 +69,7 @@ def draw_bars(axes: Axes, names: Sequence[str], sets: Sequence[Bars]) -> None:
             end, is_alarm = share or 0, bool(alarms and alarms[row])
             look = ALARM if is_alarm else {"va": "center"}
             if lower and lower[row] is not None:
-                axes.plot([lower[row], end := upper[row] or 0], [place] * 2, color="#222", lw=1, marker="|", ms=5)
+                axes.plot([lower[row] or 0, end := upper[row] or 0], [place] * 2, color="#222", lw=1, marker="|", ms=5)
             text = ("-" if share is None else percent(share)) + "  drift" * is_alarm
             axes.annotate(text, (end, place), (5, 0), textcoords="offset points", fontsize=8.5, **look)
     name_rows(axes, names)
@@ -139,7 +139,7 @@ def draw_lines(axes: Axes, places: Sequence[Any], series: Sequence[Series], name
     shown = sorted((at for at, place in enumerate(places) if place is not None), key=places.__getitem__)
     handles = []
     for (_, shares, _), colour in zip(series, COLOURS, strict=False):
-        heights = [nan if shares[at] is None else shares[at] for at in shown]
+        heights = [nan if (share := shares[at]) is None else share for at in shown]
         handles += axes.plot(
             [places[at] for at in shown], heights, color=colour, lw=1.3, marker="." * (len(shown) < 60)
         )

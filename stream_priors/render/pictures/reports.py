@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ from stream_priors.results.regroup import regroup
 CURVE_HEIGHT = 3.8  # inches
 MOST_SERIES = len(COLOURS) - 2
 MOST_PAIRS_OF_BARS = 12
-Keys = dict[str, Sequence[Label | None]]
+Keys = Mapping[str, Sequence[Label | None]]
 
 
 class Panel(NamedTuple):
