@@ -33,7 +33,7 @@ cdef class Amounts(Role):
     cdef bint whole
     cdef F64s values
     cdef u64 unit
-    cdef i64 whole_count(self, double value, Span entry) noexcept nogil
+    cdef i64 decimal_count(self, double value, Span entry) noexcept nogil
     cdef int convert(self) except -1 nogil
     cdef F64s read(self) except NULL nogil
 

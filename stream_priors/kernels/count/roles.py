@@ -31,7 +31,7 @@ from cython.cimports.stream_priors.kernels.count.tally import NULL_FIELD
 
 from stream_priors.errors import RowError
 
-VERDICTS = PASSES, FAILS, UNFIT, MISSING
+VERDICTS: tuple[int, ...] = PASSES, FAILS, UNFIT, MISSING
 SCATTER = cython.declare(u64, 0x9E3779B97F4A7C15)
 
 
@@ -115,11 +115,9 @@ class Amounts(Role):
         self.numbers, self.rule, self.whole = numbers, rule, rule.whole
         self.unit = int("1" + "0" * rule.places) % 2**64
 
-    def whole_count(self, value: cython.double, entry: Span) -> i64:
-        """-1 if it is none. A decimal's double may be a little off, so its last 64 bits have the last word."""
+    def decimal_count(self, value: cython.double, entry: Span) -> i64:
+        """-1 if it is not whole. Its double may be a little off, so its last 64 bits are checked too."""
         count: i64 = cython.cast(i64, value + 0.5)
-        if self.unit == 1:
-            return count if count == value else -1
         bits: u64 = 0
         for at in range(entry.size):
             bits = bits << 8 | entry.at[at if self.numbers.storage == Storage.BIG_ENDIAN else entry.size - 1 - at]
@@ -134,11 +132,13 @@ class Amounts(Role):
         if self.whole:
             self.table.reserve(8 * (entries + 1))
             counts: I64s = self.table.i64s
+            is_integral: cython.bint = self.unit == 1
             for i in range(entries + 1):
-                if values[i] < 0:
-                    counts[i] = -1
-                elif values[i] < (1e15 if self.unit == 1 else 1e13):
-                    counts[i] = self.whole_count(values[i], entry_of(self.column, i))
+                if values[i] < (1e15 if is_integral else 0):
+                    counts[i] = cython.cast(i64, values[i])
+                    counts[i] = counts[i] if counts[i] == values[i] else -1
+                elif values[i] < 1e13:
+                    counts[i] = self.decimal_count(values[i], entry_of(self.column, i))
                 else:
                     with cython.gil:
                         counts[i] = self.rule.exact_count(copy_of(entry_of(self.column, i)))
@@ -230,7 +230,7 @@ class Filter(Role):
 
     def refuse_unfit(self, cell: i64, row: i64) -> cython.int:
         if self.table.u8s[code_of(self.column, cell)] == UNFIT:
-            raise RowError(self.rule.complaint(self.raw(cell)), row)
+            raise RowError(self.rule.complaint(copy_of(entry_of(self.column, code_of(self.column, cell)))), row)
         return 0
 
     def sift(self, verdicts: U8s) -> cython.int:

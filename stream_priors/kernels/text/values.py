@@ -122,7 +122,7 @@ def read_double(text: Span, notation: NotationRef) -> cython.double:
     """NaN if it is no number."""
     number = cython.declare(Number)
     is_usual: cython.bint = not notation.is_local and parse_digits_and_point(text, cython.address(number))
-    if is_usual and number.exponent:
+    if is_usual and not notation.seen & SURE * POINT and number.exponent:
         may_be_thousands: cython.bint = number.exponent == -3 and 4 < text.size < 8 and text.at[0] != ord("0")
         notation.seen |= POINT if may_be_thousands else POINT | SURE * POINT
     if is_usual or parse_number(text, notation, cython.address(number)):
