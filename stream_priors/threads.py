@@ -1,10 +1,11 @@
 """The one way in which this package runs threads, and locks that are safe to fork under."""
 
 import os
+from _thread import start_new_thread
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from queue import SimpleQueue
-from threading import Lock, RLock, Thread, get_ident
+from threading import Lock, RLock, get_ident
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Threads:
         self._tasks.put(task)
         if self._started < self._size:
             self._started += 1
-            Thread(target=self._work, name="stream-priors", daemon=True).start()
+            start_new_thread(self._work, ())  # `Thread.start` would wait for it to get the GIL
         return task
 
     def _work(self) -> None:

@@ -9,11 +9,14 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     magic: tuple[bytes, ...] = ()  # the ways in which a file can start
     is_text: bool = False  # so it can be compressed as a whole, or come through a pipe
+    takes_followers: bool = False  # whether its reader counts many small files as one
 
 
 # By the value of `--input-format`, which is also a file's `format`.
 FORMATS = {
-    "parquet": Format("Parquet", "parquet.reader", ("parquet", "parq", "pq", "pqt"), (b"PAR1", b"PARE")),
+    "parquet": Format(
+        "Parquet", "parquet.reader", ("parquet", "parq", "pq", "pqt"), (b"PAR1", b"PARE"), takes_followers=True
+    ),
     "csv": Format("CSV", "csv.reader", ("csv", "tsv", "tab", "psv"), is_text=True),
     "jsonl": Format("JSON Lines", "jsonl.reader", ("jsonl", "ndjson"), is_text=True),
     "arrow": Format("Arrow", "ipc", ("arrow", "arrows", "feather", "ipc"), (b"ARROW1", b"\xff\xff\xff\xff")),

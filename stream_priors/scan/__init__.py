@@ -20,12 +20,14 @@ from stream_priors.rules.derived import with_sources
 from stream_priors.rules.totals import Totals as Totals
 from stream_priors.scan.columns import check_present, check_skipped, demoted
 from stream_priors.scan.executors import Runner, Workers, dask_workers, thread_workers, usable_cores
-from stream_priors.scan.pipeline import Pipeline, Progress, Wanted
+from stream_priors.scan.pipeline import Pipeline, Progress, Wanted, can_lead
 from stream_priors.scan.totals import ScanTotals
 from stream_priors.sources import REMOTE_TASKS, list_files
 
 if TYPE_CHECKING:
     from stream_priors.scan.cache import State
+
+MANY_FILES, TINY_FILE = 32, 128 << 10
 
 
 def scan(
@@ -45,7 +47,7 @@ def scan(
         count = partial(count_files, options=options, executor=executor, progress=progress, state=state)
         while True:
             try:
-                totals = count(files, singly=has_pipe)
+                totals = count(files, singly=has_pipe or state is not None)
                 break
             except OwnColumn as found:
                 files = demoted(files, found.names, found.role)
@@ -76,7 +78,9 @@ def count_files(
     check_skipped(skipped, read, options.read)
     totals = ScanTotals(options.max_classes, wanted)
     with ExitStack() as stack:
-        pipeline = Pipeline(*choose_workers(stack, read, options, executor), options.max_classes, progress)
+        pipeline = Pipeline(
+            *choose_workers(stack, read, are_tiny(wanted, singly), options, executor), options.max_classes, progress
+        )
         stack.callback(pipeline.control.stop)
         counted = pipeline.read(wanted, singly) if state is None else state.read(wanted, pipeline)
         try:
@@ -107,8 +111,14 @@ def pruned(files: Sequence[DataFile], options: Options) -> tuple[Wanted, list[Da
     return wanted, skipped
 
 
+def are_tiny(wanted: Wanted, singly: bool) -> bool:
+    """Whether the work is nearly all Python's, in setting counts up. Threads would then only pass the GIL around."""
+    counts = sum(1 if not singly and can_lead(run[0], asked.request) else len(run) for asked, run in wanted)
+    return counts > MANY_FILES and 0 < sum(file.size for _, run in wanted for file in run) < counts * TINY_FILE
+
+
 def choose_workers(
-    stack: ExitStack, files: Sequence[DataFile], options: Options, executor: Runner | None
+    stack: ExitStack, files: Sequence[DataFile], are_tiny: bool, options: Options, executor: Runner | None
 ) -> tuple[Workers, Workers]:
     """Who opens files, and who reads splits."""
     threads = options.threads or usable_cores()
@@ -120,4 +130,4 @@ def choose_workers(
     counters = stack.enter_context(thread_workers(threads))
     if any(file.remote for file in files):
         return stack.enter_context(thread_workers(REMOTE_TASKS)), counters
-    return counters, counters
+    return stack.enter_context(thread_workers(1)) if are_tiny else counters, counters

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
+from stream_priors.model.formats import FORMATS
 from stream_priors.readers import open_files
-from stream_priors.readers.request import FileRequest
+from stream_priors.readers.request import FileRequest, Request
 from stream_priors.readers.tasks import FileCounts, FileTask, ScanControl, SplitPlan, naming
 from stream_priors.scan.executors import Workers
 
@@ -27,6 +28,11 @@ MOST_BYTES = 32 << 20
 
 Wanted = Sequence[tuple[FileRequest, Sequence[DataFile]]]  # the files, in runs that share a request
 Batch = list[tuple[FileRequest, FileTask]]
+
+
+def can_lead(file: DataFile, request: Request) -> bool:
+    """Whether later files may be counted with this one. Weights are added file by file, to keep their bits."""
+    return FORMATS[file.format].takes_followers and not (request.spec.weight or request.copies)
 
 
 class Step(NamedTuple):
@@ -88,13 +94,13 @@ class Pipeline:
             request = file_request.request
             followers: list[DataFile] | None = None  # of the last task, while it can take more
             for file in files:
-                is_plain = file.size < most_bytes and not file.deletes
-                if followers is not None and is_plain and not file.remote:
+                is_plain = file.size < most_bytes and not (file.deletes or file.remote)
+                if followers is not None and is_plain and file.format == batch[-1][1].file.format:
                     followers.append(file)
                 else:
                     # Floats add up the same only if they are cut up the same, whatever the workers and other files.
                     ways = WEIGHTED_WAYS if request.spec.weight else max(-(-tasks * file.size // total), 1)
-                    followers = [] if is_plain and not (singly or request.spec.weight or request.copies) else None
+                    followers = [] if is_plain and not singly and can_lead(file, request) else None
                     settings = self.max_classes, ways, self.counters.size > 1, self.control
                     batch.append(
                         (file_request, FileTask(file, request, *settings, () if followers is None else followers))

@@ -66,6 +66,7 @@ class Bucket:
             folder = parent(folder)
         for wanted in (folder, *self._probes(folder)):
             self._listing(wanted)
+        pool().submit(self.remote.store, 0)  # it takes a while to set up, and there is nothing else to do yet
 
     def locate(self, url: str) -> Place:
         path = self._root + split_url(url)[1]

@@ -16,7 +16,7 @@ ALL_BYTES_AHEAD = 64 << 20  # over all open files
 LEAST_COST = 32 << 10  # what the shortest request counts as: it needs a connection's buffers too
 MANY_BLOCKS = 8  # fewer are not worth fetching together
 SMALL_FILE = 16 << 10  # is fetched whole
-FIRST_TAIL = 4 << 10
+FIRST_TAILS = 4 << 10, 64 << 10  # the least and the most, before any footer has been seen
 SHORTEST_TAIL = 1 << 10
 PARQUET_TRAILER = 8
 
@@ -58,7 +58,7 @@ class TailGuess:
     """How much of a Parquet file's end to fetch first. A lake's files are alike, so the last one read is the guide."""
 
     def __init__(self) -> None:
-        self._last = 1, FIRST_TAIL, False  # size, footer, and whether nearly all of it was wanted
+        self._last = 0, 0, False  # size, footer, and whether nearly all of it was wanted
 
     def learn(self, size: int, footer: int, chunks: int) -> None:
         self._last = size, footer, footer + chunks >= size * (1 - GAP_SHARE)
@@ -67,6 +67,8 @@ class TailGuess:
         last_size, footer, mostly_wanted = self._last
         if size <= SMALL_FILE or (mostly_wanted and size <= min(BLOCK, 2 * last_size)):
             return size
+        if not last_size:
+            return min(max(size >> 10, FIRST_TAILS[0]), FIRST_TAILS[1])
         # A much smaller file has a smaller footer too.
         return min(size, max(SHORTEST_TAIL, int(footer * 1.05) * min(2 * size, last_size) // last_size))
 
