@@ -12,7 +12,7 @@ from stream_priors.model.formats import FORMATS
 
 CAN_ASK = hasattr(os, "posix_fadvise") and hasattr(os, "RWF_NOWAIT")
 SHORTEST_END, LONGEST_END = 8 << 10, 256 << 10
-LONGEST_HINT = 512 << 10  # Linux cuts a longer one short, and follows a long read by itself
+LONGEST_HINT = 512 << 10  # Linux cuts a longer one short
 MOST_HINTED = 64 << 20
 
 
@@ -28,12 +28,13 @@ def is_in_memory(descriptor: int, offset: int) -> bool:
 def ask_for_ranges(descriptor: int, ranges: Sequence[Span]) -> None:
     if not (CAN_ASK and ranges) or is_in_memory(descriptor, sum(ranges[len(ranges) // 2]) // 2):
         return
-    hinted = 0
+    starts, ends = zip(*ranges, strict=True)
+    size, extent = sum(ends) - sum(starts), max(ends) - min(starts)
     with suppress(OSError):
-        for start, end in ranges:
-            if end - start > LONGEST_HINT:
-                os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_SEQUENTIAL)
-            elif (hinted := hinted + end - start) <= MOST_HINTED:
+        if size > LONGEST_HINT * len(ranges) or size > max(extent // 2, LONGEST_HINT):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_SEQUENTIAL)  # long runs come faster this way
+        else:
+            for start, end in ranges[: len(ranges) * MOST_HINTED // max(size, 1)]:
                 os.posix_fadvise(descriptor, start, end - start, os.POSIX_FADV_WILLNEED)
 
 
