@@ -11,11 +11,11 @@ cdef class Lists:
     cdef object rule
     cdef bint keeps_repeats, counts_repeats
     cdef double elements, repeats
-    cdef i64 identified, row_number
+    cdef i64 identified, row_number, edition
     cdef bint has_merges, has_twins
     cdef u8 any_marks
     cdef Buffer identities, twins, last_rows, last_raw_rows, last_spellings
-    cdef Buffer row_labels, cell_rows, groups, kept, amounts
+    cdef Buffer row_labels, cell_rows, code_identities, groups, kept, amounts
     # The row that the last block ended in.
     cdef u32 open_group
     cdef u8 open_kept

@@ -1,5 +1,7 @@
 """Counts a column of lists: what is known of each row (its group, filter and amount) is spread over its cells."""
 
+# build: also for AVX2
+
 import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.stream_priors.kernels.base.bits import I64s, U32s, copy_of, i64, u8, u32
@@ -30,11 +32,11 @@ class Lists:
     """
 
     def __init__(self, labels: Coder, rule: LabelQuestions) -> None:
-        self.labels, self.rule = labels, rule
+        self.labels, self.rule, self.edition = labels, rule, -1
         self.keeps_repeats, self.counts_repeats = rule.lists in ("items", "vector"), rule.lists is None
         self.identities, self.twins = Buffer(), Buffer()
         self.last_rows, self.last_raw_rows, self.last_spellings = Buffer(), Buffer(), Buffer()
-        self.row_labels, self.cell_rows = Buffer(), Buffer()
+        self.row_labels, self.cell_rows, self.code_identities = Buffer(), Buffer(), Buffer()
         self.groups, self.kept, self.amounts = Buffer(), Buffer(), Buffer()
 
     def raw(self, id: i64) -> bytes:
@@ -73,22 +75,27 @@ class Lists:
             any_marks, missing = any_marks | marks[cell], missing + (marks[cell] & NO_LIST) // NO_LIST
         if any_marks & (WHOLE_CELL | UNREADABLE) or self.has_twins or (self.has_merges and self.counts_repeats):
             return False
+        if self.edition != self.labels.edition:
+            self.edition, entries = self.labels.edition, self.labels.column.entries
+            self.code_identities.reserve(4 * (entries + 1))
+            for code in range(entries + 1):
+                self.code_identities.u32s[code] = self.identities.u32s[table[code]]
         rows = row_sums.by_label()
         rows[MISSING_ROW].count += missing
         rows[LABELLED_ROW].count += self.labels.column.rows - missing
-        sums, identities, last_rows = label_sums.by_label(), self.identities.u32s, self.last_rows.i64s
+        sums, identities, last_rows = label_sums.by_label(), self.code_identities.u32s, self.last_rows.i64s
         row = self.row_number
-        elements: i64 = cells
-        repeats: i64 = 0
+        elements: i64 = 0
+        firsts: i64 = 0
         for cell in range(cells):
-            id = table[codes[cell]]
-            identity = identities[id]
+            identity = identities[codes[cell]]
+            elements += identity != 0
             row += marks[cell] & STARTS_ROW
-            is_new: i64 = last_rows[identity] != row
+            is_first: i64 = last_rows[identity] != row
             last_rows[identity] = row
-            sums[id].count += is_new
-            elements -= identity == 0
-            repeats += (identity != 0) > is_new
+            sums[identity].count += is_first
+            firsts += is_first
+        repeats = elements - (firsts - sums[0].count)
         self.row_number, sums[0].count = row, 0
         self.elements, self.repeats = self.elements + elements, self.repeats + repeats
         return True
@@ -185,7 +192,7 @@ class Lists:
         if self.counts_repeats:
             tally.elements, tally.repeats = tally.elements + self.elements, tally.repeats + self.repeats
         self.elements = self.repeats = 0
-        self.identified = 0
+        self.identified, self.edition = 0, -1
         with cython.gil:
             self.rule.forget()
         return 0

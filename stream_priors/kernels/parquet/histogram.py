@@ -8,9 +8,10 @@ and the windows are what is counted: with 4-bit indices, one addition counts thr
 # build: also for AVX2
 
 import cython
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64s, U32s, i64, load, low_bits, u32, u64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.parquet.histogram import GATHERED_BYTES, SHORT_RUN
 from cython.cimports.stream_priors.kernels.parquet.runs import RunsRef, bits_at, count_ones, next_run
 
 from stream_priors.errors import damaged
@@ -63,7 +64,7 @@ class Histogram:
     """How often each entry of one dictionary is used. Narrow indices are checked only at the end, all at once."""
 
     def __init__(self) -> None:
-        self.counts, self.windows = Buffer(), Buffer()
+        self.counts, self.windows, self.gathered = Buffer(), Buffer(), Buffer(GATHERED_BYTES + SHORT_RUN)
 
     def reset(self, entries: i64) -> cython.int:
         self.entries, self.reach = entries, 0
@@ -91,19 +92,32 @@ class Histogram:
                 self.fold()
             self.windows.reserve_zeroed(4 * 4096)
             self.width, self.pending = width, self.pending + count
-        runs, counts, mask = stored[0], self.counts.i64s, low_bits(width)
+        runs, counts, gathered = stored[0], self.counts.i64s, self.gathered.u8s
+        held: i64 = 0  # values, in `gathered`
         last: u64 = self.reach - 1  # past the dictionary, so an index that lands there is found out
         while count:
             next_run(cython.address(runs))
             size: i64 = min(count, runs.left)
             packed = runs.packed
             count -= size
-            if packed:
-                done: i64 = count_windows_of(packed, size, width, self.windows.u32s) if windowed else 0
-                for i in range(done, size):
-                    counts[min(bits_at(packed, i * width) & mask, last)] += 1
-            else:
+            if not packed:
                 counts[min(runs.value, last)] += size
+            elif size * width > 8 * SHORT_RUN or count == 0:
+                self.add_packed(packed, size, windowed, width)
+            else:  # where one index is common, packed runs are too short for windows until they are joined
+                memcpy(gathered + (held >> 3) * width, packed, SHORT_RUN)
+                held += size
+                if held * width > 8 * GATHERED_BYTES:
+                    self.add_packed(gathered, held, windowed, width)
+                    held = 0
+        return self.add_packed(gathered, held, windowed, width)
+
+    def add_packed(self, packed: Bytes, count: i64, windowed: cython.bint, width: cython.int) -> cython.int:
+        counts, mask = self.counts.i64s, low_bits(width)
+        last: u64 = self.reach - 1
+        done: i64 = count_windows_of(packed, count, width, self.windows.u32s) if windowed else 0
+        for i in range(done, count):
+            counts[min(bits_at(packed, i * width) & mask, last)] += 1
         return 0
 
     def fold(self) -> cython.int:

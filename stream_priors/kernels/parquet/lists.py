@@ -4,6 +4,8 @@ Each cell has two levels. A repetition level of 0 starts a row. The definition l
 present: `lists` holds the level of an empty list at each depth, so a cell above the last of them is an item.
 """
 
+# build: also for AVX2
+
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, U8s, bit_length, i64, u8, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
