@@ -42,7 +42,7 @@ def choose(
 
 
 def _sort_out(tree: Tree, folders: Sequence[Folder], wanted: str | None) -> ByKind:
-    """What is left as JSON is a single object on one line, or was picked out by a glob."""
+    """What is left as JSON is an array or a single object on one line, or was picked out by a glob."""
     by_kind: ByKind = defaultdict(list)
     for folder in folders:
         if folder.names and all(map(str.endswith, folder.names, repeat(".parquet"))):  # as in most large lakes

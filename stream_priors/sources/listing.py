@@ -75,7 +75,7 @@ class _Lister:
         format, chosen = choose(public(source), place.tree, folders, self._options.input_format, self._warnings)
         check_shards(chosen)
         if not self._splits:
-            check_splits(public(source), chosen, self._warnings)
+            check_splits(public(source), folders, chosen, self._warnings)
         if format == "parquet":
             for folder in folders:
                 if folder.table and folder.is_whole_table:

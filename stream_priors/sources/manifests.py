@@ -8,10 +8,9 @@ from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.sources.partitions import keys_in
+from stream_priors.sources.splits import DATASET_DICT
 from stream_priors.sources.tree import SINK, SINK_LOG, Tree
 from stream_priors.sources.walk import Folder
-
-SPLITS = "dataset_dict.json"
 
 
 class Manifests:
@@ -22,7 +21,7 @@ class Manifests:
 
     def apply(self, folders: Sequence[Folder]) -> Iterator[Folder]:
         """The folders, less the files that their manifests leave out."""
-        roots = {folder.path: folder.path + SPLITS for folder in folders if SPLITS in folder.names}
+        roots = {folder.path: folder.path + DATASET_DICT for folder in folders if DATASET_DICT in folder.names}
         splits = {root: _fields(path, self._read(path), "splits")[0] for root, path in roots.items()}
         for folder in folders:
             if folder.table and folder.table.format == SINK:

@@ -32,7 +32,7 @@ def read(tree: Tree, path: str) -> bytes:
 
 
 def leading_objects(tree: Tree, paths: Sequence[str]) -> list[int]:
-    """How many of each `.json` file's first two lines are an object. It is 1 where that cannot be told."""
+    """How many of each `.json` file's first two lines are an object. It is 1 for what may still be rows."""
     if tree.remote is None:
         return [_leading_objects(tree, path) for path in paths]
     with Threads(REMOTE_LOOKS) as threads:
@@ -53,7 +53,7 @@ def _leading_objects(tree: Tree, path: str) -> int:
                 raise
             return 1
     first, _, rest = text.partition(b"\n")
-    if first.startswith(b"{") and len(first) >= LONGEST_LINES:
+    if first.startswith(b"[") or len(first) >= LONGEST_LINES:
         return 1
     # In one JSON document, no line that ends an object is followed by one that starts another.
     return (first.startswith(b"{") and first.rstrip().endswith(b"}")) * (1 + rest.lstrip().startswith(b"{"))

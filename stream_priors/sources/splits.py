@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from stream_priors.errors import DataError
 from stream_priors.rules.names import listed
-from stream_priors.sources.tree import some_paths
+from stream_priors.sources.tree import parent, some_paths
 from stream_priors.sources.walk import Folder
 
 SPLIT = "split"  # the column
+DATASET_DICT = "dataset_dict.json"  # marks a folder whose subfolders are splits
 SPLITS = ("train", "training", "test", "testing", "validation", "valid", "val", "dev", "eval", "evaluation")
 WORD = rf"(?<![^-._ 0-9])({'|'.join(SPLITS)})(?![^-._ 0-9])"
 SHARD = r"(?s)(.*?)[-._]?(\d{3,9})-of-(\d{3,9})(?:-[0-9a-f]{16})?([^.]*)"  # the hub once put a hash after the numbers
@@ -33,8 +34,11 @@ def split_of(folder: Folder, name: str, top: str) -> str | None:
     return stem if stem.isidentifier() and stem not in ("data", "part") else None
 
 
-def check_splits(source: str, folders: Sequence[Folder], warnings: list[str]) -> None:
-    """Priors over the training and test sets together are seldom what anyone meant."""
+def check_splits(source: str, walked: Sequence[Folder], folders: Sequence[Folder], warnings: list[str]) -> None:
+    """Priors over the training and test sets together are seldom what anyone meant. `folders` hold the data."""
+    for root in (folder.path for folder in walked if DATASET_DICT in folder.names):
+        if len(saved := {one.split: one.path for one in folders if one.split and parent(one.path) == root}) > 1:
+            raise _several(source, saved)
     shards: dict[str, str] = {}  # a glob for each split
     others = set()
     for folder in (folder for folder in folders if not folder.matched):
@@ -46,12 +50,16 @@ def check_splits(source: str, folders: Sequence[Folder], warnings: list[str]) ->
             else:
                 others.add(name.partition(".")[0])
     if len(shards) > 1 and any(split.startswith(SPLITS) for split in shards):
-        example = shards.get("train", min(shards.values()))
-        raise DataError(
-            f"{source} holds several splits ({listed(sorted(shards))}); pass --by split, or use a glob, as {example!r}"
-        )
+        raise _several(source, shards)
     if len(splits := sorted(others.intersection(SPLITS))) > 1:
         warnings.append(f"{source} holds the splits {listed(splits)}, counted together; name one, or pass --by split")
+
+
+def _several(source: str, sources: Mapping[str, str]) -> DataError:
+    example = sources.get("train", min(sources.values()))
+    return DataError(
+        f"{source} holds several splits ({listed(sorted(sources))}); pass --by split, or name one, as {example!r}"
+    )
 
 
 def check_shards(folders: Sequence[Folder]) -> None:

@@ -140,6 +140,8 @@ def test_a_saved_dataset_is_read_through_its_state(tmp_path):
     assert list(tmp_path.glob("train/cache-*.arrow"))
     assert counts(tmp_path, "split") == {"train": 2, "held": 1}
     assert counts(tmp_path / "train") == counts(f"{tmp_path}/train/*.arrow") == {"a": 1, "b": 1}
+    with pytest.raises(DataError, match=r"several splits \('held', 'train'\)"):
+        counts(tmp_path)
     state = tmp_path / "train/state.json"
     state.write_text(json.dumps(json.loads(state.read_text()) | {"_indices_data_files": [{"filename": "i.arrow"}]}))
     with pytest.raises(DataError, match="saved with indices"):
