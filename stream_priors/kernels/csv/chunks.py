@@ -83,7 +83,7 @@ class Chunks:
 
     def refuse_row(self, cell: i64, reason: str) -> cython.int:
         start: i64 = self.separators.bounds[cell]
-        excerpt = self.data[start : min(self.size, start + LONGEST_EXCERPT)]
+        excerpt = self.data[start : min(self.separators.scanned, start + LONGEST_EXCERPT)]
         follows_backslash = self.data[start - 2] == 92 if start >= 2 else self.follows_backslash
         raise MalformedRow(reason, self.line_of(cell), excerpt, follows_backslash)
 

@@ -233,7 +233,7 @@ class Rows:
     def judge_joined_lines(self, bad_rows: i64) -> cython.int:
         """Splits the chunk without quoting. More lines of the wrong width than `bad_rows` show that it needs it."""
         data = self.chunks.data
-        self.unquoted.find(data, self.chunks.size)
+        self.unquoted.find(data, self.separators.bounds[self.separators.cells])
         if self.unquoted.rows == self.separators.rows:
             return 0
         bounds = self.unquoted.bounds

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from stream_priors.errors import DataError, RowError
-from stream_priors.kernels.csv.chunks import TEXT_AFTER_QUOTE, MalformedRow
+from stream_priors.kernels.csv.chunks import ENDS_IN_ESCAPE, TEXT_AFTER_QUOTE, MalformedRow
 from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.model.csv_layout import CsvLayout
@@ -34,6 +34,8 @@ def fault_of(error: RowError, layout: CsvLayout, is_pipe: bool) -> Fault:
     dialect = layout.dialect
     if error.excerpt:
         advice = width_advice(error, layout)
+    elif error.reason == ENDS_IN_ESCAPE:
+        advice = ["Is the file cut short?"]
     else:
         advice = [NO_QUOTING] * bool(dialect.quote) + [ESCAPING] * (not dialect.escapes_anywhere)
         if is_pipe and error.reason == TEXT_AFTER_QUOTE and not (dialect.is_lenient or dialect.escape):

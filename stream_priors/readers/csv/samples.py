@@ -13,6 +13,7 @@ from stream_priors.readers.request import Request
 from stream_priors.readers.text.start import BYTE_ORDER_MARK
 
 DELIMITERS = ",;\t|\x01"
+SELDOM_QUOTED = "\t|\x01"  # the separators of files that mostly have no quoting
 HEADER_WITHIN = 100  # rows
 WITNESSES = 24  # the rows after a header that show whether the data share its width
 

@@ -9,6 +9,7 @@ from stream_priors.readers.csv.faults import NO_QUOTING
 from stream_priors.readers.csv.header import best_header, layout_of, no_header
 from stream_priors.readers.csv.samples import (
     HEADER_WITHIN,
+    SELDOM_QUOTED,
     WITNESSES,
     Sample,
     ranked,
@@ -37,6 +38,9 @@ def find_layout(
             raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}. {NO_QUOTING}")
         if request.spec.csv.no_header:
             if rows >= WITNESSES or is_last:
+                if request.spec.csv.quote is None and b'"' in text:
+                    unquoted = split_samples(text, is_whole, request, path, dialect._replace(quote=""))
+                    samples = list(map(without_joins, samples, unquoted))
                 return headless_layout(samples, request)
             continue
         best = best_header(samples, request)
@@ -52,6 +56,16 @@ def find_layout(
 
 def is_plain_text(text: bytes) -> bool:
     return b"\0" not in text and not text.lstrip().startswith((b"{", b"[", b"<"))
+
+
+def without_joins(sample: Sample, unquoted: Sample) -> Sample:
+    """With no header to give the width, lines that quotes join must not give it, if they are all as wide."""
+    widths = unquoted.rows.widths
+    if sample.delimiter not in SELDOM_QUOTED or len(set(widths)) != 1 or widths[0] == 1:
+        return sample
+    rows = len(widths)
+    is_joined = len(sample.rows.widths) != rows or sample.rows.extent(rows - 1) != unquoted.rows.extent(rows - 1)
+    return sample._replace(rows=unquoted.rows) if is_joined else sample
 
 
 def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:

@@ -22,6 +22,7 @@ from stream_priors.model.files import OpenFile
 from stream_priors.readers.count_plan import Count, CountPlan, Shape
 from stream_priors.readers.csv.faults import Fault, fault_of
 from stream_priors.readers.csv.odd_rows import total_warnings
+from stream_priors.readers.csv.samples import SELDOM_QUOTED
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
 from stream_priors.rules.amounts import check_marks
@@ -31,7 +32,6 @@ from stream_priors.rules.values import ColumnType
 LEAD_IN = 64 << 10
 LONGEST_GUESSED_ROW = 4 << 20  # after a wrong guess, all the rest may look like one row
 READ_SIZE = 256 << 10
-SELDOM_QUOTED = "\t|\x01"  # the separators of files that mostly have no quoting
 
 
 class Findings(NamedTuple):

@@ -80,6 +80,7 @@ def test_quotes_that_would_join_whole_rows_are_plain(tmp_path, monkeypatch, mark
     [path] = write_files(tmp_path, text.replace(",", mark))
     assert Counter(counts_of(path, threads=3)) == Counter(a=1, b=rows_between, c=1)
     assert counts_of(path, quote='"') == {"a": 1}
+    assert counts_of(write_files(tmp_path, text.replace(",", mark)[:-1]))["c"] == 1
     assert counts_of(write_files(tmp_path, (text + 'd,"two\nlines"\n').replace(",", mark))) == {"a": 1, "d": 1}
     assert counts_of(write_files(tmp_path, text)) == {"a": 1}
 
@@ -117,6 +118,7 @@ def test_the_error_is_that_of_the_dialect_that_gets_furthest(tmp_path, text, opt
         ("y|t\na|1\nb|2\\|3\na|4\n", "escape"),
         ("y|t\na|1\nb|2\\\n3\na|4\n", "escape"),
         ("t|y\n1|a\n2\\\n3|b\n4|a\n", "escape"),
+        ("y|t\na|1\na|2\nb|2\\|3", "escape"),
         ("y,t\na,1\n# seen\nb,2\n", "comment"),
     ],
 )
@@ -161,6 +163,11 @@ def test_a_remote_file_is_read_again_too(monkeypatch, pack):
 
     with Server(serve) as server:
         assert counts_of(f"{server.url}/t.csv") == {"a": 1_500_000, "b": 2}
+
+
+@pytest.mark.parametrize("text", ['1\ta\t"x\ny"\tb\tz\n', '1,2\ta\t"x\n3,4\tb\tz\n'])
+def test_joined_lines_do_not_set_the_width_of_a_file_with_no_header(tmp_path, text):
+    assert counts_of(write_files(tmp_path, text), 2, no_header=True) == {"a": 1, "b": 1}
 
 
 def test_statements_with_stray_quotes_and_no_header(tmp_path):
