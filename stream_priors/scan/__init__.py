@@ -22,11 +22,12 @@ from stream_priors.scan.columns import check_present, check_skipped, demoted
 from stream_priors.scan.executors import Runner, Workers, dask_workers, thread_workers, usable_cores
 from stream_priors.scan.pipeline import Pipeline, Progress, Wanted, can_lead
 from stream_priors.scan.totals import ScanTotals
-from stream_priors.sources import REMOTE_TASKS, list_files
+from stream_priors.sources import list_files
 
 if TYPE_CHECKING:
     from stream_priors.scan.cache import State
 
+REMOTE_FILES = 32  # to read at once: they wait on the network, not on a core
 MANY_FILES, TINY_FILE = 32, 128 << 10
 
 
@@ -129,5 +130,6 @@ def choose_workers(
             return (Workers(executor, options.threads or max(getattr(executor, "_max_workers", 0), threads)),) * 2
     counters = stack.enter_context(thread_workers(threads))
     if any(file.remote for file in files):
-        return stack.enter_context(thread_workers(REMOTE_TASKS)), counters
+        are_small = all(file.size <= TINY_FILE for file in files)  # so that twice as many take no more memory
+        return stack.enter_context(thread_workers(REMOTE_FILES * (1 + are_small))), counters
     return stack.enter_context(thread_workers(1)) if are_tiny else counters, counters

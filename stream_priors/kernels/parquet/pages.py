@@ -21,7 +21,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     varint,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer, view
-from cython.cimports.stream_priors.kernels.base.window import Window
+from cython.cimports.stream_priors.kernels.base.window import Loaded, Window
 from cython.cimports.stream_priors.kernels.parquet.footer import OVERRUN, Chunk, Chunks
 from cython.cimports.stream_priors.kernels.parquet.headers import (
     DATA_PAGE,
@@ -70,7 +70,7 @@ class Codecs(Protocol):
 
 
 class Pages:
-    def __init__(self, source: OpenFile, chunks: bytes, place: i64, stride: i64, codecs: Codecs) -> None:
+    def __init__(self, source: OpenFile | Loaded, chunks: bytes, place: i64, stride: i64, codecs: Codecs) -> None:
         """Reads every `stride`th of `chunks`, from `place`."""
         self.window, self.codecs = Window(source), codecs
         self.chunk_memory, self.gathered, self.inflated = Buffer(1), Buffer(), Buffer()

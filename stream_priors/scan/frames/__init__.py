@@ -15,7 +15,7 @@ from stream_priors.readers.tasks import add_tally
 from stream_priors.results.estimate import Estimate, make_estimate
 from stream_priors.rules.totals import KeyTypes, Totals
 from stream_priors.scan.columns import check_present
-from stream_priors.scan.executors import Threads, Workers, usable_cores
+from stream_priors.scan.executors import thread_workers, usable_cores
 from stream_priors.scan.frames.batches import described, record_batches
 
 TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows came
@@ -51,10 +51,8 @@ def count_batches(
     tasks = chain([first, second], tasks)
     tallies: dict[KeyTypes, Tally] = {}
     size = options.threads or usable_cores()
-    with Threads(size) as threads:
-        for _, counted in Workers(threads, size).in_order(
-            ((None, partial(count, *task)) for task in tasks), lambda: None
-        ):
+    with thread_workers(size) as workers:
+        for _, counted in workers.in_order(((None, partial(count, *task)) for task in tasks), lambda: None):
             for layout, tally in counted.items():
                 add_tally(tallies, layout, tally)
     return tallies

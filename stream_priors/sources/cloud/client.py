@@ -185,7 +185,7 @@ class BucketObject:
                 throttle().slow_down(mark)
                 return None
         throttle().speed_up()
-        return list(map(memoryview, pieces))
+        return [memoryview(piece) for piece in pieces]
 
     def _fetch_one(self, span: Span) -> memoryview:
         def get(store: ObjectStore) -> memoryview:

@@ -49,7 +49,8 @@ def _aws(has_keys: bool) -> Settings:
     """As in boto3, each setting that the environment lacks comes from the profile."""
     unsigned = os.environ.get("AWS_SKIP_SIGNATURE", "").lower() in ("true", "1")
     files = (os.path.expanduser(os.environ.get(name, default)) for name, default in _AWS_FILES.items())
-    provider, profile = None, {}
+    provider = None
+    profile: dict[str, str] = {}
     # boto3 takes a fifth of a second to start, so it is left out when it would have nothing to add.
     is_needed = not (unsigned or _variable("AWS_ACCESS_KEY_ID"))
     if not has_keys and (is_needed or _variable("AWS_PROFILE") or any(map(os.path.isfile, files))):
