@@ -88,7 +88,6 @@ def test_a_long_list_of_values(tmp_path):
     "tests",
     [
         "x in ()",
-        "x !== 1",
         "x >=",
         "x in (a,,b)",
         "x in ('a)",

@@ -67,6 +67,7 @@ def test_more_groups_than_duckdb_hands_over_at_once(con):
     assert sorted(rows(con, ours)) == sorted(rows(con, plain))
 
 
+@pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from(["é", "e\u0301", "f", "e", "", None])), min_size=1))
 def test_a_group_has_what_counts_gives_for_its_labels(pairs):
