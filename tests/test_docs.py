@@ -29,7 +29,7 @@ def samples(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_examples_run(page, samples, tmp_path, monkeypatch):
+def test_the_examples_run(page, samples, tmp_path, monkeypatch, request):
     shutil.copytree(samples, tmp_path / "data_samples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
@@ -42,6 +42,8 @@ def test_the_examples_run(page, samples, tmp_path, monkeypatch):
             run = subprocess.run(["bash", "-eo", "pipefail", "-c", script], input=b"", capture_output=True, timeout=120)
             assert run.returncode == 0, f"{page.name}:{len(above) + 1}: {run.stderr.decode()}"
         elif language == "python":
+            if "spark." in code:
+                namespace["spark"] = request.getfixturevalue("spark")
             exec(compile(above + code, page, "exec"), namespace)
         else:
             connection = connection or registered()

@@ -16,7 +16,7 @@ import stream_priors as sp
 pytestmark = pytest.mark.usefixtures("both_ways", "tiny_splits")
 
 COLUMNS = [f"is_{letter}" for letter in "jbcdefghia"]
-FORMATS = ["parquet", "parquet", "frame", "arrow", "csv", "csv"]
+FORMATS = ["parquet", "parquet", "frame", "arrow", "csv", "jsonl"]
 
 
 def leaves(value):
