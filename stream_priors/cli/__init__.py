@@ -18,6 +18,8 @@ def run() -> NoReturn:
     """The entry point of the `stream-priors` program."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(100_000)  # a big result is millions of objects, none of them garbage
+    if sys.argv[1:2] != ["correct"]:  # NumPy would start threads that spin, for linear algebra that is never done
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = INTERRUPTED
     with suppress(KeyboardInterrupt, OSError):  # a second interrupt, or a stream whose failure is told already
         status = main(sys.argv[1:])

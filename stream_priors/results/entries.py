@@ -15,7 +15,7 @@ from stream_priors.rules.values import spelling
 
 class KeyColumn(NamedTuple):
     values: Spelled
-    positions: "array[int]"  # in `values.texts`, for each entry
+    positions: Sequence[int]  # in `values.texts`, for each entry
 
 
 class Entries(NamedTuple):
@@ -23,15 +23,16 @@ class Entries(NamedTuple):
 
     groups: Sequence[KeyColumn]  # in the order of `by`
     label: KeyColumn
-    counts: "array[int]"
-    weights: "array[float]"  # may be empty without sample weights
+    counts: Sequence[int]
+    weights: Sequence[float]  # may be empty without sample weights
     # Which of the label's values stand for whole rows, not for a label. Their texts are None.
     missing_rows: int | None
     labelled_rows: int | None
     missing_cells: Sequence[int] = ()  # and which stand for the missing cells of the label column that they name
 
 
-def joined(code: str, parts: Iterable["array[Any]"]) -> "array[Any]":
+def joined(code: str, parts: Iterable[Any]) -> Any:
+    """Arrays of this type, end to end."""
     first, *rest = [*parts] or [array(code)]
     return sum(rest, first) if len(rest) < 2 else array(code, b"".join(map(bytes, [first, *rest])))
 
@@ -46,9 +47,9 @@ def slots_of(part: Entries, ranks: Sequence[int], size: int, multi_label: bool) 
     slots = [2 * at if at < size else no_label for at in ranks]
     for at in part.missing_cells:
         slots[at] += ranks[at] < size
-    for at, slot in (part.missing_rows, 2 * size), (part.labelled_rows, 2 * size + 1):
-        if at is not None and ranks[at] == size:  # or else the rules gave those rows a label
-            slots[at] = slot
+    for marker, slot in (part.missing_rows, 2 * size), (part.labelled_rows, 2 * size + 1):
+        if marker is not None and ranks[marker] == size:  # or else the rules gave those rows a label
+            slots[marker] = slot
     return slots
 
 

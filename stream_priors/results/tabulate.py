@@ -111,7 +111,8 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options) -> Entri
         name: read_field(position, name, column_type)[0] for position, (name, column_type) in enumerate(layout.groups)
     }
     label, markers = read_field(len(layout.groups), options.read.label, layout.label)
-    return Entries([groups[name] for name in options.read.by], label, *pile.tally.amounts(), *markers)
+    counts, weights = pile.tally.amounts()
+    return Entries([groups[name] for name in options.read.by], label, counts, weights, markers[0], markers[1])
 
 
 def relabelled(

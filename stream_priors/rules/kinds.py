@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import count
 from operator import lt
 from typing import Any, NamedTuple
 
@@ -88,10 +87,11 @@ def rank(columns: Sequence[Spelled]) -> Ranked:
     if len(columns) == 1 and columns[0].kind in ("string", "integer") and (texts := present(columns[0].texts)):
         kind, own = columns[0]
         ordered: list[Any] = texts if kind == "string" else list(map(int, texts))
-        if all(map(lt, ordered, ordered[1:])):  # as a tally gives them, unless a rule has changed some
-            ranks = count()
+        size = len(texts)
+        # As a tally gives them, unless a rule has changed some: in order, and then the missing ones.
+        if all(map(lt, ordered, ordered[1:])) and not present(own[size:]):
             label_type: LabelType = "string" if kind == "string" else "integer"
-            return Ranked(ordered, label_type, [[len(texts) if text is None else next(ranks) for text in own]])
+            return Ranked(ordered, label_type, [[*range(size), *[size] * (len(own) - size)]])
     positions: dict[str | None, int] = {}
     for column in columns:
         positions.update(dict.fromkeys(column.texts, 0))
