@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Kind = Literal["cell", "string", "integer", "float", "boolean"]
 Meaning = Literal[
     "text", "wide_text", "integer", "float", "boolean", "decimal", "uuid",
-    "date", "time", "timestamp", "hour", "month", "year",
+    "date", "time", "timestamp", "hour", "month", "year", "period",
 ]  # fmt: skip
 # How far a partition key is trusted. A file's own column wins over a folder, so a scan lowers this as it meets them.
 Role = Literal[

@@ -13,7 +13,7 @@ from stream_priors.readers.arrow_types import Leaf, descend, for_kernel, leaves_
 from stream_priors.readers.count_plan import Count, CountPlan
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import add_tally
-from stream_priors.rules.class_names import with_names
+from stream_priors.rules.annotations import annotated
 from stream_priors.rules.fields import Path, find_path, uncountable
 from stream_priors.rules.totals import KeyTypes
 
@@ -64,11 +64,12 @@ class BatchCounter:
             return lists or items
 
         leaves = find_leaves(schema, self.request, self.paths)
-        shapes, hugging_face = {}, (schema.metadata or {}).get(b"huggingface")
+        shapes, metadata = {}, schema.metadata or {}
+        annotations = metadata.get(b"huggingface") or metadata.get(b"pandas")
         for name, (path, _, shape) in leaves.items():
             if isinstance(shape, str):
                 raise uncountable(name, shape)
-            named = with_names(shape.type, hugging_face, path)
+            named = annotated(shape.type, annotations, path)
             shapes[name] = shape._replace(type=named._replace(**self.traits.get(name, {})))
         self.feeds = []
         count_plan = CountPlan(self.request, shapes)

@@ -1,34 +1,12 @@
 """Hugging Face `ClassLabel` columns: integer ids whose names are in the file's metadata."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from stream_priors.errors import DataError
 from stream_priors.model.counts import Table
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import quoted
-from stream_priors.rules.values import ColumnType, spelling
-
-
-@lru_cache(maxsize=16)
-def with_names(column_type: ColumnType, metadata: bytes | None, path: Sequence[str]) -> ColumnType:
-    """`path` is the column's name and then its struct fields."""
-    if metadata is None or column_type.kind != "integer":
-        return column_type
-    import json
-
-    try:
-        feature = json.loads(metadata)
-    except (ValueError, RecursionError):
-        raise DataError("its Hugging Face metadata is not valid JSON, so its class names are unknown") from None
-    for name in ("info", "features", *path):
-        feature = feature.get(name) if isinstance(feature, dict) else None
-        while isinstance(feature, list) or (isinstance(feature, dict) and "feature" in feature and "_type" in feature):
-            feature = feature["feature"] if isinstance(feature, dict) else next(iter(feature), None)
-    names = feature.get("names") if isinstance(feature, dict) else None
-    if not isinstance(names, list) or not names:
-        return column_type
-    return column_type._replace(names=tuple(str(name).encode(errors="replace").decode() for name in names))
+from stream_priors.rules.values import spelling
 
 
 def numbered(names: Sequence[str] | None) -> list[tuple[str, str]]:

@@ -46,7 +46,7 @@ class FilterRule:
         self.condition, self.type = condition, column_type
         self.marks = marks if column_type.meaning == "text" else "plain"
         # A partition key of a table is stored as text, whatever it holds.
-        is_spelled = column_type.meaning in ("text", "wide_text")
+        is_spelled = column_type.meaning in ("text", "wide_text", "period")
         self.holds = column_type.kind if is_spelled else column_type.meaning
         self.is_text = self.holds in ("cell", "string")
         self.numbers: set[Number] = set()
@@ -110,7 +110,8 @@ class FilterRule:
         kinds = bool(self.numbers) + len(dated)
         if kinds != 1 or self.texts or self.truths or self.misfit is not None:
             return "opaque", 1, []
-        if meaning in ("wide_text", "month", "year") or any(abs(top) >= bottom << 1000 for top, bottom in self.numbers):
+        is_huge = any(abs(top) >= bottom << 1000 for top, bottom in self.numbers)
+        if meaning in ("wide_text", "month", "year", "period") or is_huge:
             return "opaque", 1, []
         ranges = []
         for value in [top / bottom for top, bottom in self.numbers] + [moment / 10**9 for moment, _ in self.moments]:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 from unicodedata import combining, is_normalized, normalize
 
+from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.counts import Label
 from stream_priors.model.files import Kind, Meaning
@@ -29,6 +30,7 @@ class ColumnType(NamedTuple):
     widened: bool = False  # a float of any width stands for the double that equals it, and a date for its midnight
     places: int = 0  # a decimal is spelled with at least this many
     may_be_zoned: bool = False  # Parquet's INT96 does not say
+    frequency: str = ""  # of a pandas period
 
     def spell(self, raw: bytes) -> str | None:
         """None for a missing value. Raises UnicodeDecodeError for text that is not UTF-8."""
@@ -142,6 +144,15 @@ def spell_timestamp(column_type: ColumnType, raw: bytes) -> str:
     return f"{iso_date(days)}T{iso_time(ticks, column_type.scale)}{'+00:00' * column_type.zoned}"
 
 
+def spell_period(column_type: ColumnType, raw: bytes) -> str:
+    try:
+        from pandas import Period
+
+        return str(Period(ordinal=integer_of(column_type, raw), freq=column_type.frequency))
+    except (ImportError, ValueError, OverflowError) as error:
+        raise DataError(f"periods of frequency {column_type.frequency!r} need pandas to name them ({error})") from None
+
+
 def spell_uuid(_: ColumnType, raw: bytes) -> str:
     return "-".join(raw[start:end].hex() for start, end in ((0, 4), (4, 6), (6, 8), (8, 10), (10, 16)))
 
@@ -159,5 +170,6 @@ SPELLERS: dict[Meaning, Callable[[ColumnType, bytes], str | None]] = {
     "hour": lambda column_type, raw: iso_hour(integer_of(column_type, raw)),
     "month": lambda column_type, raw: iso_month(integer_of(column_type, raw)),
     "year": lambda column_type, raw: f"{1970 + integer_of(column_type, raw):04}",
+    "period": spell_period,
     "uuid": spell_uuid,
 }

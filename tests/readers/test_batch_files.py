@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.feather
@@ -117,3 +118,14 @@ def test_a_large_column_that_is_not_asked_for_takes_no_memory(tmp_path, new):
         return int(status.partition("VmHWM:")[2].split()[0]) << 10
 
     assert peak(60_000) < peak(1) + (20 << 20)
+
+
+@pytest.mark.parametrize("frequency", ["D", "M", "Y", "Q", "W", "h"])
+def test_pandas_periods_count_as_their_text(tmp_path, frequency):
+    frame = pd.DataFrame({"y": pd.period_range("1969-12-30", periods=3, freq=frequency).insert(0, pd.NaT), "n": 1})
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_feather(tmp_path / "a.feather")
+    texts = list(map(str, frame["y"][1:]))
+    for source in frame, pa.table(frame), tmp_path / "a.parquet", tmp_path / "a.feather":
+        assert counts_of(source) == dict.fromkeys(texts, 1)
+        assert counts_of(source, "n", where=f"y = {texts[0]}") == {1: 1}

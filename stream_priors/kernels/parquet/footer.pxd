@@ -20,10 +20,10 @@ cdef enum:
 cdef class Footer:
     cdef Window window
     cdef Cursor whole
-    cdef Span schema_span, hugging_face_span
+    cdef Span schema_span, annotations_span
     cdef i64 data_end
     cdef readonly i64 size
-    cdef readonly bytes schema, hugging_face
+    cdef readonly bytes schema, annotations
     cdef Buffer chunks, places, physical_types
     cdef i64 wanted, leaves, rows, row_groups, row_groups_seen
     cdef int locate(self, i64 file_size, i64 tail) except -1 nogil

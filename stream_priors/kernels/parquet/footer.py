@@ -106,11 +106,11 @@ class Footer:
         else:
             with cython.nogil:
                 self.read_chunks()
-        self.hugging_face = copy_of(self.hugging_face_span) if self.hugging_face_span.size else None
+        self.annotations = copy_of(self.annotations_span) if self.annotations_span.size else None
         return self.chunks.u8s[: self.row_groups * max(self.wanted, 1) * cython.sizeof(Chunk)]
 
     def read_chunks(self) -> cython.int:
-        self.rows = self.row_groups = self.row_groups_seen = self.hugging_face_span.size = 0
+        self.rows = self.row_groups = self.row_groups_seen = self.annotations_span.size = 0
         has_row_groups: cython.bint = False
         cursor, field = self.whole, first_field()
         stated_rows: i64 = 0
@@ -189,6 +189,7 @@ class Footer:
         return 0
 
     def read_metadata(self, cursor: CursorRef) -> cython.int:
+        """Keeps that of Hugging Face; or else that of pandas, which differs from file to file, if it has periods."""
         for _ in range(struct_count(cursor)):
             field = first_field()
             key: Bytes = cython.NULL
@@ -196,7 +197,13 @@ class Footer:
                 start = cursor.at
                 if field.id == 2 and field.kind == BINARY and key and memcmp(key, b"\x0bhuggingface", 12) == 0:
                     size: i64 = varint(cursor)
-                    self.hugging_face_span = span_of(advance(cursor, size), size)
+                    self.annotations_span = span_of(advance(cursor, size), size)
+                elif field.id == 2 and field.kind == BINARY and key and memcmp(key, b"\x06pandas", 7) == 0:
+                    size = varint(cursor)
+                    text = advance(cursor, size)
+                    for at in range(0 if cursor.failed or self.annotations_span.size else size - 6):
+                        if text[at + 6] == ord("[") and memcmp(text + at, b"period", 6) == 0:
+                            self.annotations_span = span_of(text, size)
                 else:
                     skip(cursor, field.kind, 0)
                 key = start if field.id == 1 else cython.NULL

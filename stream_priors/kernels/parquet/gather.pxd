@@ -8,7 +8,7 @@ from stream_priors.kernels.parquet.footer cimport Footer
 cdef class Gathered(Loaded):
     cdef Footer footer
     cdef Buffer chunk_memory
-    cdef Span schema, hugging_face
+    cdef Span schema, annotations
     cdef int file  # the descriptor of the one that is open
     cdef i64 chunk_bytes, values
     cdef readonly i64 files, bytes_read

@@ -42,8 +42,8 @@ class Gathered(Loaded):
         """`footer` is the first file's, after `find_chunks`. It is written to: it reads the other files' too."""
         self.footer, self.memory, self.chunk_memory, self.file = footer, Buffer(MOST_BYTES), Buffer(1), -1
         self.schema = span_of(footer.schema, len(footer.schema))
-        if footer.hugging_face is not None:
-            self.hugging_face = span_of(footer.hugging_face, len(footer.hugging_face))
+        if footer.annotations is not None:
+            self.annotations = span_of(footer.annotations, len(footer.annotations))
         count: i64 = len(files)
         listed: bytes = packed_list(files)
         names: Bytes = listed
@@ -87,7 +87,7 @@ class Gathered(Loaded):
         if not are_equal(self.footer.schema_span, self.schema):
             return False
         self.footer.read_chunks()
-        return are_equal(self.footer.hugging_face_span, self.hugging_face)
+        return are_equal(self.footer.annotations_span, self.annotations)
 
     def add(self, size: i64, version: Bytes) -> cython.bint:
         """Takes the whole of the open file, or nothing of it."""

@@ -102,7 +102,7 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
                 raise
             return FileCounts({}, footer.size + TRAILER)  # a file with no rows need not have the columns
         chunks = Chunks(footer.find_chunks(selection.leaves, selection.wanted), len(selection.wanted))
-        whole = Split(task, selection, wire(footer.schema, task.request, footer.hugging_face), chunks.packed, 0)
+        whole = Split(task, selection, wire(footer.schema, task.request, footer.annotations), chunks.packed, 0)
         size = sum(chunks.each(END)) - sum(chunks.each(START))
         work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
         if task.is_brief(work):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from stream_priors.readers.count_plan import CountPlan, Shape
 from stream_priors.readers.parquet.schema import TYPE, column_type, find_stored, read_leaves
 from stream_priors.readers.request import Request
-from stream_priors.rules.class_names import with_names
+from stream_priors.rules.annotations import annotated
 from stream_priors.rules.fields import Path, find_path, uncountable
 
 
@@ -47,10 +47,10 @@ def select(schema: bytes, request: Request) -> Selection:
 
 
 @lru_cache(maxsize=32)
-def wire(schema: bytes, request: Request, hugging_face: bytes | None) -> CountPlan:
+def wire(schema: bytes, request: Request, annotations: bytes | None) -> CountPlan:
     selection = select(schema, request)
     shapes = {
-        name: shape._replace(type=with_names(shape.type, hugging_face, selection.columns[name].path))
+        name: shape._replace(type=annotated(shape.type, annotations, selection.columns[name].path))
         for name, shape in selection.shapes.items()
     }
     return CountPlan(request, shapes)
