@@ -1,6 +1,6 @@
-"""Build the kernels with sanitizers, and feed them mutated Parquet and CSV files.
+"""Build the kernels with sanitizers, and feed them mutated Parquet, CSV and JSON Lines files.
 
-Every case must end in a result or a StreamPriorsError, and agree with pyarrow or Python's csv where they accept it too.
+Every case must end in a result or a StreamPriorsError, and agree with pyarrow, csv or json where they accept it too.
 A case is known by its seed and number: run one again with --seed S --first N --cases 1.
 """
 

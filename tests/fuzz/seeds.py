@@ -4,11 +4,12 @@ import datetime
 import decimal
 import gzip
 import io
+import json
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from json_lines import random_lines
 
 VALUES = {
     "string": lambda code: f"label {code}" * (code % 4),
@@ -27,21 +28,16 @@ ENCODINGS = {
 }
 QUESTIONS = [{}, {}, {"by": "g"}, {"weight": "w"}, {"by": "g", "count": "n", "where": "w >= 1"}, {"where": "g != 1"}]
 TELLING_BYTES = [b"\0", b"\1", b"\x7f", b"\x80", b"\xff", b"\xff\xff\xff\xff\x07", b"\xff\xff\xff\x7f", b"\x80" * 11]
-CSV_BYTES = [
-    b'"',
-    b'""',
-    b",",
-    b";",
-    b"\n",
-    b"\r",
-    b"\r\n",
-    b" ",
-    b"\0",
-    b"\xef\xbb\xbf",
-    b"\xff",
-    b"1e999",
-    b"-",
-    b"|",
+TEXT_BYTES = [b"\n", b"\r", b"\r\n", b" ", b"\t", b"\0", b"\1", b"\x1a", b"\xef\xbb\xbf", b"\xff"]
+TEXT_BYTES += rb"""" "" , ; \ \\ \" \N \u \ud800 # | : [ ] { } [] {} ' - . 0 1e999 null true""".split()
+LIST_MODES = [None, "set", "items", "items", "vector"]
+# How a cell is written in each dialect, and the options that it needs.
+DIALECTS = [
+    (lambda text: '"' + text.replace('"', '""') + '"' if set(text) & set('",;\t\n') else text, {}),
+    (lambda text: '"' + text.replace('"', '""') + '"', {}),
+    (lambda text: '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"', {}),
+    (lambda text: text.replace("\n", " ").replace(",", " "), {}),
+    (lambda text: "".join("\\" * (letter in '\\",;\t\n') + letter for letter in text), {"escape": "\\"}),
 ]
 
 
@@ -52,8 +48,12 @@ def parquet_seed(random):
     def value():
         return None if random.random() < nulls else VALUES[kind](random.randrange(classes))
 
-    is_list = random.random() < 0.3
-    y = [[value() for _ in range(random.randrange(4))] if is_list else value() for _ in range(rows)]
+    def nested(depth):
+        return [nested(depth - 1) for _ in range(random.randrange(4))] if depth else value()
+
+    depth = random.choice([0, 0, 0, 0, 1, 1, 2])
+    is_list, lists = depth > 0, random.choice(LIST_MODES) if depth or random.random() < 0.1 else None
+    y = [random.choices([0, 1], k=3) if lists == "vector" else nested(depth) for _ in range(rows)]
     others = {
         name: [random.randrange(4) * unit for _ in range(rows)] for name, unit in (("g", 1), ("w", 0.5), ("n", 1))
     }
@@ -69,32 +69,60 @@ def parquet_seed(random):
         "use_dictionary": random.random() < 0.8,
         "write_page_checksum": random.random() < 0.05,
     }
-    if kind in ENCODINGS and table["y"].null_count < rows and not is_list and random.random() < 0.25:
+    if kind in ENCODINGS and table["y"].null_count < rows and not (is_list or lists) and random.random() < 0.25:
         options |= {"use_dictionary": False, "column_encoding": {"y": random.choice(ENCODINGS[kind])}}
     pq.write_table(table, sink, store_schema=False, write_statistics=False, **options)
-    return sink.getvalue(), question | ({"lists": random.choice(["set", "items"])} if is_list else {})
+    return sink.getvalue(), question | {"lists": lists}
+
+
+def text_rows(random, labels):
+    def row():
+        return random.randrange(3), random.choice(labels), random.randrange(9) / 4, random.randrange(2)
+
+    return [row() for _ in range(random.choice([2, 20, 20, 150, 1200]))]
+
+
+def packed(random, text):
+    return gzip.compress(text, mtime=0) if random.random() < 0.03 else text
 
 
 def csv_seed(random):
-    rows = random.choice([2, 20, 20, 150, 1200])
-    texts = ["a", "b|c", "é", "two\nlines", 'say "hi"', "x,y", "", "long " * 30, "2026-01-02"]
-    frame = pl.DataFrame(
-        {
-            "g": [random.randrange(3) for _ in range(rows)],
-            "y": random.choices(texts, k=rows),
-            "w": [random.randrange(9) / 4 for _ in range(rows)],
-            "n": [random.randrange(3) for _ in range(rows)],
-        }
-    )
-    style, end = random.choice(["necessary", "always"]), random.choice(["\n", "\r\n", "\r"])
-    text = frame.write_csv(separator=random.choice(",,;\t"), quote_style=style, line_terminator=end).encode()
-    extras = [{}, {}, {}, {"skip_bad_rows": True}, {"label_separator": "|"}, {"quote": ""}, {"encoding": "cp1252"}]
-    return gzip.compress(text, mtime=0) if random.random() < 0.03 else text, random.choice(QUESTIONS) | random.choice(
-        extras
-    )
+    labels = ["a", "b|c", "é", "two\nlines", 'say "hi"', '"5', "x,y", "", "\\N", "C:\\", "long " * 30, "2026-01-02"]
+    extras = [{"skip_bad_rows": True}, {"label_separator": "|"}, {"quote": ""}, {"encoding": "cp1252"}, {"null": "a"}]
+    question = random.choice(QUESTIONS) | random.choice([{}] * 5 + extras + [{"comment": "#"}])
+    if random.random() < 0.2:
+        question["lists"] = random.choice(LIST_MODES[1:])
+        spelt = ["['a', 'b']", '["\\u00e9", null]', "[[3 0] [7]]", '{a,"b c"}', "[]", "a"]
+        labels = ["[0, 1, 1]", "[1 0 0]", "{0,0,1}", ""] if question["lists"] == "vector" else spelt
+    (cell, options), delimiter = random.choice(DIALECTS), random.choice(",,,;\t\t|\1")
+    end = random.choice(["\n", "\n", "\r\n", "\r"])
+    lines = [delimiter.join(cell(str(one)) for one in row) + end for row in ["gywn", *text_rows(random, labels)]]
+    if "comment" in question:
+        lines.insert(random.randrange(len(lines)), '# a "note' + end)
+    return packed(random, "".join(lines).encode()), question | options
 
 
-def mutated(random, data, is_csv):
+def jsonl_seed(random):
+    """Either lines of any form, or regular ones with a question on several columns."""
+    if random.random() < 0.5:
+        lists = random.choice([None, "items"])
+        text = random_lines(random, random.choice([2, 10, 60]), lists is not None)
+        return packed(random, text), {"label": random.choice(["y", "a.y"]), "lists": lists}
+    labels, options = random.choice(
+        [
+            (["a", "é", 'say "hi"', "long " * 30, None], {}),
+            ([1, -20, 10**12, None], {}),
+            ([1, 0.5, True, "a", 10**20], {"skip_bad_rows": True}),
+            ([["a", "b"], [], None, ["é", None]], {"lists": random.choice(LIST_MODES[:-1])}),
+            ([[0, 1, 1], [True, False, False], None], {"lists": "vector"}),
+            ([0, 1, None], {"label": None, "label_columns": "y,n"}),
+        ]
+    )
+    text = "".join(json.dumps(dict(zip("gywn", row, strict=True))) + "\n" for row in text_rows(random, labels))
+    return packed(random, text.encode()), random.choice(QUESTIONS) | options
+
+
+def mutated(random, data, is_text):
     """Parquet keeps its length most of the time, or its offsets would give nearly every case away at once."""
     data = bytearray(data)
     for _ in range(random.choice([1, 1, 1, 2, 3, 8])):
@@ -105,8 +133,8 @@ def mutated(random, data, is_csv):
         elif way < 0.5:
             data[at] = (data[at] + random.choice([-2, -1, 1, 2, random.randrange(256)])) % 256
         elif way < 0.85:
-            piece = random.choice(CSV_BYTES if is_csv else TELLING_BYTES)
-            data[at : at + (random.randrange(2) if is_csv else len(piece))] = piece
+            piece = random.choice(TEXT_BYTES if is_text else TELLING_BYTES)
+            data[at : at + (random.randrange(2) if is_text else len(piece))] = piece
         elif way < 0.96:
             start = random.randrange(len(data))
             piece = data[start : start + random.randrange(1, 40)]
