@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from stream_priors.api import make_result
+from stream_priors.api.messages import in_python_words
 from stream_priors.api.result import Result
 from stream_priors.errors import UsageError
 from stream_priors.kernels.count.tally import Tally
@@ -33,6 +34,7 @@ class Counts:
     `label` names the labels in results. The other options are those of `estimate`.
     """
 
+    @in_python_words
     def __init__(
         self,
         label: str = "label",
@@ -52,6 +54,7 @@ class Counts:
         self._open: dict[bool, BatchCounter] = {}  # by whether the labels are NumPy's strings
         self._lock = fork_safe_lock()
 
+    @in_python_words
     def update(self, labels: Any, weights: Any = None) -> "Counts":
         """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad weight adds nothing.
 
@@ -126,6 +129,7 @@ class Counts:
         self._options, self._weighted_options, self._tallies = state
         self._open, self._lock = {}, fork_safe_lock()
 
+    @in_python_words
     def estimate(
         self,
         *,

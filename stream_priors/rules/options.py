@@ -96,7 +96,7 @@ class Text(TypedDict, total=False):
     no_header: Annotated[bool | None, Option(None, check.switch, "there is no header; each COL is a position from 1")]
     encoding: Annotated[str | None, Option("NAME", check.encoding, "such as cp1252 (default: utf-8)")]
     decimal: Annotated[str | None, Option("C", check.one_of((".", ",")), "the decimal mark: . or ,")]
-    skip_bad_rows: Annotated[bool | None, Option(None, check.switch, "skip rows of the wrong width, and say how many")]
+    skip_bad_rows: Annotated[bool | None, Option(None, check.switch, "skip malformed rows of text, and say how many")]
 
 
 class Running(TypedDict, total=False):

@@ -45,5 +45,5 @@ class ScanTotals(Totals):
             warnings.append(f"{len(self._notes) - MOST_FILE_WARNINGS:,} more warnings about files are not shown")
         if skipped := sum(self._bad_rows.values()):
             rows = "row" if skipped == 1 else "rows"
-            warnings.append(f"skipped {skipped:,} {rows} of the wrong width in {some_paths(self._bad_rows)}")
+            warnings.append(f"skipped {skipped:,} malformed {rows} in {some_paths(self._bad_rows)}")
         return warnings

@@ -65,7 +65,7 @@ COLUMNS = {
     "True among floats": ([1.5, True], {"1.5": 1, "true": 1}, 0),
     "a time among dates": ([date(2026, 1, 1), datetime(2026, 1, 1, 5)], {"2026-01-01": 1, "2026-01-01T05:00:00": 1}, 0),
     "enums": ([Pet.CAT, pd.NA], {"cat": 1}, 1),
-    "sets": ([{"a", "b"}, ("a", "a"), [], None], {"a": 2, "b": 1}, 1),
+    "sets": ([{"a", "b"}, ("a",), [], None], {"a": 2, "b": 1}, 1),
     "range": (range(2), {0: 1, 1: 1}, 0),
     "big-endian": (np.array([1, 2, 2], ">i4"), {1: 1, 2: 2}, 0),
     "strided": (np.array([1, 9, 1, 9])[::2], {1: 2}, 0),
@@ -158,3 +158,12 @@ def test_small_batches_of_ids_meet_the_limit():
     with pytest.raises(sp.DataError, match="more than 10 classes"):
         for start in range(0, 1_000_000, 1000):
             counts.update(np.arange(start, start + 1000))
+
+
+def test_an_array_of_any_shape_is_a_list_for_each_row():
+    masks = np.arange(24, dtype=np.uint8).reshape(2, 3, 4) % 3
+    assert sp.Counts(lists="items").update(masks).update(masks[:1].T).estimate().counts == [12, 12, 12]
+    assert sp.Counts(lists="items").update(masks, weights=[1, 0.5]).estimate().weights == [6, 6, 6]
+    assert sp.Counts(lists="vector").update(np.array([[True, False], [True, True]])).estimate().counts == [2, 1]
+    with pytest.raises(sp.UsageError, match="if each row is a list, pass lists="):
+        sp.Counts().update(masks)
