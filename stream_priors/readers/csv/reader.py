@@ -82,20 +82,20 @@ class CsvPlan:
     def __init__(self, search: DialectSearch, reading: Reading) -> None:
         self.task, self.search = reading.task, search
         self.reading: Reading | None = reading
-        self.splits: list[Callable[[], SplitCounts | None]] = list(reading.splits)
+        self.splits: list[Callable[[], SplitCounts | None]] = [one.open_and_read for one in reading.splits]
         self.handed_out = self.splits
 
     def fold(self, counts: SplitCounts | None) -> Sequence[Callable[[], SplitCounts | None]]:
         if counts is None or self.reading is None or counts.layout != self.reading.layout:
             return ()  # it is left over from a reading that met a fault
         if again := self.reading.fold(counts):
-            return [again]
+            return [again.open_and_read]
         if not self.reading.is_over:
             return ()
         self.handed_out[:] = [nothing] * len(self.handed_out)  # spares the workers those that have not begun
         self.search.take(self.reading)
         self.reading = next_large_reading(self.task, self.search)
-        self.handed_out = list(self.reading.splits) if self.reading else []
+        self.handed_out = [one.open_and_read for one in self.reading.splits] if self.reading else []
         return self.handed_out
 
     def finish(self) -> FileCounts:

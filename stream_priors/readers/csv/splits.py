@@ -90,7 +90,7 @@ class Split(NamedTuple):
     stop: int
     is_guess: bool = False
 
-    def __call__(self) -> SplitCounts:
+    def open_and_read(self) -> SplitCounts:
         with naming(self.task.file.path), opened(self.task.file) as source:
             return self.read(source)
 
