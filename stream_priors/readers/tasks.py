@@ -1,6 +1,6 @@
 """What passes between the scan and the readers. All of it is small and picklable."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from stream_priors.errors import DataError, TooManyClasses, UnknownColumn
@@ -61,14 +61,20 @@ class FileCounts(NamedTuple):
     followers: int = 0  # how many of the task's are counted in
 
 
+class Job(Protocol):
+    """Some reading that any worker can do, such as a split."""
+
+    def __call__(self) -> Any: ...
+
+
 class SplitPlan(Protocol):
     """A file's splits, which can be read anywhere, and the way to put their results together, in order."""
 
     @property
-    def splits(self) -> Sequence[Callable[[], Any]]:
+    def splits(self) -> Sequence[Job]:
         """`fold` may replace those that it no longer needs, so each is best taken only when its turn comes."""
 
-    def fold(self, piece: Any) -> Iterable[Callable[[], Any]] | None:
+    def fold(self, piece: Any) -> Iterable[Job] | None:
         """Takes the next result. It may return more to read, whose results it wants before the next split's."""
 
     def finish(self) -> FileCounts: ...

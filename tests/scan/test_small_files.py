@@ -145,6 +145,21 @@ def test_an_error_names_the_right_file(tmp_path, spoil, options):
         sp.estimate(tmp_path, "y", **options, threads=1)
 
 
+def test_a_damaged_file_among_others_gives_what_it_gives_alone(tmp_path):
+    def outcome(results):
+        if isinstance(results[-1], sp.DataError):
+            return str(results[-1])
+        return sum(sum(tally.amounts()[0]) for counts in results for tally in counts.tallies.values())
+
+    path, rng = write_alike(tmp_path, 3)[1], random.Random(0)
+    whole = path.read_bytes()
+    for at in rng.sample(range(len(whole)), 200):
+        path.write_bytes(whole[:at] + bytes([rng.randrange(256)]) + whole[at + 1 :])
+        files = listed(tmp_path)
+        alone = outcome(outcomes(files[1:2]))
+        assert outcome(outcomes(files)) == (alone if isinstance(alone, str) else alone + 4)
+
+
 @pytest.mark.skipif(not read_ahead.CAN_ASK, reason="the system takes no hints")
 def test_a_cold_disk_is_told_what_comes_and_a_warm_one_is_not(mixed, monkeypatch):
     hints, advise = [], os.posix_fadvise

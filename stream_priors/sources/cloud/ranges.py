@@ -76,15 +76,15 @@ class TailGuess:
 class Block:
     """One request, which covers one wanted range or more."""
 
-    __slots__ = ("batch", "end", "place", "start", "unread")
+    __slots__ = ("end", "group", "place", "start", "unread")
 
     def __init__(self, start: int, end: int) -> None:
         self.start, self.end = start, end
         self.unread = [end]  # the end of each range that has not been read through
-        self.batch = self.place = 0  # the number of its batch, and its own in that
+        self.group = self.place = 0  # the number of its group, and its own in that
 
 
-class Batch:
+class BlockGroup:
     """Blocks that one thread fetches at once."""
 
     def __init__(self) -> None:
@@ -94,17 +94,17 @@ class Batch:
         self.is_early = self.is_reached = False
 
 
-def in_batches(blocks: Sequence[Block], most: int) -> list[Batch]:
-    batches: list[Batch] = []
+def in_groups(blocks: Sequence[Block], most: int) -> list[BlockGroup]:
+    groups: list[BlockGroup] = []
     for block in blocks:
         cost = max(block.end - block.start, LEAST_COST)
-        if not batches or batches[-1].unread == most or batches[-1].cost + cost > BLOCK:
-            batches.append(Batch())
-        batch = batches[-1]
-        block.batch, block.place = len(batches) - 1, batch.unread
-        batch.spans.append((block.start, block.end))
-        batch.cost, batch.unread = batch.cost + cost, batch.unread + 1
-    return batches
+        if not groups or groups[-1].unread == most or groups[-1].cost + cost > BLOCK:
+            groups.append(BlockGroup())
+        group = groups[-1]
+        block.group, block.place = len(groups) - 1, group.unread
+        group.spans.append((block.start, block.end))
+        group.cost, group.unread = group.cost + cost, group.unread + 1
+    return groups
 
 
 def coalesce(ranges: Sequence[Span]) -> list[Block]:
@@ -127,7 +127,7 @@ class RangeBytes:
 
     def __init__(self, remote: RemoteObject, size: int, guess: TailGuess) -> None:
         self._remote, self._size, self._guess = remote, size, guess
-        self._batches: list[Batch] = []
+        self._groups: list[BlockGroup] = []
         self._blocks: list[Block] = []
         self._starts: list[int] = []
         self._kept_start, self._kept = 0, memoryview(b"")  # the last bytes to be let go, as they may be read again
@@ -141,7 +141,7 @@ class RangeBytes:
             self._footer = 0
         self._blocks = coalesce([(start, min(end, self._tail_start)) for start, end in ranges])
         self._starts = [block.start for block in self._blocks]
-        self._batches = in_batches(self._blocks, self._remote.most_spans if len(self._blocks) >= MANY_BLOCKS else 1)
+        self._groups = in_groups(self._blocks, self._remote.most_spans if len(self._blocks) >= MANY_BLOCKS else 1)
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         at, end = offset, min(offset + len(buffer), self._size)
@@ -184,39 +184,39 @@ class RangeBytes:
         return self._kept_start, self._kept
 
     def _read_block(self, block: Block, at: int, end: int) -> memoryview:
-        batch = self._batches[block.batch]
-        task = batch.task = batch.task or Task(self._remote.fetch, batch.spans)
-        if not batch.is_reached:
-            batch.is_reached = True
-            self._fetch_ahead(block.batch + 1)
+        group = self._groups[block.group]
+        task = group.task = group.task or Task(self._remote.fetch, group.spans)
+        if not group.is_reached:
+            group.is_reached = True
+            self._fetch_ahead(block.group + 1)
             task.run()  # if it is still queued, this thread would only be waiting
         data = task.result()[block.place]
         block.unread = [stop for stop in block.unread if not at < stop <= end]
         if not block.unread:
             self._kept_start, self._kept = block.start, data
-            batch.unread -= 1
-            if not batch.unread:
-                self._drop(batch)
+            group.unread -= 1
+            if not group.unread:
+                self._drop(group)
         return data
 
     def _fetch_ahead(self, first: int) -> None:
         ahead = 0
-        for batch in self._batches[first : first + BYTES_AHEAD // LEAST_COST]:
-            ahead += batch.cost
+        for group in self._groups[first : first + BYTES_AHEAD // LEAST_COST]:
+            ahead += group.cost
             if ahead > BYTES_AHEAD:
                 return
-            if batch.task is None and not batch.is_reached:
-                if not budget.take(batch.cost):
+            if group.task is None and not group.is_reached:
+                if not budget.take(group.cost):
                     return
-                batch.task, batch.is_early = pool().submit(self._remote.fetch, batch.spans), True
+                group.task, group.is_early = pool().submit(self._remote.fetch, group.spans), True
 
-    def _drop(self, batch: Batch) -> None:
-        if batch.task is not None and batch.is_early:
-            batch.task.cancel()
-            budget.give_back(batch.cost)
-        batch.task = None
+    def _drop(self, group: BlockGroup) -> None:
+        if group.task is not None and group.is_early:
+            group.task.cancel()
+            budget.give_back(group.cost)
+        group.task = None
 
     def _drop_blocks(self) -> None:
-        for batch in self._batches:
-            self._drop(batch)
-        self._blocks, self._starts, self._batches = [], [], []
+        for group in self._groups:
+            self._drop(group)
+        self._blocks, self._starts, self._groups = [], [], []
