@@ -55,7 +55,7 @@ class _Lister:
         self._disk = Disk()
         self._partitions = Partitions(with_sources(options.read.columns))
         self._splits = [column for column in with_sources(options.read.columns) if loose(column) == SPLIT]
-        self._manifests: Callable[[Tree], Manifests] = cache(Manifests)
+        self._manifests: Callable[..., Manifests] = cache(Manifests)  # by tree
         self._files: dict[Hashable, DataFile] = {}
         self._empty: set[str] = set()
         self._unlisted: set[str] = set()
