@@ -1,4 +1,8 @@
-"""Memory that grows, frees itself, and always has PADDING readable bytes after it."""
+"""Memory that grows, frees itself, and always has PADDING readable bytes after it.
+
+Its fields `u8s`, `u32s` and so on point at the same bytes, as each type. A large buffer is mapped in huge pages: it is
+most often a table that is read at random, and with small pages nearly every read would miss the TLB.
+"""
 
 import sys
 
@@ -7,11 +11,22 @@ from cython.cimports.cpython.buffer import PyBUF_WRITE
 from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.libc.stdlib import free, realloc
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.posix.mman import madvise
+from cython.cimports.posix.mman import MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, madvise, mmap, munmap
 from cython.cimports.stream_priors.kernels.base.bits import PADDING, Bytes, F64s, I64s, Spans, Sums, U8s, U32s, i64
 
 HUGE_PAGE = cython.declare(i64, 2 << 20)
 MADV_HUGEPAGE = cython.declare(cython.int, 14 if sys.platform == "linux" else 0)
+
+
+@cython.cfunc
+@cython.nogil
+def map_zeros(size: i64) -> U8s:
+    memory = mmap(cython.NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0)
+    if memory == MAP_FAILED:
+        raise MemoryError
+    if MADV_HUGEPAGE:
+        madvise(memory, size, MADV_HUGEPAGE)
+    return cython.cast(U8s, memory)
 
 
 class Buffer:
@@ -21,7 +36,7 @@ class Buffer:
             self.reserve(size)
 
     def __dealloc__(self) -> None:
-        free(self.u8s)
+        self.release()
 
     def point_at(self, memory: U8s) -> cython.int:
         self.u8s = memory
@@ -34,26 +49,29 @@ class Buffer:
 
     def reserve(self, size: i64) -> cython.int:
         """Keeps the content, but may move it."""
-        if size > self.capacity:
-            size = max(size, self.capacity + self.capacity // 2)
-            is_huge: cython.bint = MADV_HUGEPAGE and size >= HUGE_PAGE
-            if is_huge:  # Linux aligns a mapping of whole huge pages; the spare bytes are for malloc's header
-                size = ((size + 2 * PADDING - 1) // HUGE_PAGE + 1) * HUGE_PAGE - 2 * PADDING
+        if size <= self.capacity:
+            return 0
+        size = max(size, self.capacity + self.capacity // 2)
+        if size < HUGE_PAGE:
             memory = cython.cast(U8s, realloc(self.u8s, size + PADDING))
             if not memory:
                 raise MemoryError
-            if is_huge:  # a large table is read at random, and with small pages most reads miss the TLB
-                madvise(memory - cython.cast(i64, memory) % 4096, size + PADDING, MADV_HUGEPAGE)
             memset(memory + size, 0, PADDING)
-            self.point_at(memory)
-            self.capacity = size
-        return 0
+        else:
+            size += -(size + PADDING) & (HUGE_PAGE - 1)  # Linux aligns a mapping that is a whole number of huge pages
+            memory = map_zeros(size + PADDING)
+            if self.u8s:
+                memcpy(memory, self.u8s, self.capacity)
+            self.release()
+        self.capacity = size
+        return self.point_at(memory)
 
     def reserve_zeroed(self, size: i64) -> cython.int:
         if size > self.capacity:
             held = max(self.capacity, 0)
             self.reserve(size)
-            memset(self.u8s + held, 0, self.capacity - held)
+            if self.capacity < HUGE_PAGE:
+                memset(self.u8s + held, 0, self.capacity - held)
         return 0
 
     def put(self, offset: i64, data: Bytes, size: i64) -> i64:
@@ -64,7 +82,10 @@ class Buffer:
         return offset + size
 
     def release(self) -> cython.int:
-        free(self.u8s)
+        if self.capacity < HUGE_PAGE:
+            free(self.u8s)
+        else:
+            munmap(self.u8s, self.capacity + PADDING)
         self.point_at(cython.NULL)
         self.capacity = -1
         return 0

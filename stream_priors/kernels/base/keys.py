@@ -168,26 +168,44 @@ def intern_few(keys: Keys, spans: Spans, count: i64, ids: U32s) -> i64:
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def likely_id(slots: U32s, mask: u32, hash: u32) -> u32:
+    """The id in the first slot that has the hash's high bits, or 0. The first two slots are tried without a branch."""
+    first, second = slots[hash & mask], slots[(hash + 1) & mask]
+    held: u32 = first ^ ((first ^ second) & -cython.cast(u32, first ^ hash > mask))
+    slot: u32 = hash + 1
+    while unlikely(held ^ hash > mask and held != 0):
+        slot += 1
+        held = slots[slot & mask]
+    return held & mask
+
+
+@cython.cfunc
+@cython.inline
 @cython.nogil
 def intern_uncached(keys: Keys, spans: Spans, base: Bytes, width: i64, count: i64, ids: U32s) -> cython.int:
-    """Each step of a look-up waits on memory, so it is asked for early, for many keys at once."""
+    """For a large table, where a look-up waits on memory for the slot, then the entry, then a long key's bytes.
+
+    So each step is taken for AHEAD keys at once, and asks for the memory that the next step will read.
+    """
     described = cython.declare(Entry[AHEAD])
+    head_seed, tail_seed = HEAD_SEED, TAIL_SEED
     for turn in range((count + AHEAD - 1) // AHEAD):
         start: i64 = turn * AHEAD
         size: i64 = min(count - start, AHEAD)
         slots, entries, mask, ends, found = keys.slots, keys.entries, keys.mask, keys.ends.i64s, ids + start
-        any_long: u32 = 0
+        longest: u32 = 0
         for i in range(size):
-            described[i] = describe(key_at(spans, base, width, start + i), HEAD_SEED, TAIL_SEED)
+            described[i] = describe(key_at(spans, base, width, start + i), head_seed, tail_seed)
             prefetch(slots + (described[i].hash & mask))
-            any_long |= described[i].size > 16
+            longest = max(longest, described[i].size)
         for i in range(size):
-            hash: u32 = described[i].hash
-            first, second = slots[hash & mask], slots[(hash + 1) & mask]
-            found[i] = (first ^ ((first ^ second) & -cython.cast(u32, first ^ hash > mask))) & mask
-            prefetch(entries + found[i])
-            prefetch(cython.address(entries[found[i]].hash))
-        for i in range(size if any_long else 0):
+            found[i] = id = likely_id(slots, mask, described[i].hash)
+            prefetch(entries + id)
+            prefetch(cython.address(entries[id].size))
+        for i in range(size if longest > 16 else 0):
             prefetch(keys.arena.u8s + ends[found[i] - (found[i] != 0)])
         for i in range(size):
             key = key_at(spans, base, width, start + i)

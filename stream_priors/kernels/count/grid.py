@@ -53,11 +53,11 @@ class Grid:
             groups = self.groups.column.codes
             for row in range(rows):
                 places[row] = groups[row] << shift | labels[row]
-        for row in range(0, rows - 1, 2):
+        for eight in range(0, rows - 7, 8):
+            for lane in range(8):
+                counts[2 * cython.cast(i64, places[eight + lane]) + lane % 2] += kept[eight + lane] if kept else 1
+        for row in range(rows & ~7, rows):
             counts[2 * places[row]] += kept[row] if kept else 1
-            counts[2 * places[row + 1] + 1] += kept[row + 1] if kept else 1
-        if rows & 1:
-            counts[2 * places[rows - 1]] += kept[rows - 1] if kept else 1
         self.held += rows
         return 0
 

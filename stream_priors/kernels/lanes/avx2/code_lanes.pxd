@@ -11,6 +11,9 @@ cdef extern from "<immintrin.h>" nogil:
     __m256i load_halves "_mm256_loadu2_m128i" (const __m128i* high, const __m128i* low)
     void store_vector "_mm256_storeu_si256" (__m256i*, __m256i)
     __m256i repeated "_mm256_set1_epi32" (int)
+    __m256i lanes_of "_mm256_setr_epi32" (int, int, int, int, int, int, int, int)
+    __m256i added "_mm256_add_epi32" (__m256i, __m256i)
+    __m256i multiplied "_mm256_mullo_epi32" (__m256i, __m256i)
     __m256i widened "_mm256_cvtepi8_epi32" (__m128i)
     __m256i masked "_mm256_and_si256" (__m256i, __m256i)
     __m256i shifted_right "_mm256_srlv_epi32" (__m256i, __m256i)
@@ -23,13 +26,14 @@ cdef enum:
 
 cdef inline void unpack_eights(Bytes packed, int skipped, int width, i64 count, U32s into) noexcept nogil:
     # Eight values take `width` whole bytes, so each lane finds its value at the same byte and bit in every step.
-    cdef u32[8] places, shifts
-    cdef u32 lane, bit, half = (skipped + 4 * width) >> 3
-    cdef i64 eight
-    for lane in range(8):
-        bit = skipped + lane * width
-        places[lane], shifts[lane] = ((bit >> 3) - (lane >> 2) * half) * 0x01010101U + 0x03020100U, bit & 7
-    cdef __m256i bytes_of_lanes = load_vector(<__m256i*>places), bits_of_lanes = load_vector(<__m256i*>shifts)
+    cdef i64 eight, half = (skipped + 4 * width) >> 3  # where the bytes of the last four lanes are loaded from
+    cdef int first = skipped, fifth = (skipped + 4 * width) & 7
+    cdef __m256i bits = added(
+        lanes_of(first, first, first, first, fifth, fifth, fifth, fifth),
+        multiplied(lanes_of(0, 1, 2, 3, 0, 1, 2, 3), repeated(width)),
+    )
+    cdef __m256i first_bytes = shifted_right(bits, repeated(3)), bits_of_lanes = masked(bits, repeated(7))
+    cdef __m256i bytes_of_lanes = added(multiplied(first_bytes, repeated(0x01010101)), repeated(0x03020100))
     cdef __m256i words, mask = repeated(low_bits(width))
     for eight in range(0, count, 8):
         words = pick_bytes(load_halves(<const __m128i*>(packed + half), <const __m128i*>packed), bytes_of_lanes)
