@@ -1,5 +1,7 @@
 """Reads the entries of a dictionary as doubles, for weights and filters."""
 
+# build: also for AVX2
+
 from __future__ import annotations
 
 import cython
