@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from stream_priors.api.verdicts import Check, Comparison
     from stream_priors.sql import register
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Check",
     "Comparison",

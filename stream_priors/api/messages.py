@@ -7,6 +7,8 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from stream_priors.errors import StreamPriorsError, StreamPriorsWarning
+from stream_priors.model.formats import READABLE
+from stream_priors.model.options import LIST_MODES
 from stream_priors.render.text import escaped
 
 P = ParamSpec("P")
@@ -14,6 +16,8 @@ T = TypeVar("T")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # An option, with its value where that cannot be taken for the next word of the sentence.
 VALUE = r"'[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|-?\d+\b|[^\s.,;]+$|(?<=--lists )(?:set|items|vector)\b"
+WORDS = "|".join([*READABLE, *LIST_MODES, "split", "tab"])
+VALUE = rf"'[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|(?:-?\d+|{WORDS})\b|[^\s.,;]+$"
 OPTION = rf"(?<![\w/.-])--([a-z]+(?:-[a-z]+)*)\b(?:[ =]({VALUE}))?"
 PROSE = "to", "or", "and", "it", "instead", "too", "apart", "here"
 

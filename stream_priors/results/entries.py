@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import fsum, inf
 from typing import Any, NamedTuple
 
-from stream_priors.errors import DataError, count_overflow
+from stream_priors.errors import count_overflow
 from stream_priors.kernels.result.collate import add_by_slot, ascending, collate, fill, sort_groups, sum_each, take
 from stream_priors.model.counts import GroupCounts, Table
 from stream_priors.rules.kinds import Ranked, Spelled, rank
@@ -83,8 +83,6 @@ def build_table(
     overall = grouped(array("I", [0]), ascending(2 * size + 3), count_sums, weight_sums[: weighted * (2 * size + 3)])
     if overall.rows() >= 2**63:
         raise count_overflow()
-    if overall.total_weights and not overall.total_weights[0] < inf:
-        raise DataError("the weights add up to more than a float64 can hold; scale them down")
 
     key_ranks = [entry_ranks(key.ranks, columns[name]) for name, key in zip(by, keys, strict=True)]
     order, firsts = sort_groups(key_ranks, slots if by else array("I"))

@@ -9,6 +9,7 @@ from stream_priors.api.messages import respelled
     [
         ("check --label and --missing", "check label= and missing="),
         ("give --min-rows 0, or --skip-bad-rows to skip it", "give min_rows=0, or skip_bad_rows= to skip it"),
+        ("pass --by split, or --lists items to count", "pass by='split', or lists='items' to count"),
         ("Pass --map Spam=spam", "Pass map='Spam=spam'"),
         ("Pass --missing=-1 or --missing 'N A'", "Pass missing=-1 or missing='N A'"),
         ("Pass --decimal , or --encoding utf-16", "Pass decimal=',' or encoding='utf-16'"),

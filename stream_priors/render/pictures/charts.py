@@ -1,7 +1,7 @@
 """The kinds of chart. Each draws plain lists on the axes that it is given."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import nan
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
+from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.counts import Label
 from stream_priors.render.pictures.canvas import (
     BLUE,
@@ -21,6 +22,7 @@ from stream_priors.render.pictures.canvas import (
     scale_shares,
     short,
 )
+from stream_priors.rules.values import period_start
 
 MOST_ROWS = 30  # of bars or of groups
 NAMED = 5  # classes at each end of a curve
@@ -118,7 +120,7 @@ def along_an_axis(keys: Sequence[Label | None]) -> list[Any] | None:
     """Keys as numbers or times, if that is what they are. A missing key stays None."""
     try:
         places = [as_place(key) for key in keys]
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     kinds = {type(place) for place in places if place is not None}
     return places if len(keys) > 3 and len(kinds) == 1 else None
@@ -131,7 +133,10 @@ def as_place(key: Label | None) -> float | datetime | None:
         return None if key is None else float(key)
     if key.isdecimal():
         return float(key)
-    return datetime.fromisoformat(key + "-01" * (len(key) == 7)).replace(tzinfo=None)
+    nanoseconds, has_date = exact_moment(key) or period_start(key) or (0, False)
+    if not has_date:
+        raise ValueError
+    return datetime(1970, 1, 1) + timedelta(microseconds=nanoseconds // 1000)
 
 
 def draw_lines(axes: Axes, places: Sequence[Any], series: Sequence[Series], names: Sequence[str]) -> None:
