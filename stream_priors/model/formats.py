@@ -17,7 +17,7 @@ FORMATS = {
     "parquet": Format(
         "Parquet", "parquet.reader", ("parquet", "parq", "pq", "pqt"), (b"PAR1", b"PARE"), takes_followers=True
     ),
-    "csv": Format("CSV", "csv.reader", ("csv", "tsv", "tab", "psv"), is_text=True),
+    "csv": Format("CSV", "csv.reader", ("csv", "tsv", "tab", "psv"), is_text=True, takes_followers=True),
     "jsonl": Format("JSON Lines", "jsonl.reader", ("jsonl", "ndjson"), is_text=True),
     "arrow": Format("Arrow", "ipc", ("arrow", "arrows", "feather", "ipc"), (b"ARROW1", b"\xff\xff\xff\xff")),
     "orc": Format("ORC", "orc", ("orc",), (b"ORC",)),
