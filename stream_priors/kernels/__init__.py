@@ -14,4 +14,4 @@ if os.path.isdir(AVX2_BUILDS) and not os.environ.get("STREAM_PRIORS_PORTABLE"):
 
     for package in os.scandir(AVX2_BUILDS):
         if HAS_AVX2 and package.is_dir():
-            import_module(f"{__name__}.{package.name}").__path__.insert(0, package.path)  # type: ignore[attr-defined]
+            import_module(f"{__name__}.{package.name}").__path__.insert(0, package.path)

@@ -34,13 +34,13 @@ def test_more_than_2_to_the_32_packed_indices_of_one_entry_in_a_chunk(tmp_path):
     codes = np.tile(np.c_[np.arange(1, 33), np.zeros(32, int)].ravel(), 1 << 14).astype(np.int32)
     y = pa.DictionaryArray.from_arrays(codes, [str(code) for code in range(33)])
     pq.write_table(pa.table({"y": y}), tmp_path / "t.parquet", compression="zstd", max_rows_per_page=1 << 20)
-    times = 2**13 + 1
+    times = 2**13 + 2**9  # with some to spare, as the last few indices of a run are in no window
     counts = counts_of(with_pages_repeated(tmp_path / "t.parquet", times), threads=1)
-    assert counts == {"0": 2**32 + 2**19, **{str(code): times << 14 for code in range(1, 33)}}
+    assert counts == {"0": times << 19, **{str(code): times << 14 for code in range(1, 33)}}
 
 
 def test_more_than_2_to_the_32_rows_in_one_cell_of_the_grid():
-    tally, rule = Tally(10), SimpleNamespace(lists=None)
+    tally, rule = Tally(10), SimpleNamespace(lists=None, fills=False)
     counter = Counter(tally, ConstantColumn(b"y"), rule, [ConstantColumn(b"g")], None, [], bytearray(1))
     counter.count(2**32 + 5)
     counter.finish()
