@@ -19,10 +19,11 @@ RARE = 0.02
 DESIGNS = {
     "random": "`--sample`, at random",
     "strata": "`--sample`, so many for each prediction",
+    "sparse": "`--sample`, two rows for each of many predictions",
     "balanced": "`--validation`, equal classes",
     "reversed": "`--validation`, the class mix reversed",
     "small": "`--validation`, a group of 100 rows",
-    "finer": "`--validation`, three predictions for each class",
+    "finer": "`--validation`, five predictions for each class",
 }
 
 
@@ -44,8 +45,8 @@ def population(setting: Setting, random: np.random.Generator) -> tuple[Floats, F
     prior = np.sort(RARE + (1 - k * RARE) * np.append(0, random.dirichlet(np.full(k - 1, 0.5))))
     rates = np.eye(k) * setting.accuracy
     rates.T[~np.eye(k, dtype=bool)] = (1 - setting.accuracy) * random.dirichlet(np.ones(k - 1), k).ravel()
-    if setting.design == "finer":
-        rates = (rates[:, None] * random.dirichlet(np.full(3, 5), (k, k)).transpose(0, 2, 1)).reshape(-1, k)
+    if parts := {"finer": 5, "sparse": setting.checked // 2 // k}.get(setting.design):
+        rates = (rates[:, None] * random.dirichlet(np.full(parts, 5), (k, k)).transpose(0, 2, 1)).reshape(-1, k)
     return prior, rates
 
 
@@ -54,15 +55,15 @@ def trial(setting: Setting, prior: Floats, rates: Floats, random: np.random.Gene
     design, classes, checked, _ = setting
     joint = rates * prior
     counted = random.multinomial(100 if design == "small" else 10**6, joint.sum(axis=1)).astype(float)
-    if design == "strata":
-        confusion = random.multinomial(checked // classes, joint / joint.sum(axis=1, keepdims=True))
+    if design in ("strata", "sparse"):
+        confusion = random.multinomial(checked // len(joint), joint / joint.sum(axis=1, keepdims=True))
     else:
         mix = {"random": prior, "reversed": prior[::-1]}.get(design, 1 / classes)
         confusion = random.multinomial(checked, (rates * mix).ravel()).reshape(rates.shape)
     if not confusion.any(axis=1).all():
         return None
-    if design in ("random", "strata"):
-        return from_sample(confusion.astype(float), counted, Z_95)
+    if "--sample" in DESIGNS[design]:
+        return from_sample(confusion[counted > 0].astype(float), counted[counted > 0], Z_95)
     if not confusion.any(axis=0).all() or len((model := ErrorRates(confusion.astype(float))).confounded):
         return None
     return model.solve(counted[None], Z_95)

@@ -1,36 +1,64 @@
 """Lines a checked set up with a result: its predictions with the result's labels, and those with its true classes."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.result.collate import owners
 from stream_priors.model.counts import GroupCounts, Table
 from stream_priors.results.correct_sample import Floats
-from stream_priors.results.merge import Named
+from stream_priors.results.estimate import Estimate
+from stream_priors.results.merge import MOST_PAIRS, Named
 from stream_priors.results.regroup import class_names, met, spelled
 from stream_priors.rules.class_names import numbered
 from stream_priors.rules.kinds import rank, settle_cells, typed
 from stream_priors.rules.labels import Relabel
+from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.options import make_options
 from stream_priors.rules.values import spelling
 
 CHECKED = "the checked set"
+MOST_WORK = 4 * 10**9  # of --validation: (groups + 1) × predictions × classes²
 
 
-class Matched(NamedTuple):
-    """Positions in `predictions`, which has those of both sides. Its length stands for none."""
+class LinedUp(NamedTuple):
+    """Both sides' counts, over the predictions that either has."""
 
     predictions: list[str]  # as messages call them
-    of_labels: list[int]  # for each label of the result
-    of_groups: list[int]  # for each group of the checked set
-    of_classes: list[int]  # for each true class: the prediction that is the same label
+    classes: list[int]  # positions in the checked set's labels
+    class_names: list[str]
+    same: NDArray[np.intp]  # for each class, the prediction that is the same label, or -1
+    counted: Floats  # a row for all rows of the result, then one for each group to correct
+    confusion: Floats  # a row for each prediction, and a column for each class
+
+    def listed(self, chosen: NDArray[np.bool_]) -> str:
+        """Some of the predictions, the commonest first."""
+        return listed([self.predictions[at] for at in np.argsort(-self.counted[0], kind="stable") if chosen[at]])
 
 
-def match(part: Named, checked: Table) -> Matched:
-    """`checked` has the true class as its label, and the prediction as its key."""
+def line_up(part: Named, truth: Estimate, by_rates: bool) -> LinedUp:
+    """`truth` has the true class as its label, and the prediction as its key. `by_rates` is for `--validation`."""
+    table, checked = part.estimate.table, truth.table
+    predictions, of_labels, of_groups = met_predictions(part, checked)
+    size, width = len(predictions), len(checked.labels)
+    check_size(size, width, table.groups.size * by_rates, by_rates)
+    sides = [table.overall, table.groups] if by_rates else [table.overall]
+    counted = np.vstack([dense(own, range(own.size), of_labels, (own.size, size)) for own in sides])
+    confusion = dense(checked.groups, of_groups, range(width), (size + 1, width))[:size]  # less those with none
+    if not confusion.any():
+        raise DataError(f"no row of {CHECKED} has both a true class in {quoted(truth.label)} and a prediction")
+    # A class that only Hugging Face's metadata lists has no error rates, and need not be in these data.
+    classes = np.flatnonzero(confusion.any(axis=0) | (not by_rates or "classes" in truth.options)).tolist()
+    same = np.array([-1 if at is None else of_labels[at] for at in same_labels(table, checked)])
+    names = names_of(checked)
+    return LinedUp(predictions, classes, [names[at] for at in classes], same[classes], counted, confusion[:, classes])
+
+
+def met_predictions(part: Named, checked: Table) -> tuple[list[str], list[int], list[int]]:
+    """The predictions, and the position among them of each label of the result and of each checked group."""
     table, options, [key] = part.estimate.table, part.estimate.options, checked.by
     key_names, naming = checked.key_names.get(key), class_names(table)
     # The result's labels have been through --missing, --map and the rule for Hugging Face's -1. Keys have not.
@@ -46,30 +74,39 @@ def match(part: Named, checked: Table) -> Matched:
         [part.name, CHECKED], sides, [table.spellings.get("", False), lost], [naming, dict(numbered(key_names))]
     )
     values, _, (of_labels, of_groups) = rank(columns)
-    predictions = [agreed.get(text, text) for text in map(spelling, values)]
-    same = same_labels(table, checked)
-    return Matched(predictions, of_labels, of_groups, [len(values) if at is None else of_labels[at] for at in same])
+    return [agreed.get(text, text) for text in map(spelling, values)], of_labels, of_groups
 
 
 def same_labels(table: Table, checked: Table) -> list[int | None]:
     """The position of each true class among the result's labels, if it is one of them."""
-    both = table, checked
-    # Predictions may be numbered in another way than the classes. Then only their names can match.
-    namings = list(map(class_names, both))
-    texts: list[list[Any]] = [
-        [naming.get(text, text) for text in map(spelling, one.labels)]
-        for one, naming in zip(both, namings, strict=True)
-    ]
-    with suppress(DataError):
+    both, sides = (table, checked), list[list[Any]]()
+    try:
         spellings = [one.spellings.get("", False) for one in both]
-        texts = rank(met(["", ""], [one.labels for one in both], spellings, namings)[0]).ranks
-    positions = {text: at for at, text in enumerate(texts[0])}
-    return list(map(positions.get, texts[1]))
+        sides += rank(met(["", ""], [one.labels for one in both], spellings, list(map(class_names, both)))[0]).ranks
+    except DataError:  # predictions may be numbered in another way than the classes, and then only names match
+        sides += map(names_of, both)
+    return list(map({label: at for at, label in enumerate(sides[0])}.get, sides[1]))
 
 
-def dense(groups: GroupCounts, columns: list[int], width: int) -> Floats:
-    """A row for each group, with each label's count in its column."""
-    cells = (
-        np.asarray(owners(groups.starts), np.intp) * width + np.asarray(columns, np.intp)[np.asarray(groups.classes)]
-    )
-    return np.bincount(cells, np.asarray(groups.counts), groups.size * width).reshape(-1, width).astype(float)
+def names_of(table: Table) -> list[str]:
+    naming = class_names(table)
+    return [naming.get(text, text) for text in map(spelling, table.labels)]
+
+
+def dense(groups: GroupCounts, rows: Sequence[int], columns: Sequence[int], shape: tuple[int, int]) -> Floats:
+    """The counts as a matrix, given each group's row and each label's column."""
+    matrix = np.zeros(shape)
+    cells = np.array(rows, np.intp)[owners(groups.starts)], np.array(columns, np.intp)[groups.classes]
+    np.add.at(matrix, cells, groups.counts)
+    return matrix
+
+
+def check_size(predictions: int, classes: int, groups: int, by_rates: bool) -> None:
+    sizes = f"{predictions:,} predictions and {classes:,} classes" + f" in {groups:,} groups" * bool(groups)
+    advice = "join some with --map" + ", or estimate with fewer groups" * bool(groups)
+    if predictions * max(classes, groups) > MOST_PAIRS:
+        raise DataError(f"{sizes} are too many: the limit is {MOST_PAIRS:,} pairs with a prediction; {advice}")
+    if by_rates and (groups + 1) * predictions * classes**2 > MOST_WORK:
+        raise DataError(
+            f"{sizes} are too many: the limit on (groups + 1) x predictions x classes^2 is {MOST_WORK:,}; {advice}"
+        )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-HALVINGS = 48  # of the range of a multiplier's logarithm
+HALVINGS = 36  # of the range of a multiplier's logarithm
 
 
 class Shares(NamedTuple):
@@ -19,18 +19,24 @@ class Shares(NamedTuple):
 
 
 def from_sample(confusion: Floats, counted: Floats, z: float) -> Shares:
-    """`confusion[j, k]` checked rows of class k are predicted as j; `counted[j]` rows of the data are."""
+    """`confusion[j, k]` checked rows of class k are predicted as j; `counted[j]` of the data are. Each j has both."""
     total, checked = counted.sum(), confusion.sum(axis=1)
     shares, classes = counted / total, confusion.shape[1]
     rates = confusion / checked[:, None]
     prior = np.minimum(shares @ rates, 1)
     # The noise of the count is that of one more stratum, whose weight gives it the right variance.
     explained = shares @ (rates - prior) ** 2 / np.maximum(prior * (1 - prior), 1e-300)
-    strata, owners = confusion.nonzero()
+    if (lone := checked == 1).any():  # one row shows no variance, so such strata count as one
+        pooled = shares[lone].sum()
+        rates = np.vstack([rates[~lone], np.minimum(shares[lone] @ rates[lone] / pooled, 1)])
+        checked = np.append(checked[~lone], pooled**2 / (shares[lone] ** 2).sum())
+        shares = np.append(shares[~lone], pooled)
+    strata, owners = rates.nonzero()
+    rows = np.maximum(checked[strata] - (rates[strata, owners] < 1), 1)  # n - 1 makes the variance unbiased
     cells = Cells(
         np.concatenate([owners, np.arange(classes)]),
         np.concatenate([shares[strata], np.sqrt(explained)]),
-        np.concatenate([checked[strata], np.full(classes, total)]),
+        np.concatenate([rows, np.full(classes, total)]),
         np.concatenate([rates[strata, owners], prior]),
     )
     # A stratum in which a class was not seen adds max(λ share - checked, 0) to its statistic: a broken line in λ.

@@ -10,7 +10,7 @@ from stream_priors.errors import DataError
 from stream_priors.results.correct_sample import Floats, Shares
 
 SINGULAR = 1e-10  # an eigenvalue of the information, as a share of the largest
-LEAST_BARRIER = 1e-22
+LEAST_BARRIER = 1e-28  # a prior below its square root is 0
 MOST_STEPS = 200
 BATCH = 1 << 20  # cells of the matrices of the groups that are solved together
 MISFIT = 5  # standard errors
@@ -22,6 +22,7 @@ class ErrorRates:
     def __init__(self, confusion: Floats) -> None:
         self.checked = confusion.sum(axis=0)
         self.rates = confusion / self.checked
+        self.lone = confusion.sum(axis=1, keepdims=True) == 1  # predictions with one checked row
         weighted = self.rates.T / self.rates.mean(axis=1)
         values, vectors = np.linalg.eigh(weighted @ self.rates)  # the information in a row, at equal priors
         flat = values < SINGULAR * values[-1]
@@ -42,21 +43,34 @@ class ErrorRates:
         shares = counted / totals
         if self.inverse is None:
             prior = likeliest(self.rates, shares)
-            weighted = self.rates.T / (prior @ self.rates.T + 1 / totals + 1e-7)[:, None]
-            inverse = np.linalg.solve(weighted @ self.rates, weighted)
+            inverse = self.left_inverse(prior)
         else:
             prior, inverse = shares @ self.inverse.T, self.inverse[None]
             outside = (prior < -1e-15).any(axis=1)
             prior[outside] = likeliest(self.rates, shares[outside])
             prior = prior.clip(0, 1)
         free = times(inverse, shares)  # the estimate if priors could be negative
-        squares = inverse**2 @ self.rates
-        of_count = np.maximum(times(squares, prior) - prior**2, 0) / totals
-        of_rates = np.maximum(squares - np.eye(len(self.checked)), 0) / self.checked
+        means, squares = inverse @ self.rates, inverse**2 @ self.rates
+        of_count = np.maximum(times(squares, prior) - times(means, prior) ** 2, 0) / totals
+        of_rates = np.maximum(squares - means**2, 0) / self.checked
         least, most = inverse.min(axis=2), inverse.max(axis=2)
         down = self.reach(prior, of_count + (z * (prior - least) / totals) ** 2 / 2, of_rates, most, -1, z)
         up = self.reach(prior, of_count + (z * (most - prior) / totals) ** 2 / 2, of_rates, least, 1, z)
         return Shares(prior, (np.minimum(prior, free) - down).clip(0, 1), (np.maximum(prior, free) + up).clip(0, 1))
+
+    def left_inverse(self, prior: Floats) -> Floats:
+        """A linear map from the predictions' shares to the priors, for more predictions than classes.
+
+        Each prediction is scored by the classes' likelihood ratios. Among few rows to a prediction, chance passes for
+        skill, which biases the maximum itself. So each checked row is scored by the other rows alone.
+        """
+        classes = len(self.checked)
+        mix = 0.8 * prior + 0.2 / classes  # keeps the ratios bounded
+        fitted = (mix @ self.rates.T)[..., None]
+        left_out = self.rates * ~self.lone / np.maximum(fitted - (mix / self.checked)[:, None], 1e-300)
+        own = (left_out.sum(axis=1) / self.checked - 1e-9)[:, None] * np.eye(classes)
+        scores = self.rates.T @ left_out - own + (self.rates * self.lone).sum(axis=0)
+        return np.linalg.solve(scores, (self.rates / fitted).transpose(0, 2, 1))
 
     def reach(self, prior: Floats, of_count: Floats, of_rates: Floats, worst: Floats, sign: int, z: float) -> Floats:
         """Fieller's bound: the distance d at which d² is z² times the variance that the priors there would have.
