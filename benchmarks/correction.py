@@ -4,6 +4,7 @@ Usage: OPENBLAS_NUM_THREADS=1 python -m benchmarks.correction [TRIALS]
 """
 
 import sys
+import warnings
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -79,16 +80,16 @@ def coverage(setting: Setting, trials: int) -> Coverage:
     return Coverage(((lower <= prior) & (prior <= upper)).mean(axis=0), (upper - lower).mean() / alone.mean())
 
 
-def digit_errors(trials: int) -> dict[str, float]:
-    """The mean absolute error of a prior. A third of the images train, a third validate, and a third are the data."""
+def digit_errors(training: int, trials: int) -> dict[str, float]:
+    """The mean absolute error of a prior. Of the images that do not train, half validate and half are the data."""
     from sklearn.datasets import load_digits
     from sklearn.naive_bayes import GaussianNB
 
     images, digits = load_digits(return_X_y=True)
     random = np.random.default_rng(0)
-    errors: dict[str, list[float]] = {"counting": [], "validation": [], "sample": []}
+    errors: dict[str, list[float]] = {"accuracy": [], "counting": [], "validation": [], "sample": []}
     for _ in range(trials):
-        train, held_out, pool = np.array_split(random.permutation(len(digits)), 3)
+        train, held_out, pool = np.split(random.permutation(len(digits)), [training, (training + len(digits)) // 2])
         predicted = GaussianNB().fit(images[train], digits[train]).predict(images)
         chances = (random.dirichlet(np.ones(10)) / np.bincount(digits[pool]))[digits[pool]]
         data = random.choice(pool, 20_000, p=chances)
@@ -98,6 +99,7 @@ def digit_errors(trials: int) -> dict[str, float]:
             errors[name].append(
                 abs(sp.correct(result, truth="digit", classes=range(10), **checked).priors - truth).mean()
             )
+        errors["accuracy"].append((predicted[pool] == digits[pool]).mean())
         errors["counting"].append(abs(np.bincount(predicted[data], minlength=10) / len(data) - truth).mean())
     return {name: float(np.mean(own)) for name, own in errors.items()}
 
@@ -117,4 +119,8 @@ def table(trials: int) -> Iterator[str]:
 if __name__ == "__main__":
     for line in table(int(sys.argv[1]) if len(sys.argv) > 1 else 1000):
         print(line, flush=True)
-    print("digits:", ", ".join(f"{name} {error:.4f}" for name, error in digit_errors(50).items()))
+    warnings.simplefilter("ignore", sp.StreamPriorsWarning)
+    print("\n| Training images | Accuracy | Counting | `--validation` | `--sample` |\n|---|---|---|---|---|")
+    for training in 100, 300, 600:
+        accuracy, *errors = digit_errors(training, 50).values()
+        print(f"| {training} | {accuracy:.0%} |", *(f"{error:.4f} |" for error in errors))

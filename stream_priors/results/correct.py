@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from stream_priors.errors import DataError, UnknownColumn, UsageError
 from stream_priors.model.counts import Table
@@ -97,7 +98,9 @@ def correct_estimate(
         warnings.append(
             f"{part.name} counts only rows with {listed(where)}; if the checked set has others too, give --where here"
         )
-    return corrected(part, truth, method, given.get("confidence", part.estimate.confidence), warnings)
+    # BLAS's threads wait by spinning, which on a busy machine takes many times longer than one thread does.
+    with threadpool_limits(1, "blas"):
+        return corrected(part, truth, method, given.get("confidence", part.estimate.confidence), warnings)
 
 
 def corrected(part: Named, truth: Estimate, method: str, confidence: float, warnings: list[str]) -> Corrected:

@@ -128,8 +128,9 @@ def test_the_intervals_cover_the_truth(design, classes, checked):
         assert width < 1
 
 
+@pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
 def test_it_halves_the_error_of_counting_on_digits():
-    errors = digit_errors(5)
+    errors = digit_errors(100, 10)
     assert max(errors["sample"], errors["validation"]) < errors["counting"] / 2
 
 
