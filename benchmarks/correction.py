@@ -80,7 +80,7 @@ def coverage(setting: Setting, trials: int) -> Coverage:
     return Coverage(((lower <= prior) & (prior <= upper)).mean(axis=0), (upper - lower).mean() / alone.mean())
 
 
-def digit_errors(training: int, trials: int) -> dict[str, float]:
+def digit_errors(training: int, evenness: float, trials: int) -> dict[str, float]:
     """The mean absolute error of a prior. Of the images that do not train, half validate and half are the data."""
     from sklearn.datasets import load_digits
     from sklearn.naive_bayes import GaussianNB
@@ -91,7 +91,7 @@ def digit_errors(training: int, trials: int) -> dict[str, float]:
     for _ in range(trials):
         train, held_out, pool = np.split(random.permutation(len(digits)), [training, (training + len(digits)) // 2])
         predicted = GaussianNB().fit(images[train], digits[train]).predict(images)
-        chances = (random.dirichlet(np.ones(10)) / np.bincount(digits[pool]))[digits[pool]]
+        chances = (random.dirichlet(np.full(10, evenness)) / np.bincount(digits[pool]))[digits[pool]]
         data = random.choice(pool, 20_000, p=chances)
         truth, result = np.bincount(digits[data], minlength=10) / len(data), sp.estimate({"y": predicted[data]}, "y")
         for name, rows in ("validation", held_out), ("sample", data[: len(held_out)]):
@@ -120,7 +120,9 @@ if __name__ == "__main__":
     for line in table(int(sys.argv[1]) if len(sys.argv) > 1 else 1000):
         print(line, flush=True)
     warnings.simplefilter("ignore", sp.StreamPriorsWarning)
-    print("\n| Training images | Accuracy | Counting | `--validation` | `--sample` |\n|---|---|---|---|---|")
-    for training in 100, 300, 600:
-        accuracy, *errors = digit_errors(training, 50).values()
-        print(f"| {training} | {accuracy:.0%} |", *(f"{error:.4f} |" for error in errors))
+    print(
+        "\n| Training images | Dirichlet | Accuracy | Counting | `--validation` | `--sample` |\n|---|---|---|---|---|---|"
+    )
+    for training, evenness in (200, 1), (600, 1), (600, 0.2):
+        accuracy, *errors = digit_errors(training, evenness, 50).values()
+        print(f"| {training} | {evenness} | {accuracy:.0%} |", *(f"{error:.4f} |" for error in errors))

@@ -42,7 +42,7 @@ class CorrectionReport(NamedTuple):
 
     def document(self) -> dict[str, Any]:
         corrected, table, size = self.corrected, self.corrected.predicted.table, len(self.corrected.classes)
-        groups = {
+        groups: dict[str, Any] = {
             "key": dict(zip(table.by, map(Coded, table.groups.keys), strict=True)),
             "missing": Coded(table.groups.missing),
             "total": Coded(table.groups.totals),
@@ -61,7 +61,7 @@ class CorrectionReport(NamedTuple):
             "missing": table.overall.missing[0],
             "total": table.overall.totals[0],
             "checked": sum(corrected.checked),
-            "classes": Objects([self.fields(0, 1) | {"checked": Coded(corrected.checked)}]),
+            "classes": Objects([dict(self.fields(0, 1), checked=Coded(corrected.checked))]),
             "groups": Objects([groups] if self.group_count else []),
             "warnings": list(corrected.warnings),
         }

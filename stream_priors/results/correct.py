@@ -143,7 +143,7 @@ def corrected(part: Named, truth: Estimate, method: str, confidence: float, warn
 
 def unchecked_predictions(counts: LinedUp) -> Iterator[str]:
     """A few stray predictions only widen the intervals."""
-    is_checked, counted = counts.confusion.any(axis=1), counts.counted[0]
+    is_checked, counted = counts.confusion.sum(axis=1) > 0, counts.counted[0]
     if share := counted[~is_checked].sum() / counted.sum():
         lacking = counts.listed(~is_checked & (counted > 0))
         fault = f"no checked row is predicted as {lacking}, as {share * 100:.3g}% of the data are"
@@ -157,7 +157,7 @@ def unchecked_predictions(counts: LinedUp) -> Iterator[str]:
 def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
     names, is_checked = counts.class_names, counts.confusion.any(axis=1)
     confusion, counted = counts.confusion[is_checked], counts.counted[:, is_checked]
-    if unseen := list(compress(names, ~confusion.any(axis=0))):
+    if unseen := list(compress(names, confusion.sum(axis=0) == 0)):
         raise DataError(
             f"no checked row is of class {listed(unseen)}, so its errors are unknown; label some rows of it"
         )
@@ -178,8 +178,8 @@ def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
     if misfits.any():
         place = "the data" if misfits[0].any() else f"{misfits.any(axis=1).sum():,} of the {len(counted) - 1:,} groups"
         warnings.append(
-            f"no priors explain how often the model predicts {counts.listed(misfits.any(axis=0))} in {place}: it errs"
-            " in another way there, or a class is not in the checked set. Do not trust those priors; use --sample"
+            f"no priors explain how often the model predicts {counts.listed(misfits.sum(axis=0) > 0)} in {place}:"
+            " it errs in another way there, or a class is not in the checked set. Use --sample for those rows"
         )
     return Shares(*shares)
 

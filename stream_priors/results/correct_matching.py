@@ -1,14 +1,14 @@
 """Lines a checked set up with a result: its predictions with the result's labels, and those with its true classes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.result.collate import owners
-from stream_priors.model.counts import GroupCounts, Table
+from stream_priors.model.counts import GroupCounts, Label, LabelType, Table
 from stream_priors.results.correct_sample import Floats
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.merge import MOST_PAIRS, Named
@@ -64,12 +64,17 @@ def met_predictions(part: Named, checked: Table) -> tuple[list[str], list[int], 
     # The result's labels have been through --missing, --map and the rule for Hugging Face's -1. Keys have not.
     column = spelled(checked.groups.keys[0])
     lost = checked.spellings.get(key, False)
-    if lost is not False or column.kind == "string":
-        column = column._replace(kind="cell", texts=[text and (lost or {}).get(text, text) for text in column.texts])
+    if key in checked.spellings or column.kind == "string":
+        cells = checked.spellings.get(key) or {}
+        column = column._replace(kind="cell", texts=[text and cells.get(text, text) for text in column.texts])
     spec = make_options("", missing=options.get("missing"), map=options.get("map")).read
     names = tuple(key_names or ()) if key_names or naming else None
     [column] = settle_cells([Relabel(spec, names).apply(column)])
-    sides = [table.labels, [None if text is None else typed(text, column.kind) for text in column.texts]]
+    kind = cast(LabelType, column.kind)  # no longer cells
+    sides: list[Sequence[Label | None]] = [
+        table.labels,
+        [None if text is None else typed(text, kind) for text in column.texts],
+    ]
     columns, agreed = met(
         [part.name, CHECKED], sides, [table.spellings.get("", False), lost], [naming, dict(numbered(key_names))]
     )

@@ -114,7 +114,7 @@ def likeliest(rates: Floats, shares: Floats) -> Floats:
     duals = np.ones_like(weights)
     for _ in range(MOST_STEPS):
         if not len(open_groups):
-            return found / found.sum(axis=1, keepdims=True)
+            return np.asarray(found / found.sum(axis=1, keepdims=True))
         terms = np.hstack([prior @ rates.T, prior])
         wanted, curvature = (weights + barrier) / terms, duals / terms
         scaled = rates * np.sqrt(curvature[:, :predictions, None])

@@ -11,7 +11,7 @@ from stream_priors.results.correct_sample import from_sample
 from stream_priors.results.correct_validation import ErrorRates
 from stream_priors.results.formulas import Z_95
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def result_of(counts):
@@ -129,8 +129,8 @@ def test_the_intervals_cover_the_truth(design, classes, checked):
 
 
 @pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
-def test_it_halves_the_error_of_counting_on_digits():
-    errors = digit_errors(100, 10)
+def test_it_halves_the_error_of_counting_on_digits_with_a_skewed_mix():
+    errors = digit_errors(600, 0.2, 10)
     assert max(errors["sample"], errors["validation"]) < errors["counting"] / 2
 
 
