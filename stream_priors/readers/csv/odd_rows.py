@@ -6,7 +6,7 @@ from stream_priors.rules.mistakes import NOT_AVAILABLE, is_total
 from stream_priors.rules.names import listed, quoted
 
 MOST_COLUMNS = 50
-WITNESSES = 8
+UNITS_WITNESSES = 8
 
 
 def is_number(cell: bytes) -> bool:
@@ -25,7 +25,7 @@ def units_warnings(rows: FirstRows, row: int, label: int | None) -> list[str]:
     cells = rows.cells(row)[:width]
     if any(map(bytes.isdigit, cells)) or any(map(is_number, cells)):
         return []
-    below = [rows.cells(later) for later in range(row + 1, min(row + 1 + WITNESSES, len(rows.widths)))]
+    below = [rows.cells(later) for later in range(row + 1, min(row + 1 + UNITS_WITNESSES, len(rows.widths)))]
     for at, cell in enumerate(cells):
         column = [later[at] for later in below if at < len(later) and later[at]]
         if cell.lower().decode(errors="replace") in NOT_AVAILABLE or not column:

@@ -35,7 +35,7 @@ def outcome(paths, **options):
 
 
 @pytest.mark.parametrize("odd", ODD)
-@pytest.mark.parametrize("options", [{}, {"skip_bad_rows": True, "where": "y != b"}])
+@pytest.mark.parametrize("options", [{}, {"skip_bad_rows": True, "where": "y != b"}, {"no_header": True, "label": 2}])
 def test_an_odd_file_among_many(tmp_path, monkeypatch, odd, options):
     ballast = PLAIN + "3\tb\n" * (5000 + 10 * len(ODD[odd]))  # beside which the others are small
     paths = write_files(tmp_path, *[PLAIN] * 3, ODD[odd], *[PLAIN] * 5, ballast)
@@ -45,3 +45,12 @@ def test_an_odd_file_among_many(tmp_path, monkeypatch, odd, options):
     assert str(paths[3]) in [file.path for file in taken]
     monkeypatch.setattr(followers, "can_lead", lambda first: False)
     assert together == outcome(paths, **options)
+
+
+@pytest.mark.parametrize("count", ["3", "3.000"])
+def test_the_marks_in_counts_are_judged_file_by_file(tmp_path, monkeypatch, count):
+    paths = write_files(tmp_path, PLAIN, f"x\ty\n{count}\ta\n", "x\ty\n3.0\ta\n", PLAIN + "3\tb\n" * 5000)
+    together = outcome(paths, count="x")
+    monkeypatch.setattr(followers, "can_lead", lambda first: False)
+    assert together == outcome(paths, count="x")
+    assert isinstance(together, str) == (count == "3.000")
