@@ -120,9 +120,8 @@ if __name__ == "__main__":
     for line in table(int(sys.argv[1]) if len(sys.argv) > 1 else 1000):
         print(line, flush=True)
     warnings.simplefilter("ignore", sp.StreamPriorsWarning)
-    print(
-        "\n| Training images | Dirichlet | Accuracy | Counting | `--validation` | `--sample` |\n|---|---|---|---|---|---|"
-    )
+    print("\n| Training images | Dirichlet | Accuracy | Counting | `--validation` | `--sample` |")
+    print("|---" * 6 + "|")
     for training, evenness in (200, 1), (600, 1), (600, 0.2):
         accuracy, *errors = digit_errors(training, evenness, 50).values()
         print(f"| {training} | {evenness} | {accuracy:.0%} |", *(f"{error:.4f} |" for error in errors))
