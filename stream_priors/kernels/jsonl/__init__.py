@@ -1,1 +1,1 @@
-"""JSON Lines: `lines` finds the lines and quotes, `parser` the wanted values, and `rows` counts them."""
+"""JSON Lines: `lines` finds the lines and quotes, `parser` and `sweep` the wanted values; `rows` counts them."""

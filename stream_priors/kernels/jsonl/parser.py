@@ -166,7 +166,9 @@ class Parser:
             member.masks[i] = low_bits(8 * max(size - 8 * i, 0)) if size < 8 * (i + 1) else ~cython.cast(u64, 0)
             member.words[i] = load(at + 8 * i) & member.masks[i]
         text: bytes = at[:size]
-        path, member.is_watched, found = (), False, []
+        path: Sequence[str] = ()
+        found: Sequence[tuple[int, bool]] = ()
+        member.is_watched = False
         if not member.closes:
             key = text[text.index(b'"') : text.rindex(b'"') + 1]
             path, member.is_watched, found = self.finder.find(self.paths[parent], key)

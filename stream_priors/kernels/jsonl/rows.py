@@ -85,7 +85,8 @@ class Rows:
     def __init__(self, lines: Lines, parser: Parser, counters: Counters | None, skip_bad: cython.bint) -> None:
         self.lines, self.parser, self.counters, self.skip_bad = lines, parser, counters, skip_bad
         self.columns, self.column_count = parser.column_items, len(parser.columns)
-        self.sweep, self.known_types, self.owners = Sweep(lines, parser), Keys(), []
+        self.sweep, self.known_types = Sweep(lines, parser), Keys()
+        self.owners: list[object] = []
         self.targets, self.types, self.row_lines = Buffer(), Buffer(8 * self.column_count + 1), Buffer()
 
     def count(self) -> None:

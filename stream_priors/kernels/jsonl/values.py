@@ -29,7 +29,8 @@ class Values:
         self.decode, self.has_integers = decode, has_integers
         self.span_memory, self.kind_memory, self.mark_memory = Buffer(), Buffer(), Buffer()
         self.swept_spans, self.swept_kinds = Buffer(), Buffer()
-        self.numbers, self.decoded, self.rare, self.rare_texts = Buffer(), Buffer(), Keys(), []
+        self.numbers, self.decoded, self.rare = Buffer(), Buffer(), Keys()
+        self.rare_texts: list[bytes] = []
 
     def run_type(self) -> tuple[str, int]:
         return "object" if self.run_kind == OBJECT else KINDS[self.run_kind], self.run_depth

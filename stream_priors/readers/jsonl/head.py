@@ -1,11 +1,13 @@
 """JSON Lines has no header, so the keys of a file's first lines stand in for one."""
 
 from collections.abc import Callable
+from typing import cast
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.jsonl.lines import Lines
 from stream_priors.kernels.jsonl.parser import Parser
 from stream_priors.kernels.jsonl.rows import Rows
+from stream_priors.model.files import OpenFile
 from stream_priors.readers.jsonl.keys import KeyFinder
 from stream_priors.readers.request import Request
 from stream_priors.readers.text.start import BYTE_ORDER_MARK, refuse_other_formats
@@ -32,7 +34,7 @@ class Sample:
 def first_keys(head: Callable[[int], bytes], request: Request) -> list[Path]:
     """`head` gives so many bytes from the start of the text. Bad lines are left to the count."""
     text, finder = first_lines(head), KeyFinder(request, {})
-    Rows(Lines(Sample(text), 0, len(text)), Parser((), finder), None, True).count()
+    Rows(Lines(cast(OpenFile, Sample(text)), 0, len(text)), Parser((), finder), None, True).count()
     return list(finder.paths)
 
 
