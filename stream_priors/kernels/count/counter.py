@@ -1,5 +1,7 @@
 """The joint counter: takes blocks from columns side by side, and adds up labels by group, weight and filter."""
 
+# build: also for AVX2
+
 import cython
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.libc.string import memset

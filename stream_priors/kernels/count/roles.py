@@ -3,6 +3,8 @@
 Each works out a table with an item for every code, once per dictionary, and then only looks codes up in it.
 """
 
+# build: also for AVX2
+
 from typing import Protocol
 
 import cython
