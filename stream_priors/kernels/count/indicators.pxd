@@ -20,7 +20,7 @@ cdef class States:
     cdef i64 judged, edition, rows
     cdef Buffer by_id, by_code
     cdef U8s of_codes(self) except NULL nogil
-    cdef object raw(self, i64 id)
+    cdef bytes raw(self, i64 id)
     cdef int forget_if_full(self) except -1 nogil
     cdef i64 id_of(self, i64 cell) noexcept nogil
     cdef int take_into(self, i64 rows, U8s states, i64 stride) except -1 nogil

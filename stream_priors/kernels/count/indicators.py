@@ -55,7 +55,7 @@ class States:
         self.column, self.coder, self.rule, self.edition = column, Coder(column), rule, -1
         self.by_id, self.by_code = Buffer(), Buffer()
 
-    def raw(self, id: i64) -> object:
+    def raw(self, id: i64) -> bytes | None:
         value = cython.declare(Span)
         self.coder.value(id, cython.address(value))
         return copy_of(value) if id else None

@@ -94,7 +94,8 @@ class Splitter(Column):
         self.separator = span_of(separator, len(separator))
         self.takes_words = separator in (b"", b",")  # beside another separator, [CLS] is a label
         self.piece_memory, self.code_memory, self.mark_memory = Buffer(1), Buffer(1), Buffer(1)
-        self.escaped, self.unescaped, self.unescaped_spans = Keys(), [], Buffer()
+        self.escaped, self.unescaped_spans = Keys(), Buffer()
+        self.unescaped: list[bytes] = []
 
     def available(self) -> i64:
         return self.text.available()
