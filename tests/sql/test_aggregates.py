@@ -111,6 +111,7 @@ def test_labels_keep_their_type_and_its_order(con, way, kind, low, high):
 @pytest.mark.parametrize("way", EVERY_WAY)
 def test_label_rules(con, way):
     assert counted(con, way, "['nan', '-nan', '-0.0', '0', '1', NULL]::DOUBLE[]") == [(0, 2), (1, 1)]
+    assert counted(con, way, "['1', 'nan', '2', 'nan']::FLOAT[]") == [(1, 1), (2, 1)]
     assert counted(con, way, "['e\u0301', 'f', 'é', 'nan']") == [("f", 1), ("nan", 1), ("é", 2)]
     assert counted(con, way, "['e\u0301', 'z']::ENUM('e\u0301', 'z')[]") == [("z", 1), ("é", 1)]
     assert counted(con, way, "['é']", ", classes := ['x', 'e\u0301']") == [("x", 0), ("é", 1)]

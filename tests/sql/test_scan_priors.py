@@ -28,7 +28,7 @@ def test_keys_and_labels_are_text_under_their_own_names(con, tmp_path):
 def test_options_go_by_name(con, tmp_path):
     (tmp_path / "a.csv").write_text("Spam|1,5|x\nspam|1|x\n?|1|x\nham|2|x\nham|9|z\n")
     query = (
-        "SELECT label, count, weight FROM scan_priors([?], 1, no_header := true, delimiter := '|', decimal := ',',"
+        "SELECT label, count, weight FROM scan_priors([?], 1, no_header := true, delimiter := '|', \"decimal\" := ',',"
         " weight := 2, filters := ['3 = x'], missing := '?', map := MAP {'Spam': 'spam'}, classes := ['spam', 'ham'])"
     )
     assert con.execute(query, [str(tmp_path / "a.csv")]).fetchall() == [("spam", 2, 2.5), ("ham", 1, 2)]
@@ -84,7 +84,7 @@ def test_a_join_scans_once(con, tmp_path):
 def test_errors_are_ours(con, pets, arguments, message):
     with pytest.raises(duckdb.Error, match=message) as caught:
         con.execute(f"FROM scan_priors(?, {arguments})", [pets]).fetchall()
-    assert ".py" not in str(caught.value)
+    assert ".py" not in str(caught.value).partition("\n\nAt:\n")[0]  # DuckDB 1 adds a traceback of its own
 
 
 def test_warnings_go_through_warnings(con, tmp_path):
