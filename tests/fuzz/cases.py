@@ -101,6 +101,7 @@ def same_as_json_module(data, options, table):
         or re.search(rb"[\0\x1a\x1f]|.\xef\xbb", data, re.S)
     ):
         return None
+    data = data.removeprefix(b"\xef\xbb\xbf")
     try:
         rows = [json.loads(line) for line in data.split(b"\n") if line.strip()]
     except (UnicodeDecodeError, json.JSONDecodeError) as error:
@@ -109,8 +110,11 @@ def same_as_json_module(data, options, table):
     values = [found(row, spec.label.split(".")) for row in rows]
     if spec.lists and not all(value is None or isinstance(value, list) for value in values):
         return None  # text may spell a list
+    expected = expected_counts(data, spec.label, bool(spec.lists))
+    if not expected.keys() - {None}:
+        return None  # a key in another case stands in for one that no row has
     counts = Counter(dict(zip(map(spelling, table.labels), table.overall.counts, strict=True)))
-    assert counts + Counter({None: table.overall.missing[0]}) == expected_counts(data, spec.label, bool(spec.lists))
+    assert counts + Counter({None: table.overall.missing[0]}) == expected
     return True
 
 
