@@ -106,10 +106,13 @@ class EstimateReport(NamedTuple):
         largest = sorted(ranked(groups.all_rows(), top))
         side_by_side = [self.group_grid(largest)] if largest and len(table.labels) <= FEW_CLASSES else []
         for at in () if side_by_side else largest:
-            title = f"{key_text(table, table.key(at))}: {totals_text(groups, at)}"
+            title = f"{key_text(table, table.key(at))}: {totals_text(groups, at, estimate.options.get('lists'))}"
             sections += self.class_sections(groups.part(at, at + 1), title, top)
 
-        facts = [totals_text(table.overall), plural(len(table.labels), "class", "classes")]
+        facts = [
+            totals_text(table.overall, 0, estimate.options.get("lists")),
+            plural(len(table.labels), "class", "classes"),
+        ]
         facts += ["multi-label"] * table.multi_label + [f"alpha {estimate.alpha:g}"] * bool(estimate.alpha)
         facts += [plural(groups.size, "group")] * bool(table.by)
         if summary.imbalance is not None:
@@ -164,6 +167,7 @@ class EstimateReport(NamedTuple):
         return Grid(header, range(len(table.by)), [Section("", rows)])
 
 
-def totals_text(groups: GroupCounts, at: int = 0) -> str:
+def totals_text(groups: GroupCounts, at: int = 0, lists: str | None = None) -> str:
+    noun = "labelled item" if lists == "items" else "labelled row"
     weight = "" if groups.total_weights is None else f" of weight {amount(groups.total_weights[at])}"
-    return f"{plural(groups.totals[at], 'labelled row')}{weight}, {groups.missing[at]:,} missing"
+    return f"{plural(groups.totals[at], noun)}{weight}, {groups.missing[at]:,} missing"

@@ -110,7 +110,7 @@ def test_masks_in_any_container(tmp_path):
     for source in tensors, write_parquet(tmp_path / "t.parquet", tensors), dataset:
         assert counts_of(source, lists="items") == counts_of(source, lists="items", by="g") == expected
     assert sp.Counts(lists="items").update(masks).estimate().counts == list(expected.values())
-    with pytest.raises(sp.DataError, match="lists of lists. Pass lists='items'"):
+    with pytest.raises(sp.DataError, match=r"lists of lists\. Pass lists='items'"):
         counts_of(dataset)
 
 
@@ -119,6 +119,7 @@ def test_token_tags_keep_their_names(tmp_path):
     table = pa.table({"y": [[-100, 0, 0, 1]]}).replace_schema_metadata(features.arrow_schema.metadata)
     result = sp.estimate(write_parquet(tmp_path / "t.parquet", table), "y", lists="items")
     assert (result.names, result.counts, result.missing) == (["O", "PER", "LOC"], [2, 1, 0], 1)
+    assert "3 labelled items, 1 missing" in repr(result)
     assert counts_of(pa.table({"y": [[-100, 0]]}), lists="items", map={-100: 9}) == {0: 1, 9: 1}
 
 
