@@ -30,9 +30,9 @@ class TooManyClasses(DataError):
 class OwnColumn(Exception):
     """A file has a column that is named like a folder's key, so the scan starts again. It never reaches the user."""
 
-    def __init__(self, names: tuple[str, ...], role: Literal["copy", "default"]) -> None:
-        super().__init__(names, role)
-        self.names, self.role = names, role  # the role that is left to those keys
+    def __init__(self, names: tuple[str, ...], trust: Literal["copy", "default"]) -> None:
+        super().__init__(names, trust)
+        self.names, self.trust = names, trust  # how far those keys are still trusted
 
 
 def missing_extra(extra: str, purpose: str) -> DataError:

@@ -25,7 +25,7 @@ from stream_priors.threads import fork_safe_lock
 SMALL_BATCH = 1 << 14
 MOST_OPEN_ROWS = 1 << 18
 
-Tallies = dict[tuple[KeyTypes, bool], Tally]  # by layout, and whether it is weighted
+Tallies = dict[tuple[KeyTypes, bool], Tally]  # by key types, and whether it is weighted
 
 
 class Counts:
@@ -74,7 +74,7 @@ class Counts:
         else:
             counted = count_batches(batches, options, traits)
             with self._lock:
-                self._add({(layout, weights is not None): tally for layout, tally in counted.items()})
+                self._add({(key_types, weights is not None): tally for key_types, tally in counted.items()})
         return self
 
     def _count_small(self, batch: pa.RecordBatch, traits: Traits | None) -> None:
@@ -89,7 +89,7 @@ class Counts:
 
     def _close(self) -> None:
         for key, counter in list(self._open.items()):
-            self._add({(layout, False): tally for layout, tally in counter.finish().items()})
+            self._add({(key_types, False): tally for key_types, tally in counter.finish().items()})
             del self._open[key]
 
     def _add(self, tallies: Tallies) -> None:
@@ -145,10 +145,10 @@ class Counts:
         options = make_options("", alpha=alpha, confidence=confidence, classes=classes, min_rows=min_rows)
         options = options._replace(read=counted.read, max_classes=counted.max_classes)
         totals = Totals(options.max_classes)
-        for (layout, is_weighted), tally in tallies.items():
+        for (key_types, is_weighted), tally in tallies.items():
             if weighted and not is_weighted:
                 tally.weigh_rows_as_one()
-            totals.add("one batch" if totals.piles else "a batch", layout, tally)
+            totals.add("one batch" if totals.tallies else "a batch", key_types, tally)
         return make_result(make_estimate(totals, options))
 
     def __repr__(self) -> str:

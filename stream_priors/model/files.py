@@ -17,13 +17,13 @@ Meaning = Literal[
     "date", "time", "timestamp", "hour", "month", "year", "period",
 ]  # fmt: skip
 # How far a partition key is trusted. A file's own column wins over a folder, so a scan lowers this as it meets them.
-Role = Literal[
+Trust = Literal[
     "table",  # it is the column
     "folder",  # no file so far has the column
     "copy",  # files have it, and so far it repeats the folder: filters still skip files
     "default",  # it only stands in where a file lacks the column
 ]
-Span = tuple[int, int]  # the start and the end of some bytes of a file
+ByteRange = tuple[int, int]  # the start and the end of some bytes of a file
 
 
 class Constant(NamedTuple):
@@ -33,7 +33,7 @@ class Constant(NamedTuple):
     text: str | None  # the value's plain spelling; None if it is missing
     kind: Kind = "cell"
     meaning: Meaning = "text"  # what a test on it must fit, where the kind does not say
-    role: Role = "table"
+    trust: Trust = "table"
     is_guess: bool = False  # a split, from a name. Files that have the column need not repeat it
 
 
@@ -52,7 +52,7 @@ class OpenFile(Protocol):
 
     descriptor: int  # of a local file that `pread` can read, or else -1
 
-    def expect(self, ranges: Sequence[Span]) -> None:
+    def expect(self, ranges: Sequence[ByteRange]) -> None:
         """A hint that these ranges come next: each from start to end, several side by side."""
 
     def read_into(self, buffer: memoryview, offset: int) -> int:

@@ -9,7 +9,7 @@ from stream_priors.errors import RowError
 from stream_priors.kernels.count.arrow import ArrowColumn, ArrowListColumn
 from stream_priors.kernels.count.column import Column
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.readers.arrow_types import Leaf, descend, for_kernel, leaves_of
+from stream_priors.readers.arrow_types import ArrowLeaf, descend, for_kernel, leaves_of
 from stream_priors.readers.count_plan import Count, CountPlan
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import add_tally
@@ -73,16 +73,16 @@ class BatchCounter:
             shapes[name] = shape._replace(type=named._replace(**self.traits.get(name, {})))
         self.feeds = []
         count_plan = CountPlan(self.request, shapes)
-        return count_plan.layout, count_plan.start(open_column, self.max_classes, self.halt)
+        return count_plan.key_types, count_plan.start(open_column, self.max_classes, self.halt)
 
     def finish(self) -> dict[KeyTypes, Tally]:
         if self.current is not None:
-            (layout, count), self.current, self.feeds = self.current, None, []
-            add_tally(self.tallies, layout, count.finish())
+            (key_types, count), self.current, self.feeds = self.current, None, []
+            add_tally(self.tallies, key_types, count.finish())
         return self.tallies
 
 
-def find_leaves(schema: pa.Schema, request: Request, known: Mapping[str, Path] | None = None) -> dict[str, Leaf]:
+def find_leaves(schema: pa.Schema, request: Request, known: Mapping[str, Path] | None = None) -> dict[str, ArrowLeaf]:
     leaves = list(leaves_of(schema))
     paths = [leaf.path for leaf in leaves]
     if known is None:

@@ -23,13 +23,13 @@ FORMS = {
 }
 
 
-class Leaf(NamedTuple):
+class ArrowLeaf(NamedTuple):
     path: Path
     steps: tuple[int, ...]  # the position of each name in `path`, among its siblings
     shape: Shape | str  # or why it cannot be counted
 
 
-def leaves_of(fields: Any, path: Path = (), steps: tuple[int, ...] = (), lists: int = 0) -> Iterator[Leaf]:
+def leaves_of(fields: Any, path: Path = (), steps: tuple[int, ...] = (), lists: int = 0) -> Iterator[ArrowLeaf]:
     for at, field in enumerate(fields):
         kind, depth = unwrapped(field.type), lists
         while isinstance(kind, LISTS):
@@ -37,7 +37,7 @@ def leaves_of(fields: Any, path: Path = (), steps: tuple[int, ...] = (), lists: 
         if types.is_struct(kind):
             yield from leaves_of(kind, (*path, field.name), (*steps, at), depth)
         else:
-            yield Leaf((*path, field.name), (*steps, at), shape_of(kind, depth))
+            yield ArrowLeaf((*path, field.name), (*steps, at), shape_of(kind, depth))
 
 
 def unwrapped(kind: pa.DataType) -> pa.DataType:

@@ -71,7 +71,9 @@ class CountPlan:
         labels = {name: self.types[name] for name in matched or [spec.label]}
         self.label = LabelPlan(spec, labels, 0 if matched else shapes[spec.label].depth)
         groups = tuple((name, self.types[name]) for name in spec.by)
-        self.layout = KeyTypes(groups, self.label.type, self.label.multi_label, csv_marks is not None, absent, matched)
+        self.key_types = KeyTypes(
+            groups, self.label.type, self.label.multi_label, csv_marks is not None, absent, matched
+        )
 
     def column(self, open_column: OpenColumn, numbers: NumberColumns, name: str, is_key: bool) -> Column:
         """Not a closure: one that calls itself would keep a count's buffers until the next garbage collection."""
@@ -95,6 +97,6 @@ class CountPlan:
             numbers[name, "amount"] = Numbers(rule.storage, rule.divisor, rule.marks)
             amounts = Amounts(column(name, False), numbers[name, "amount"], rule)
         by = [column(name, True) for name in spec.by]
-        counter = Counter(tally, label, LabelRule(spec, self.layout.label), by, amounts, filters, halt)
+        counter = Counter(tally, label, LabelRule(spec, self.key_types.label), by, amounts, filters, halt)
         is_text = name is not None and self.types[name].kind == "string" and self.marks == "plain"
         return Count(tally, counter, numbers, spec.count_column if is_text else None)

@@ -38,12 +38,12 @@ def holds_only(counts: FileCounts | None, name: str, key: Constant) -> bool:
     """True also if the file lacks the column."""
     if counts is None:
         return False
-    for layout, tally in counts.tallies.items():
-        if layout.absent:
+    for key_types, tally in counts.tallies.items():
+        if key_types.absent:
             continue
-        if layout.multi_label or layout.label.names:
+        if key_types.multi_label or key_types.label.names:
             return False
-        rule = filter_rule(Condition(name, "=", (Operand(key.text or ""),)), layout.label)
+        rule = filter_rule(Condition(name, "=", (Operand(key.text or ""),)), key_types.label)
         for raw in tally.field(0)[0]:
             if not (rule.judge(raw) == PASSES if raw and key.text else not raw and not key.text):
                 return False

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from stream_priors.errors import DataError, OwnColumn
-from stream_priors.model.files import Constant, Role, TableColumn
+from stream_priors.model.files import Constant, TableColumn, Trust
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.derived import derived_constant, stored_names, with_sources
 from stream_priors.rules.fields import has_column
@@ -63,7 +63,7 @@ def raw_value(constant: Constant) -> bytes | None:
 
 
 @lru_cache(maxsize=1024)
-def divide(
+def file_request(
     spec: ReadSpec, constants: tuple[tuple[str, Constant], ...], stored: tuple[tuple[str, TableColumn], ...]
 ) -> FileRequest | None:
     """None if a filter leaves the whole file out."""
@@ -75,7 +75,7 @@ def divide(
         if not constants_pass(tuple((test, tested[test.column]) for test in spec.where if test.column in tested)):
             return None
     except DataError:  # a folder's value need not fit where the files have the column
-        if doubtful := tuple(name for name, key in constants if key.role in ("folder", "copy")):
+        if doubtful := tuple(name for name, key in constants if key.trust in ("folder", "copy")):
             raise OwnColumn(doubtful, "default") from None
         raise
     rest = spec._replace(
@@ -87,9 +87,9 @@ def divide(
         rest,
         tuple(pair for pair in known.items() if pair[0] in rest.columns),
         tuple(pair for pair in stored if pair[0] in needed),
-        tuple(name for name, key in constants if key.role == "folder"),
-        tuple((name, key) for name, key in constants if key.role == "copy" and name in filtered),
-        tuple((name, key) for name, key in constants if key.role in ("copy", "default") and name in needed),
+        tuple(name for name, key in constants if key.trust == "folder"),
+        tuple((name, key) for name, key in constants if key.trust == "copy" and name in filtered),
+        tuple((name, key) for name, key in constants if key.trust in ("copy", "default") and name in needed),
     )
     by = [name for name in spec.by if name in known]
     groups = tuple((name, ColumnType(known[name].kind)) for name in by)
@@ -97,9 +97,9 @@ def divide(
     return FileRequest(shared(request), groups, values, tuple(map(str, rest.where)))
 
 
-def settled(spec: ReadSpec, constants: Sequence[tuple[str, Constant]], roles: Sequence[Role]) -> dict[str, Constant]:
-    """The requested columns that follow from the partition keys in these roles."""
-    keys = {name: key for name, key in constants if key.role in roles}
+def settled(spec: ReadSpec, constants: Sequence[tuple[str, Constant]], levels: Sequence[Trust]) -> dict[str, Constant]:
+    """The requested columns that follow from the partition keys that are trusted so far."""
+    keys = {name: key for name, key in constants if key.trust in levels}
     return {name: value for name in spec.columns if (value := derived_constant(name, keys))}
 
 

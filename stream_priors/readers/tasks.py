@@ -80,9 +80,9 @@ class SplitPlan(Protocol):
     def finish(self) -> FileCounts: ...
 
 
-def add_tally(tallies: dict[KeyTypes, Tally], layout: KeyTypes, tally: Tally) -> None:
-    if tallies.setdefault(layout, tally) is not tally:
-        tallies[layout].merge(tally)
+def add_tally(tallies: dict[KeyTypes, Tally], key_types: KeyTypes, tally: Tally) -> None:
+    if tallies.setdefault(key_types, tally) is not tally:
+        tallies[key_types].merge(tally)
 
 
 class naming:

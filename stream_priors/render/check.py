@@ -3,7 +3,18 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.model.columns import Coded, Columns, Objects, columns_of
-from stream_priors.render.views import Grid, Section, View, check_keys, class_text, key_text, more, plural, share, shown
+from stream_priors.render.views import (
+    Section,
+    TextTable,
+    View,
+    check_keys,
+    class_text,
+    key_text,
+    more,
+    plural,
+    share,
+    shown,
+)
 from stream_priors.results.check import Breach, Verdict
 from stream_priors.rules.options import flag
 from stream_priors.rules.values import spelling
@@ -68,5 +79,5 @@ class CheckReport(NamedTuple):
             )
             for own in by_rule
         ]
-        grid = Grid(["rule", "group", "class", "found", "limit"], (0, 1, 2), sections)
-        return View([grid], [], f"failed: {plural(len(breaches), 'breach', 'breaches')}", is_alarm=True)
+        listed = TextTable(["rule", "group", "class", "found", "limit"], (0, 1, 2), sections)
+        return View([listed], [], f"failed: {plural(len(breaches), 'breach', 'breaches')}", is_alarm=True)

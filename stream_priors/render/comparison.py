@@ -10,8 +10,8 @@ from stream_priors.kernels.result.collate import ascending, owners, take
 from stream_priors.model.columns import Coded, Columns, Objects, Runs
 from stream_priors.model.counts import Key
 from stream_priors.render.views import (
-    Grid,
     Section,
+    TextTable,
     View,
     check_keys,
     class_text,
@@ -136,7 +136,7 @@ class ComparisonReport(NamedTuple):
             *(("rows before", "rows now") if drift.has_baseline else ("their rows", "its rows")),
         ]
         return View(
-            [Grid(header, (0, 4), sections, 2)] * bool(sections),
+            [TextTable(header, (0, 4), sections, 2)] * bool(sections),
             list(filter(None, footer)),
             self.verdict(pairs, drifted),
             drift.warnings,

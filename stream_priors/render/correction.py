@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from stream_priors.model.columns import Coded, Columns, Objects, Runs
 from stream_priors.render.estimate import totals_text
 from stream_priors.render.views import (
-    Grid,
     Section,
+    TextTable,
     View,
     check_keys,
     class_text,
@@ -92,7 +92,7 @@ class CorrectionReport(NamedTuple):
         facts = f"{totals_text(table.overall)}, corrected by {plural(sum(corrected.checked), source)}"
         facts += "; a sample corrects no groups" * bool(table.by and not self.group_count)
         footer = [*filter(None, [more(self.group_count - len(largest), "group")]), facts]
-        return View([Grid(header, [0], sections)], footer, warnings=corrected.warnings)
+        return View([TextTable(header, [0], sections)], footer, warnings=corrected.warnings)
 
     def section(self, row: int, title: str, top: int) -> Section:
         fields = self.fields(row, row + 1)

@@ -10,8 +10,8 @@ from stream_priors.model.counts import GroupCounts, Input
 from stream_priors.model.files import TableVersion
 from stream_priors.render.text import fitted
 from stream_priors.render.views import (
-    Grid,
     Section,
+    TextTable,
     View,
     amount,
     check_keys,
@@ -104,7 +104,7 @@ class EstimateReport(NamedTuple):
         header = [*texts, *counted, *middle, "pos weight" if table.multi_label else "class weight"]
         sections = self.class_sections(table.overall, "", top)
         largest = sorted(ranked(groups.all_rows(), top))
-        side_by_side = [self.group_grid(largest)] if largest and len(table.labels) <= FEW_CLASSES else []
+        side_by_side = [self.group_table(largest)] if largest and len(table.labels) <= FEW_CLASSES else []
         for at in () if side_by_side else largest:
             title = f"{key_text(table, table.key(at))}: {totals_text(groups, at, estimate.options.get('lists'))}"
             sections += self.class_sections(groups.part(at, at + 1), title, top)
@@ -119,7 +119,7 @@ class EstimateReport(NamedTuple):
             facts += [f"entropy {summary.entropy:.4g} nats", f"imbalance {amount(summary.imbalance)}"]
         footer = list(filter(None, [more(groups.size - len(largest), "group")]))
         return View(
-            [Grid(header, range(len(texts)), sections, 1 if table.weighted else 2), *side_by_side],
+            [TextTable(header, range(len(texts)), sections, 1 if table.weighted else 2), *side_by_side],
             footer,
             ", ".join(facts),
             estimate.warnings,
@@ -149,7 +149,7 @@ class EstimateReport(NamedTuple):
             for heading, order, below in [(title, head, note), ("", tail, "")][: 1 + bool(tail)]
         ]
 
-    def group_grid(self, chosen: list[int]) -> Grid:
+    def group_table(self, chosen: list[int]) -> TextTable:
         """A row for each group, and a column for each class's prior."""
         table, rows = self.estimate.table, []
         order = ranked(table.overall.masses, 0)
@@ -164,7 +164,7 @@ class EstimateReport(NamedTuple):
             "missing",
             *(fitted(class_text(table, k), LONGEST_HEADING).rstrip() for k in order),
         ]
-        return Grid(header, range(len(table.by)), [Section("", rows)])
+        return TextTable(header, range(len(table.by)), [Section("", rows)])
 
 
 def totals_text(groups: GroupCounts, at: int = 0, lists: str | None = None) -> str:

@@ -15,7 +15,7 @@ from stream_priors.render.html import page_html
 from stream_priors.render.json import objects, plain
 from stream_priors.render.report import view_bytes
 from stream_priors.render.text import Screen
-from stream_priors.render.views import Grid, Section, View, more, plural
+from stream_priors.render.views import Section, TextTable, View, more, plural
 
 BATCH = 4096  # rows
 
@@ -88,4 +88,4 @@ def query_view(table: pa.Table, top: int) -> View:
     rows = [list(map(cell, row)) for batch in shown for row in zip(*(c.values for c in batch.values()), strict=True)]
     texts = [at for at, kind in enumerate(table.schema.types) if not is_number(kind)]
     section = Section("", rows, note=more(table.num_rows - len(rows), "row"))
-    return View([Grid(table.column_names, texts, [section])], [plural(table.num_rows, "row")])
+    return View([TextTable(table.column_names, texts, [section])], [plural(table.num_rows, "row")])

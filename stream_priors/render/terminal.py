@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from stream_priors.render.text import Screen, cells, escaped, fitted
-from stream_priors.render.views import Grid, View
+from stream_priors.render.views import TextTable, View
 
 GAP = "  "
 EIGHTHS = " ▏▎▍▌▋▊▉█"
@@ -13,30 +13,30 @@ READABLE, SHORTEST_TEXT = 24, 5  # optional columns go before text is cut below 
 
 
 def view_lines(view: View, screen: Screen) -> Iterator[str]:
-    for grid in view.grids:
-        yield from grid_lines(grid, screen)
+    for table in view.tables:
+        yield from table_lines(table, screen)
     yield from (wrapped(text, screen) for text in [*view.footer, *filter(None, [view.verdict])])
 
 
-def grid_lines(grid: Grid, screen: Screen) -> Iterator[str]:
+def table_lines(table: TextTable, screen: Screen) -> Iterator[str]:
     def safe(row: Sequence[str]) -> list[str]:
         return [escaped(text, screen.encoding) for text in row]
 
     def line(row: Sequence[str]) -> str:
-        return GAP.join([fitted(row[at], width, at not in grid.text_columns) for at, width in enumerate(widths)])
+        return GAP.join([fitted(row[at], width, at not in table.text_columns) for at, width in enumerate(widths)])
 
-    header, bodies = safe(grid.header), [list(map(safe, section.rows)) for section in grid.sections]
+    header, bodies = safe(table.header), [list(map(safe, section.rows)) for section in table.sections]
     columns = zip(header, *(row for body in bodies for row in body), strict=True)
     sizes = [list(map(cells, column)) for column in columns]
     widths = list(map(max, sizes))
-    least = [0 if at in grid.text_columns else max(column[1:], default=0) for at, column in enumerate(sizes)]
-    least_bar = len(GAP) + SHORTEST_BAR if any(section.bars for section in grid.sections) else 0
+    least = [0 if at in table.text_columns else max(column[1:], default=0) for at, column in enumerate(sizes)]
+    least_bar = len(GAP) + SHORTEST_BAR if any(section.bars for section in table.sections) else 0
     if screen.width is not None:
-        widths = narrowed(widths, least, grid, screen.width - least_bar)
-    room = min(max((screen.width or USUAL_WIDTH) - span(widths) - len(GAP), SHORTEST_BAR), LONGEST_BAR)
+        widths = narrowed(widths, least, table, screen.width - least_bar)
+    room = min(max((screen.width or USUAL_WIDTH) - full_width(widths) - len(GAP), SHORTEST_BAR), LONGEST_BAR)
     blocks = screen.can_show(EIGHTHS)
     yield line(header).rstrip() + "\n"
-    for section, body in zip(grid.sections, bodies, strict=True):
+    for section, body in zip(table.sections, bodies, strict=True):
         if section.title:
             yield "\n" + wrapped(section.title, screen)
         for at, row in enumerate(body):
@@ -46,20 +46,22 @@ def grid_lines(grid: Grid, screen: Screen) -> Iterator[str]:
     yield "\n"
 
 
-def span(widths: Sequence[int]) -> int:
+def full_width(widths: Sequence[int]) -> int:
     return sum(widths) + len(GAP) * (len(widths) - 1)
 
 
-def narrowed(widths: list[int], least: list[int], grid: Grid, room: int) -> list[int]:
+def narrowed(widths: list[int], least: list[int], table: TextTable, room: int) -> list[int]:
     """Numbers are never cut. Text and headings are, the widest first."""
 
     def capped(most: int) -> list[int]:
         return [max(min(width, most), fewest) for width, fewest in zip(widths, least, strict=False)]
 
-    for _ in range(grid.optional):
-        if span(capped(READABLE)) > room:
+    for _ in range(table.optional):
+        if full_width(capped(READABLE)) > room:
             widths = widths[:-1]
-    return capped(next((most for most in range(room, SHORTEST_TEXT, -1) if span(capped(most)) <= room), SHORTEST_TEXT))
+    return capped(
+        next((most for most in range(room, SHORTEST_TEXT, -1) if full_width(capped(most)) <= room), SHORTEST_TEXT)
+    )
 
 
 def bar(length: float, room: int, blocks: bool) -> str:

@@ -16,7 +16,7 @@ class Section(NamedTuple):
     note: str = ""
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     header: Sequence[str]
     text_columns: Sequence[int]  # aligned left, and cut to fit; the others hold numbers
     sections: Sequence[Section]
@@ -26,7 +26,7 @@ class Grid(NamedTuple):
 class View(NamedTuple):
     """Its text is raw. Each layout escapes it in its own way."""
 
-    grids: Sequence[Grid]
+    tables: Sequence[TextTable]
     footer: Sequence[str]
     verdict: str = ""  # the last line on a terminal, and the first on a page
     warnings: Sequence[str] = ()  # for a page; on a terminal they go to stderr

@@ -24,30 +24,30 @@ from stream_priors.rules.values import ColumnType, spell_all
 def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     """The table, and warnings about its labels."""
     spec = options.read
-    piles = {layout: pile for layout, pile in totals.piles.items() if len(pile.tally)}
-    multi_label = is_multi_label(piles, spec.label) if piles else spec.is_multi_label
-    names = agreed_names((pile.sources[0], numbered(layout.label.names)) for layout, pile in piles.items())
+    tallies = {key_types: traced for key_types, traced in totals.tallies.items() if len(traced.tally)}
+    multi_label = is_multi_label(tallies, spec.label) if tallies else spec.is_multi_label
+    names = agreed_names((traced.sources[0], numbered(key_types.label.names)) for key_types, traced in tallies.items())
     key_names = {
         name: agreed_names(
-            (pile.sources[0], numbered(dict(layout.groups)[name].names)) for layout, pile in piles.items()
+            (traced.sources[0], numbered(dict(key_types.groups)[name].names)) for key_types, traced in tallies.items()
         )
         for name in spec.by
     }
-    parts = [read_entries(among_all(layout, piles), pile, options) for layout, pile in piles.items()]
+    parts = [read_entries(among_all(key_types, tallies), traced, options) for key_types, traced in tallies.items()]
     classes: Sequence[str] | None = options.classes
     if spec.label_columns:
-        added, order = label_shapes.column_entries(parts, piles, spec)
+        added, order = label_shapes.column_entries(parts, tallies, spec)
         classes = classes or order
     elif spec.has_indicators:
-        added = label_shapes.vector_entries(parts, piles, options)
+        added = label_shapes.vector_entries(parts, tallies, options)
     else:
         if multi_label and spec.list_mode is None:
-            label_shapes.check_sets(parts, piles, spec)
+            label_shapes.check_sets(parts, tallies, spec)
         if names and multi_label and (spec.renames or spec.missing):
-            refuse_unnamed(piles)
+            refuse_unnamed(tallies)
         parts = [
-            relabelled(part, layout.label.names or tuple(names.values()) or None, spec, pile, multi_label)
-            for part, (layout, pile) in zip(parts, piles.items(), strict=True)
+            relabelled(part, key_types.label.names or tuple(names.values()) or None, spec, traced, multi_label)
+            for part, (key_types, traced) in zip(parts, tallies.items(), strict=True)
         ]
         added = [*parts, *filter(None, (rows_given_a_label(part) for part in parts if multi_label))]
     table, weights = build_table(added, spec.by, multi_label, spec.weight is not None, spec.has_missing_cells)
@@ -59,37 +59,37 @@ def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
     if table.label_type == "string" and classes is None:
         labels, counts = cast(list[str], table.labels), table.overall.counts
         rows = counts if spec.count_column is None else weights
-        csv_files = sum(pile.files for layout, pile in piles.items() if layout.from_csv)
+        csv_files = sum(traced.files for key_types, traced in tallies.items() if key_types.from_csv)
         summed = None if spec.amount is None else table.overall
         warnings = likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
     if classes is not None:
         table = with_classes(
-            table, classes, options.max_classes, lambda text: source_with(text, added, list(piles.values()))
+            table, classes, options.max_classes, lambda text: source_with(text, added, list(tallies.values()))
         )
     return table, [*warnings, *look_alike_groups(table)]
 
 
-def is_multi_label(piles: dict[KeyTypes, TracedTally], label: str) -> bool:
+def is_multi_label(tallies: dict[KeyTypes, TracedTally], label: str) -> bool:
     """A file whose labels are all null may have any type; `read_entries` counts its rows as missing either way."""
     sources = {
-        layout.multi_label: pile.sources[0]
-        for layout, pile in piles.items()
-        if len(piles) == 1 or pile.tally.field(len(layout.groups))[0] != [None]
+        key_types.multi_label: traced.sources[0]
+        for key_types, traced in tallies.items()
+        if len(tallies) == 1 or traced.tally.field(len(key_types.groups))[0] != [None]
     }
     if len(sources) > 1:
         raise DataError(f"column {quoted(label)} holds lists in {sources[True]} but single values in {sources[False]}")
     return True in sources
 
 
-def among_all(own: KeyTypes, layouts: Collection[KeyTypes]) -> KeyTypes:
-    groups = tuple((name, among(kind, [dict(one.groups)[name] for one in layouts])) for name, kind in own.groups)
-    return own._replace(groups=groups, label=among(own.label, [one.label for one in layouts]))
+def among_all(own: KeyTypes, all_key_types: Collection[KeyTypes]) -> KeyTypes:
+    groups = tuple((name, among(kind, [dict(one.groups)[name] for one in all_key_types])) for name, kind in own.groups)
+    return own._replace(groups=groups, label=among(own.label, [one.label for one in all_key_types]))
 
 
-def read_entries(layout: KeyTypes, pile: TracedTally, options: Options) -> Entries:
+def read_entries(key_types: KeyTypes, traced: TracedTally, options: Options) -> Entries:
     def read_field(position: int, name: str, column_type: ColumnType) -> tuple[KeyColumn, list[int | None]]:
         are_integers = column_type.storage in ("signed", "unsigned")
-        raws, positions = pile.tally.field(position, are_integers)
+        raws, positions = traced.tally.field(position, are_integers)
         markers = [raws.index(marker) if marker in raws else None for marker in (None, ROW)]
         taken = sorted(at for at in markers if at is not None)
         for at in reversed(taken):
@@ -97,9 +97,11 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options) -> Entri
         try:
             texts = spell_all(column_type, raws)
         except UnicodeDecodeError as error:
-            at = pile.tally.field(position, are_integers)[0].index(error.object)
-            hint = "Pass --encoding, such as cp1252" if layout.from_csv else "A label must be text, a number or a date"
-            source = pile.source_of(positions.index(at))
+            at = traced.tally.field(position, are_integers)[0].index(error.object)
+            hint = (
+                "Pass --encoding, such as cp1252" if key_types.from_csv else "A label must be text, a number or a date"
+            )
+            source = traced.source_of(positions.index(at))
             raise DataError(
                 f"{source}: column {quoted(name)} has {quoted(error.object)}, which is not UTF-8. {hint}"
             ) from None
@@ -108,15 +110,16 @@ def read_entries(layout: KeyTypes, pile: TracedTally, options: Options) -> Entri
         return KeyColumn(Spelled(column_type.kind, texts), positions), markers
 
     groups = {
-        name: read_field(position, name, column_type)[0] for position, (name, column_type) in enumerate(layout.groups)
+        name: read_field(position, name, column_type)[0]
+        for position, (name, column_type) in enumerate(key_types.groups)
     }
-    label, markers = read_field(len(layout.groups), options.read.label, layout.label)
-    counts, weights = pile.tally.amounts()
+    label, markers = read_field(len(key_types.groups), options.read.label, key_types.label)
+    counts, weights = traced.tally.amounts()
     return Entries([groups[name] for name in options.read.by], label, counts, weights, markers[0], markers[1])
 
 
 def relabelled(
-    part: Entries, names: tuple[str, ...] | None, spec: ReadSpec, pile: TracedTally, is_set: bool
+    part: Entries, names: tuple[str, ...] | None, spec: ReadSpec, traced: TracedTally, is_set: bool
 ) -> Entries:
     """Lists every named class, seen or not. One shard's names hold for those that lost theirs in a rewrite."""
     relabel, label, (kind, texts) = relabel_for(spec, names), part.label, part.label.values
@@ -124,7 +127,7 @@ def relabelled(
         for at, text in enumerate(texts):
             if text is not None and relabel.outcome(text, kind) == text and not is_id(text, len(names)):
                 raise DataError(
-                    f"{pile.source_of(label.positions.index(at))}: label {quoted(text)} is beyond the {len(names)}"
+                    f"{traced.source_of(label.positions.index(at))}: label {quoted(text)} is beyond the {len(names)}"
                     " class names in the Hugging Face metadata. Pass --missing or --map"
                 )
         texts = [*texts, *map(str, range(len(names)))] if kind == "integer" else texts
@@ -144,15 +147,15 @@ def is_id(text: str, names: int) -> bool:
     return 0 <= int(plain(text, "integer") or -1) < names
 
 
-def refuse_unnamed(piles: dict[KeyTypes, TracedTally]) -> None:
+def refuse_unnamed(tallies: dict[KeyTypes, TracedTally]) -> None:
     """Rules on lists are applied as rows are counted, when the other shards' names are not known."""
-    for layout, pile in piles.items():
-        if layout.multi_label and layout.label.names is None:
-            raise DataError(f"{pile.sources[0]} lacks the class names that the other files have; count it apart")
+    for key_types, traced in tallies.items():
+        if key_types.multi_label and key_types.label.names is None:
+            raise DataError(f"{traced.sources[0]} lacks the class names that the other files have; count it apart")
 
 
-def source_with(text: str, parts: list[Entries], piles: list[TracedTally]) -> str | None:
-    for part, pile in zip(parts, piles, strict=False):  # any further parts repeat these
+def source_with(text: str, parts: list[Entries], tallies: list[TracedTally]) -> str | None:
+    for part, traced in zip(parts, tallies, strict=False):  # any further parts repeat these
         if text in part.label.values.texts and (at := part.label.values.texts.index(text)) in part.label.positions:
-            return pile.source_of(part.label.positions.index(at))
+            return traced.source_of(part.label.positions.index(at))
     return None

@@ -48,7 +48,7 @@ class Labelling(TypedDict, total=False):
     classes: Annotated[Labels | None, Option("A,B,C", check.class_set, "every class, in order; any other is an error")]
 
 
-class Rows(TypedDict, total=False):
+class RowOptions(TypedDict, total=False):
     """the rows"""
 
     by: Annotated[Name | Iterable[Name] | None, Option("COL", check.columns, "also give each group's priors", True)]
@@ -112,7 +112,7 @@ class Running(TypedDict, total=False):
     dask: Annotated[str | None, Option("ADDRESS", check.text, "read on the Dask cluster with this scheduler")]
 
 
-class Keywords(Labelling, Rows, Formulas, Files, Text, Running, total=False):
+class Keywords(Labelling, RowOptions, Formulas, Files, Text, Running, total=False):
     """None stands for an option that was not given."""
 
 
@@ -120,7 +120,8 @@ def options_of(keywords: type) -> dict[str, Option]:
     return {name: hint.__metadata__[0] for name, hint in keywords.__annotations__.items()}
 
 
-SECTIONS: tuple[type, ...] = Labelling, Rows, Formulas, Files, Text, Running  # of `--help`, titled by their docstrings
+# The sections of `--help`, titled by their docstrings.
+SECTIONS: tuple[type, ...] = Labelling, RowOptions, Formulas, Files, Text, Running
 OPTIONS = options_of(Keywords)
 
 

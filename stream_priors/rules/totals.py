@@ -36,18 +36,18 @@ class TracedTally:
 class Totals:
     def __init__(self, max_classes: int) -> None:
         self.max_classes = max_classes
-        self.piles: dict[KeyTypes, TracedTally] = {}
+        self.tallies: dict[KeyTypes, TracedTally] = {}
 
-    def add(self, source: str, layout: KeyTypes, tally: Tally, leading: Sequence[bytes | None] = ()) -> None:
-        """Takes `tally` over. `leading` are the values of the layout's first groups, which its keys lack."""
-        pile = self.piles.get(layout)
-        if pile is None:
-            pile = self.piles[layout] = TracedTally(self.max_classes)
-        pile.files += 1
-        if pile.sizes or leading:
-            pile.tally.merge(tally, leading)
+    def add(self, source: str, key_types: KeyTypes, tally: Tally, leading: Sequence[bytes | None] = ()) -> None:
+        """Takes `tally` over. `leading` are the values of the first groups, which its keys lack."""
+        traced = self.tallies.get(key_types)
+        if traced is None:
+            traced = self.tallies[key_types] = TracedTally(self.max_classes)
+        traced.files += 1
+        if traced.sizes or leading:
+            traced.tally.merge(tally, leading)
         else:
-            pile.tally = tally
-        if not pile.sizes or len(pile.tally) > pile.sizes[-1]:
-            pile.sources.append(source)
-            pile.sizes.append(len(pile.tally))
+            traced.tally = tally
+        if not traced.sizes or len(traced.tally) > traced.sizes[-1]:
+            traced.sources.append(source)
+            traced.sizes.append(len(traced.tally))

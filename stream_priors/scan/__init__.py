@@ -12,7 +12,7 @@ from stream_priors.model.counts import Input as Input
 from stream_priors.model.counts import ScanStats as ScanStats
 from stream_priors.model.files import DataFile
 from stream_priors.model.options import Options
-from stream_priors.readers.request import FileRequest, divide
+from stream_priors.readers.request import FileRequest, file_request
 from stream_priors.readers.tasks import FileCounts as FileCounts
 from stream_priors.readers.tasks import naming
 from stream_priors.results.estimate import Estimate, make_estimate
@@ -51,7 +51,7 @@ def scan(
                 totals = count(files, singly=has_pipe or state is not None)
                 break
             except OwnColumn as found:
-                files = demoted(files, found.names, found.role)
+                files = demoted(files, found.names, found.trust)
         if state is not None:
             state.prune(sources, files, options)
 
@@ -91,7 +91,7 @@ def count_files(
             if len(files) == 1:
                 raise
             raise UnknownColumn(f"{error}. If only some files have it, pass --allow-missing-columns") from None
-    check_present(totals.piles, options.read, skipped)
+    check_present(totals.tallies, options.read, skipped)
     return totals
 
 
@@ -102,7 +102,7 @@ def pruned(files: Sequence[DataFile], options: Options) -> tuple[Wanted, list[Da
     for (constants, stored), alike in groupby(files, attrgetter("constants", "stored")):
         run = list(alike)
         with naming(run[0].path):
-            request = divide(options.read, constants, stored)
+            request = file_request(options.read, constants, stored)
         if request is None:
             skipped += run
         elif wanted and wanted[-1][0] == request:

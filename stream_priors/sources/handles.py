@@ -9,7 +9,7 @@ from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.base.status import is_unchanged
-from stream_priors.model.files import DataFile, OpenFile, Span
+from stream_priors.model.files import ByteRange, DataFile, OpenFile
 from stream_priors.sources.read_ahead import ask_for_ranges
 
 CHANGED = "it changed while it was being read; run again when its writer has finished"
@@ -25,19 +25,19 @@ def open_bytes(file: DataFile) -> OpenFile:
     except FileNotFoundError:
         raise DataError(GONE) from None
     if file.size < 0:
-        return StreamBytes(descriptor)
+        return StreamFile(descriptor)
     if not file.version:  # only a table lists a local file that it could not vouch for
         os.close(descriptor)
         raise DataError(NOT_AS_LOGGED)
-    return DiskBytes(descriptor, file.version)
+    return DiskFile(descriptor, file.version)
 
 
-class DiskBytes:
+class DiskFile:
     def __init__(self, descriptor: int, version: str) -> None:
         self.descriptor = descriptor
         self._version = version
 
-    def expect(self, ranges: Sequence[Span]) -> None:
+    def expect(self, ranges: Sequence[ByteRange]) -> None:
         ask_for_ranges(self.descriptor, ranges)
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
@@ -54,7 +54,7 @@ class DiskBytes:
         os.close(self.descriptor)
 
 
-class StreamBytes:
+class StreamFile:
     descriptor = -1
 
     def __init__(self, pipe: int) -> None:
@@ -65,7 +65,7 @@ class StreamBytes:
             with suppress(OSError):  # the usual 64 KiB make both ends wait for each other most of the time
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
-    def expect(self, ranges: Sequence[Span]) -> None:
+    def expect(self, ranges: Sequence[ByteRange]) -> None:
         """A pipe's writer sets the pace."""
 
     def read_into(self, buffer: memoryview, offset: int) -> int:

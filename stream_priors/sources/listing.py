@@ -156,7 +156,7 @@ class _Lister:
                 size, version, identity = 1, "", path  # an error once it is opened, so that --where can pass over it
             if unkeyed:
                 split = split_of(folder, name, place.folder)
-                guess = Constant(SPLIT, split, role="folder", is_guess=True)
+                guess = Constant(SPLIT, split, trust="folder", is_guess=True)
                 constants = keys + tuple((column, guess) for column in unkeyed if split)
             if size:
                 self._keep(identity, DataFile(path, size, version, format, constants, (), remote))

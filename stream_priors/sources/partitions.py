@@ -41,7 +41,7 @@ class Partitions:
         cells = tuple([(column, key, keys[key]) for column, key in self._matches[names]])
         if cells not in self._constants:
             self._constants[cells] = tuple(
-                (column, Constant(key, _cell(key, value), role="folder")) for column, key, value in cells
+                (column, Constant(key, _cell(key, value), trust="folder")) for column, key, value in cells
             )
         return self._constants[cells]
 

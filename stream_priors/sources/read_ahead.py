@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stream_priors.model.files import DataFile, Span
+from stream_priors.model.files import ByteRange, DataFile
 from stream_priors.model.formats import FORMATS
 
 CAN_ASK = hasattr(os, "posix_fadvise") and hasattr(os, "RWF_NOWAIT")
@@ -25,7 +25,7 @@ def is_in_memory(descriptor: int, offset: int) -> bool:
     return True
 
 
-def ask_for_ranges(descriptor: int, ranges: Sequence[Span]) -> None:
+def ask_for_ranges(descriptor: int, ranges: Sequence[ByteRange]) -> None:
     if not (CAN_ASK and ranges) or is_in_memory(descriptor, sum(ranges[len(ranges) // 2]) // 2):
         return
     starts, ends = zip(*ranges, strict=True)

@@ -35,7 +35,7 @@ def listen() -> None:
                 signal.signal(number, Relay(handler))
 
 
-def watch() -> Callable[[], bool]:
+def since_now() -> Callable[[], bool]:
     """A test of whether the program has been interrupted since now."""
     listen()
     before = Relay.interrupts

@@ -59,7 +59,7 @@ def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.
         if was_interrupted():
             raise KeyboardInterrupt
 
-    was_interrupted = interrupts.watch()
+    was_interrupted = interrupts.since_now()
     if not may_read[0].as_py():
         raise UsageError("scan_priors reads files, which this database forbids: enable_external_access is false")
     sources, options = read_arguments(json.loads(arguments[0].as_py()))

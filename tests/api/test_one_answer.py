@@ -1,4 +1,4 @@
-"""The same awkward data through every door."""
+"""The same awkward data through every interface."""
 
 import json
 
@@ -59,7 +59,7 @@ def from_sql(con, query, label):
 
 @pytest.mark.parametrize("label", EXPECTED)
 @pytest.mark.parametrize("options", [{}, {"alpha": 1, "confidence": 0.8}, {"weight": "w"}, {"count": "n"}], ids=str)
-def test_all_doors_agree(path, con, label, options):
+def test_all_interfaces_agree(path, con, label, options):
     answer = from_cli(path, label, options)["classes"]
     assert [row["label"] for row in answer] == list(EXPECTED[label])
     if "count" not in options:
@@ -76,7 +76,7 @@ def test_all_doors_agree(path, con, label, options):
         assert from_sql(con, f"SELECT unnest(priors({label}{bare}), recursive := true) FROM t", label) == answer
 
 
-def test_all_doors_agree_on_groups(path, con):
+def test_all_interfaces_agree_on_groups(path, con):
     groups = from_cli(path, "text", {"by": "g", "alpha": 1})["groups"]
     for source in sources(path, con):
         assert sp.estimate(source, "text", by="g", alpha=1).to_dict()["groups"] == groups

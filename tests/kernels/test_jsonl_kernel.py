@@ -11,7 +11,7 @@ from json_lines import expected_counts, random_lines
 from stream_priors.api import make_result
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
-from stream_priors.readers.jsonl.head import Sample
+from stream_priors.readers.jsonl.head import InMemory
 from stream_priors.readers.jsonl.reader import JsonlPlan
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileTask, ScanControl
@@ -29,7 +29,7 @@ def counted(text, label, cuts=(), **keywords):
     task = FileTask(DataFile("a.jsonl", len(text), "", "jsonl"), Request(options.read), 10**6, 1, False, ScanControl())
     plan = JsonlPlan(task, [], [0, *cuts, len(text)])
     for split in plan.splits:
-        plan.fold(split.read(Sample(text)))
+        plan.fold(split.read(InMemory(text)))
     totals = Totals(10**6)
     for key_types, tally in plan.tallies.items():
         totals.add("a.jsonl", key_types, tally)

@@ -103,8 +103,8 @@ def test_csv_holds_no_formula_for_a_spreadsheet_that_splits_at_semicolons(label)
 )
 def test_csv_and_parquet_hold_the_classes_of_the_json(options):
     document = json.loads(output(*options.split(), "--format", "json"))
-    strata = document["groups"] or [{"key": {}, **document}]
-    rows = [stratum["key"] | entry for stratum in strata for entry in stratum["classes"]]
+    groups = document["groups"] or [{"key": {}, **document}]
+    rows = [group["key"] | entry for group in groups for entry in group["classes"]]
     table = pq.read_table(io.BytesIO(output(*options.split(), "--format", "parquet")))
     assert (table.column_names, table.to_pylist()) == (list(rows[0]), rows)
     cells = [["" if value is None else str(value) for value in row.values()] for row in rows]

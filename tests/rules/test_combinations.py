@@ -61,9 +61,9 @@ def plain_count(rows, options):
     return total, missing, [(y, counts[y], weights[y] if "weight" in options else None) for y in listed]
 
 
-def summary(stratum):
-    classes = [(entry["label"], entry["count"], entry.get("weight")) for entry in stratum["classes"]]
-    return stratum["total"], stratum["missing"], classes
+def summary(group):
+    classes = [(entry["label"], entry["count"], entry.get("weight")) for entry in group["classes"]]
+    return group["total"], group["missing"], classes
 
 
 @pytest.mark.parametrize(

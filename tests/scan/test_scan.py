@@ -43,10 +43,10 @@ def test_a_failed_scan_cancels_the_tasks_that_wait(tmp_path):
 
 
 def test_a_stopped_scan_stops_its_counters(tmp_path):
-    options, watch = make_options("y"), ScanControl()
+    options, control = make_options("y"), ScanControl()
     [file] = list_files([str(write_parquet(tmp_path / "t.parquet", {"y": [1]}))], options).files
-    watch.stop()
-    [outcome] = open_files([FileTask(file, Request(options.read), 10, 1, False, watch)])
+    control.stop()
+    [outcome] = open_files([FileTask(file, Request(options.read), 10, 1, False, control)])
     assert "the scan was stopped" in str(outcome)
 
 

@@ -110,7 +110,7 @@ def test_a_file_reached_twice_is_listed_once_whatever_the_order(tmp_path):
     sources = [lake, lake / "latest", f"{lake}/**/*.parquet", lake / "k=1/../k=1/a.parquet"]
     for ordered in (sources, sources[::-1]):
         (file,) = listing(*ordered, by=["k"]).files
-        assert (file.path, file.constants) == (f"{lake}/k=1/a.parquet", (("k", Constant("k", "1", role="folder")),))
+        assert (file.path, file.constants) == (f"{lake}/k=1/a.parquet", (("k", Constant("k", "1", trust="folder")),))
 
 
 def test_one_file_in_two_partitions_is_ambiguous(tmp_path):
@@ -141,7 +141,7 @@ def test_a_broken_link_to_data_is_an_error(tmp_path):
 def test_partition_folders_are_columns_in_the_source_and_below_it(tmp_path, folder, text):
     lay_out(tmp_path, [f"other=1/{folder}/a.parquet"])
     for source in (tmp_path, tmp_path / "other=1" / folder, tmp_path / "other=1" / folder / "a.parquet"):
-        assert listing(source, by=["k"]).files[0].constants == (("k", Constant(folder[0], text, role="folder")),)
+        assert listing(source, by=["k"]).files[0].constants == (("k", Constant(folder[0], text, trust="folder")),)
 
 
 def test_a_partition_value_must_be_utf8(tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_priors.sources.cloud import ranges
-from stream_priors.sources.cloud.ranges import RangeBytes, TailGuess
+from stream_priors.sources.cloud.ranges import RemoteFile, TailGuess
 
 DATA = random.Random(0).randbytes(40_000)
 spans = st.tuples(st.integers(0, len(DATA) + 10), st.integers(0, 5_000)).map(lambda span: (span[0], sum(span)))
@@ -18,7 +18,7 @@ def opened(requests, guess=None, data=DATA):
         requests.extend(spans)
         return [memoryview(data)[start:end] for start, end in spans]
 
-    return RangeBytes(SimpleNamespace(fetch=fetch, most_spans=3), len(data), guess or TailGuess())
+    return RemoteFile(SimpleNamespace(fetch=fetch, most_ranges=3), len(data), guess or TailGuess())
 
 
 def read(source, start, end):

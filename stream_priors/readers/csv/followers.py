@@ -58,7 +58,7 @@ def with_followers(counts: FileCounts, first: Reading) -> FileCounts:
             return counts
         are_ordinary = (is_ordinary(file, *ends) for file, ends in zip(task.followers, taken, strict=False))
         if taken and Findings(0, *rows.findings()).is_plain and all(are_ordinary):
-            add_tally(counts.tallies, count_plan_for(task.request, layout).layout, count.finish())
+            add_tally(counts.tallies, count_plan_for(task.request, layout).key_types, count.finish())
             size = sum(file.size for file in (task.file, *task.followers[: len(taken)]))
             return counts._replace(bytes_read=size, followers=len(taken))
     return counts

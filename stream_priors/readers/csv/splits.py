@@ -173,7 +173,7 @@ class Reading:
         if isinstance(counts.outcome, Fault):
             self.fault = counts.outcome._replace(lines=self.findings.lines + counts.outcome.lines)
         else:
-            add_tally(self.tallies, count_plan_for(self.task.request, self.layout).layout, counts.outcome)
+            add_tally(self.tallies, count_plan_for(self.task.request, self.layout).key_types, counts.outcome)
         self.folded, self.end, self.findings = self.folded + 1, counts.end, self.findings.followed_by(counts.findings)
         for name, seen in counts.marks:
             self.marks[name] = self.marks.get(name, 0) | seen
@@ -189,7 +189,7 @@ class Reading:
                 count.counter.count(findings.blank_rows)
             except RowError as error:
                 raise DataError(f"a blank line: {error.reason}") from None
-            add_tally(self.tallies, plan.layout, count.finish())
+            add_tally(self.tallies, plan.key_types, count.finish())
         warnings = self.layout.warnings
         if findings.last_row:
             warnings += total_warnings(*findings.last_row, dict(self.layout.positions).get(task.request.spec.label))

@@ -44,7 +44,7 @@ class Counters:
             count = plan.start(open_column, self.task.max_classes, self.task.control.halt)
         except DataError as error:
             raise RowError(str(error), 0) from None
-        self.open.append((plan.layout, count))
+        self.open.append((plan.key_types, count))
         return count.counter, tuple(columns)
 
     def shape_of(self, name: str) -> Shape:

@@ -17,7 +17,7 @@ SAMPLES = 64 << 10, 1 << 20, 16 << 20, 64 << 20  # tried in turn, until one hold
 AN_ARRAY = "it holds a JSON array, not JSON Lines; put each object on a line of its own, as jq -c '.[]' does"
 
 
-class Sample:
+class InMemory:
     """Bytes in memory, as much of an OpenFile as a kernel needs."""
 
     descriptor = -1
@@ -34,7 +34,7 @@ class Sample:
 def first_keys(head: Callable[[int], bytes], request: Request) -> list[Path]:
     """`head` gives so many bytes from the start of the text. Bad lines are left to the count."""
     text, finder = first_lines(head), KeyFinder(request, {})
-    Rows(Lines(cast(OpenFile, Sample(text)), 0, len(text)), Parser((), finder), None, True).count()
+    Rows(Lines(cast(OpenFile, InMemory(text)), 0, len(text)), Parser((), finder), None, True).count()
     return list(finder.paths)
 
 

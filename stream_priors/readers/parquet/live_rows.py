@@ -12,7 +12,7 @@ from pyroaring import BitMap64
 from stream_priors.errors import DataError, RowError
 from stream_priors.kernels.parquet.footer import Footer
 from stream_priors.readers.parquet.fallback import count_batches
-from stream_priors.readers.parquet.selection import select, wire
+from stream_priors.readers.parquet.selection import count_plan_for, select
 from stream_priors.readers.tasks import FileCounts, FileTask, opened
 from stream_priors.sources.parquet_rows import Parquet, as_data_errors
 
@@ -25,7 +25,7 @@ def open_file(task: FileTask) -> FileCounts:
         footer, parquet = Footer(source, file.size), Parquet(source, file.size)
         if deleted and deleted.max() >= parquet.rows:
             raise DataError("the table deletes rows that this file does not have; restore the file")
-        selection, count_plan = select(footer.schema, task.request), wire(footer.schema, task.request, None)
+        selection, count_plan = select(footer.schema, task.request), count_plan_for(footer.schema, task.request, None)
         batches = _without(parquet.batches_of([leaf for leaf, _ in selection.wanted]), deleted)
         try:
             counted = count_batches(batches, parquet.rows - len(deleted), task, selection, count_plan)

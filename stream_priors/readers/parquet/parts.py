@@ -13,7 +13,7 @@ from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.parquet.column import ParquetColumn
 from stream_priors.kernels.parquet.pages import Pages
 from stream_priors.readers.parquet import codecs
-from stream_priors.readers.parquet.reader import ROWS, Chunks, Split
+from stream_priors.readers.parquet.reader import ROWS, ColumnChunks, Split
 from stream_priors.readers.tasks import FileCounts, add_tally, naming, opened
 from stream_priors.rules.totals import KeyTypes
 
@@ -31,7 +31,7 @@ class Part(NamedTuple):
             return self.row_group()
         task, plan = self.row_group.task, self.row_group.count_plan
         [label] = self.row_group.selection.columns.values()
-        [rows] = Chunks(self.row_group.chunks, 1).each(ROWS)
+        [rows] = ColumnChunks(self.row_group.chunks, 1).each(ROWS)
         with naming(task.file.path), opened(task.file) as source:
             pages = Pages(source, self.row_group.chunks, 0, 1, codecs)
             kept = pages.keep_rows(rows * self.number // self.parts, rows * (self.number + 1) // self.parts)
@@ -41,13 +41,13 @@ class Part(NamedTuple):
                 count.counter.count(len(kept))
             except (NotForKernel, RowError):
                 return None
-            return plan.layout, count.finish()
+            return plan.key_types, count.finish()
 
 
 class PartsPlan:
     def __init__(self, whole: Split, workers: int, bytes_read: int) -> None:
         """A worker gets one part, not several, since each part steps over all the pages before it."""
-        self.counts, chunks = FileCounts({}, bytes_read), Chunks(whole.chunks, 1)
+        self.counts, chunks = FileCounts({}, bytes_read), ColumnChunks(whole.chunks, 1)
         self.splits: list[Part] = []
         starts = [0, *accumulate(chunks.each(ROWS))]
         for at, rows in enumerate(chunks.each(ROWS)):

@@ -18,7 +18,7 @@ from stream_priors.model.files import OpenFile
 from stream_priors.readers.count_plan import CountPlan
 from stream_priors.readers.parquet import codecs
 from stream_priors.readers.parquet.schema import read_leaves
-from stream_priors.readers.parquet.selection import Selection, select, wire
+from stream_priors.readers.parquet.selection import Selection, count_plan_for, select
 from stream_priors.readers.tasks import FileCounts, FileTask, SplitPlan, add_tally, naming, opened
 from stream_priors.rules.totals import KeyTypes
 
@@ -28,7 +28,7 @@ MANY_KEYS = 1.75  # bytes a value
 VALUES_PER_BYTE = 8  # counting this many values is about as much work as reading a byte
 
 
-class Chunks:
+class ColumnChunks:
     """The footer's facts about the wanted column chunks, row group by row group."""
 
     def __init__(self, packed: bytes, columns: int) -> None:
@@ -56,10 +56,10 @@ class Split(NamedTuple):
             return self.read(source)
 
     def read(self, source: OpenFile) -> tuple[KeyTypes, Tally]:
-        chunks = Chunks(self.chunks, len(self.selection.wanted))
+        chunks = ColumnChunks(self.chunks, len(self.selection.wanted))
         try:
             try:
-                return self.count_plan.layout, self.count_in_kernel(source, chunks)
+                return self.count_plan.key_types, self.count_in_kernel(source, chunks)
             except NotForKernel:
                 from stream_priors.readers.parquet.fallback import count_with_pyarrow
 
@@ -68,7 +68,7 @@ class Split(NamedTuple):
         except RowError as error:
             raise error.at("row", self.rows_before) from None
 
-    def count_in_kernel(self, source: OpenFile | Loaded, chunks: Chunks) -> Tally:
+    def count_in_kernel(self, source: OpenFile | Loaded, chunks: ColumnChunks) -> Tally:
         def open_column(name: str, _: bool) -> Column:
             place, _path, width, defined, lists = self.selection.columns[name]
             pages = Pages(source, chunks.packed, place, chunks.columns, codecs)
@@ -101,8 +101,10 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
             if footer.find_chunks(len(read_leaves(footer.schema)), []):
                 raise
             return FileCounts({}, footer.size + TRAILER)  # a file with no rows need not have the columns
-        chunks = Chunks(footer.find_chunks(selection.leaves, selection.wanted), len(selection.wanted))
-        whole = Split(task, selection, wire(footer.schema, task.request, footer.annotations), chunks.packed, 0)
+        chunks = ColumnChunks(footer.find_chunks(selection.leaves, selection.wanted), len(selection.wanted))
+        whole = Split(
+            task, selection, count_plan_for(footer.schema, task.request, footer.annotations), chunks.packed, 0
+        )
         size = sum(chunks.each(END)) - sum(chunks.each(START))
         work, bytes_read = size + sum(chunks.each(VALUES)) // VALUES_PER_BYTE, size + footer.size + TRAILER
         if task.is_brief(work):
@@ -130,12 +132,12 @@ def count_together(whole: Split, footer: Footer) -> FileCounts | None:
     gathered = Gathered(footer, [task.file, *task.followers], task.is_cold)
     if gathered.files > 1:
         with suppress(DataError, NotForKernel):
-            tally = whole.count_in_kernel(gathered, Chunks(gathered.chunks(), len(whole.selection.wanted)))
-            return FileCounts({whole.count_plan.layout: tally}, gathered.bytes_read, followers=gathered.files - 1)
+            tally = whole.count_in_kernel(gathered, ColumnChunks(gathered.chunks(), len(whole.selection.wanted)))
+            return FileCounts({whole.count_plan.key_types: tally}, gathered.bytes_read, followers=gathered.files - 1)
     return None
 
 
-def has_many_keys(whole: Split, chunks: Chunks) -> bool:
+def has_many_keys(whole: Split, chunks: ColumnChunks) -> bool:
     """A column of few values takes a few bits a row."""
     spec, columns = whole.task.request.spec, whole.selection.columns
     for place in (columns[name].place for name in (spec.label, *spec.by) if name in columns):
@@ -145,7 +147,7 @@ def has_many_keys(whole: Split, chunks: Chunks) -> bool:
     return False
 
 
-def cut(whole: Split, chunks: Chunks, ways: int) -> list[Split]:
+def cut(whole: Split, chunks: ColumnChunks, ways: int) -> list[Split]:
     sizes = map(sub, chunks.each(END), chunks.each(START))
     work = [0, *accumulate(map(add, sizes, (values // VALUES_PER_BYTE for values in chunks.each(VALUES))))]
     work = work[:: chunks.columns]

@@ -47,7 +47,7 @@ def select(schema: bytes, request: Request) -> Selection:
 
 
 @lru_cache(maxsize=32)
-def wire(schema: bytes, request: Request, annotations: bytes | None) -> CountPlan:
+def count_plan_for(schema: bytes, request: Request, annotations: bytes | None) -> CountPlan:
     selection = select(schema, request)
     shapes = {
         name: shape._replace(type=annotated(shape.type, annotations, selection.columns[name].path))

@@ -26,9 +26,9 @@ def count_frame(frame: object, options: Options) -> Estimate:
         if getattr(options, name) is not None:
             raise UsageError(f"{name} applies to files, not to {described(frame)}")
     totals = Totals(options.max_classes)
-    for layout, tally in count_batches(record_batches(frame, options.read), options).items():
-        totals.add(described(frame), layout, tally)
-    check_present(totals.piles, options.read)
+    for key_types, tally in count_batches(record_batches(frame, options.read), options).items():
+        totals.add(described(frame), key_types, tally)
+    check_present(totals.tallies, options.read)
     return make_estimate(totals, options)
 
 
@@ -53,8 +53,8 @@ def count_batches(
     size = options.threads or usable_cores()
     with thread_workers(size) as workers:
         for _, counted in workers.in_order(((None, partial(count, *task)) for task in tasks), lambda: None):
-            for layout, tally in counted.items():
-                add_tally(tallies, layout, tally)
+            for key_types, tally in counted.items():
+                add_tally(tallies, key_types, tally)
     return tallies
 
 

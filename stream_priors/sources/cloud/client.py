@@ -16,11 +16,11 @@ from obstore import exceptions
 from obstore.store import from_url
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import DataFile, OpenFile, Span
+from stream_priors.model.files import ByteRange, DataFile, OpenFile
 from stream_priors.sources.cloud import network
 from stream_priors.sources.cloud.credentials import ADDRESS, settings_for
 from stream_priors.sources.cloud.network import ETAG, NotFoundError, failure, in_parallel, throttle, version_of
-from stream_priors.sources.cloud.ranges import RangeBytes, TailGuess
+from stream_priors.sources.cloud.ranges import RemoteFile, TailGuess
 from stream_priors.sources.handles import CHANGED, GONE, NOT_AS_LOGGED
 from stream_priors.sources.urls import without_secrets
 
@@ -124,11 +124,11 @@ class Client:
                 self._stores.clear()
 
     def open(self, file: DataFile) -> OpenFile:
-        return RangeBytes(BucketObject(self, file.path, file.size, file.version), file.size, self._tail)
+        return RemoteFile(BucketObject(self, file.path, file.size, file.version), file.size, self._tail)
 
-    def read(self, path: str, span: Span | None = None) -> bytes:
+    def read(self, path: str, byte_range: ByteRange | None = None) -> bytes:
         """A small object or a part of one, in a single request."""
-        options: Any = {"range": span} if span else {}
+        options: Any = {"range": byte_range} if byte_range else {}
         return bytes(self.ask(lambda store: obstore.get(store, self.key(path), options=options).bytes(), path))
 
     def write(self, path: str, content: bytes) -> None:
@@ -156,7 +156,7 @@ os.register_at_fork(after_in_child=_shared_client.cache_clear)
 class BucketObject:
     """One version of an object. Each reply's ETag is compared here, since servers differ on `If-Match`."""
 
-    most_spans = 10  # obstore sends this many at once
+    most_ranges = 10  # obstore sends this many at once
 
     def __init__(self, client: Client, path: str, size: int, version: str) -> None:
         self._client, self._key, self._size = client, client.key(path), size
@@ -164,9 +164,9 @@ class BucketObject:
         self._mismatch = CHANGED if self._version else NOT_AS_LOGGED
         self._has_unchecked_bytes = False
 
-    def fetch(self, spans: Sequence[Span]) -> list[memoryview]:
-        pieces = (len(spans) > 1 and self._fetch_together(spans)) or list(map(self._fetch_one, spans))
-        if any(len(piece) != end - start for piece, (start, end) in zip(pieces, spans, strict=True)):
+    def fetch(self, ranges: Sequence[ByteRange]) -> list[memoryview]:
+        pieces = (len(ranges) > 1 and self._fetch_together(ranges)) or list(map(self._fetch_one, ranges))
+        if any(len(piece) != end - start for piece, (start, end) in zip(pieces, ranges, strict=True)):
             raise DataError(network.CUT_SHORT)
         return pieces
 
@@ -174,11 +174,11 @@ class BucketObject:
         if self._has_unchecked_bytes:
             self._fetch_one((0, 1))
 
-    def _fetch_together(self, spans: Sequence[Span]) -> list[memoryview] | None:
+    def _fetch_together(self, ranges: Sequence[ByteRange]) -> list[memoryview] | None:
         """This takes under half the processor time of single requests, but shows no ETags. None if any fails."""
         self._has_unchecked_bytes = True
-        starts, ends = zip(*spans, strict=True)
-        with throttle().sending(len(spans)) as mark:
+        starts, ends = zip(*ranges, strict=True)
+        with throttle().sending(len(ranges)) as mark:
             try:
                 pieces = obstore.get_ranges(self._client.store(0), self._key, starts=starts, ends=ends, coalesce=0)
             except FAILURES:
@@ -187,9 +187,9 @@ class BucketObject:
         throttle().speed_up()
         return [memoryview(piece) for piece in pieces]
 
-    def _fetch_one(self, span: Span) -> memoryview:
+    def _fetch_one(self, byte_range: ByteRange) -> memoryview:
         def get(store: ObjectStore) -> memoryview:
-            reply = obstore.get(store, self._key, options={"range": span})
+            reply = obstore.get(store, self._key, options={"range": byte_range})
             meta = reply.meta
             version = version_of(meta["e_tag"])
             self._version = self._version or version

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Protocol
 
-from stream_priors.model.files import Span
+from stream_priors.model.files import ByteRange
 from stream_priors.sources.cloud.network import pool
 from stream_priors.threads import Task, fork_safe_lock
 
@@ -24,9 +24,9 @@ PARQUET_TRAILER = 8
 class RemoteObject(Protocol):
     """One version of a file in a bucket or on a web server. Any thread may fetch from it."""
 
-    most_spans: int  # in one call of `fetch`
+    most_ranges: int  # in one call of `fetch`
 
-    def fetch(self, spans: Sequence[Span]) -> list[memoryview]: ...
+    def fetch(self, ranges: Sequence[ByteRange]) -> list[memoryview]: ...
 
     def check_unchanged(self) -> None:
         """Raises if the bytes fetched so far might not all be of this version."""
@@ -88,7 +88,7 @@ class BlockGroup:
     """Blocks that one thread fetches at once."""
 
     def __init__(self) -> None:
-        self.spans: list[Span] = []
+        self.ranges: list[ByteRange] = []
         self.cost = self.unread = 0
         self.task: Task[list[memoryview]] | None = None
         self.is_early = self.is_reached = False
@@ -102,12 +102,12 @@ def in_groups(blocks: Sequence[Block], most: int) -> list[BlockGroup]:
             groups.append(BlockGroup())
         group = groups[-1]
         block.group, block.place = len(groups) - 1, group.unread
-        group.spans.append((block.start, block.end))
+        group.ranges.append((block.start, block.end))
         group.cost, group.unread = group.cost + cost, group.unread + 1
     return groups
 
 
-def coalesce(ranges: Sequence[Span]) -> list[Block]:
+def coalesce(ranges: Sequence[ByteRange]) -> list[Block]:
     blocks: list[Block] = []
     spare = GAP_SHARE * sum(end - start for start, end in ranges)
     for start, end in sorted(ranges):
@@ -122,7 +122,7 @@ def coalesce(ranges: Sequence[Span]) -> list[Block]:
     return blocks
 
 
-class RangeBytes:
+class RemoteFile:
     descriptor = -1
 
     def __init__(self, remote: RemoteObject, size: int, guess: TailGuess) -> None:
@@ -134,14 +134,14 @@ class RangeBytes:
         self._tail_start, self._tail = size, memoryview(b"")
         self._footer = 0
 
-    def expect(self, ranges: Sequence[Span]) -> None:
+    def expect(self, ranges: Sequence[ByteRange]) -> None:
         self._drop_blocks()
         if self._footer:
             self._guess.learn(self._size, self._footer, sum(end - start for start, end in ranges))
             self._footer = 0
         self._blocks = coalesce([(start, min(end, self._tail_start)) for start, end in ranges])
         self._starts = [block.start for block in self._blocks]
-        self._groups = in_groups(self._blocks, self._remote.most_spans if len(self._blocks) >= MANY_BLOCKS else 1)
+        self._groups = in_groups(self._blocks, self._remote.most_ranges if len(self._blocks) >= MANY_BLOCKS else 1)
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         at, end = offset, min(offset + len(buffer), self._size)
@@ -185,7 +185,7 @@ class RangeBytes:
 
     def _read_block(self, block: Block, at: int, end: int) -> memoryview:
         group = self._groups[block.group]
-        task = group.task = group.task or Task(self._remote.fetch, group.spans)
+        task = group.task = group.task or Task(self._remote.fetch, group.ranges)
         if not group.is_reached:
             group.is_reached = True
             self._fetch_ahead(block.group + 1)
@@ -208,7 +208,7 @@ class RangeBytes:
             if group.task is None and not group.is_reached:
                 if not budget.take(group.cost):
                     return
-                group.task, group.is_early = pool().submit(self._remote.fetch, group.spans), True
+                group.task, group.is_early = pool().submit(self._remote.fetch, group.ranges), True
 
     def _drop(self, group: BlockGroup) -> None:
         if group.task is not None and group.is_early:

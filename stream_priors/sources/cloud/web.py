@@ -9,10 +9,10 @@ from typing import IO, Any, NamedTuple, TypeVar
 from urllib3 import BaseHTTPResponse
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.model.files import DataFile, OpenFile, Span
+from stream_priors.model.files import ByteRange, DataFile, OpenFile
 from stream_priors.sources.cloud import http
 from stream_priors.sources.cloud.network import CUT_SHORT, version_of
-from stream_priors.sources.cloud.ranges import BLOCK, RangeBytes, TailGuess
+from stream_priors.sources.cloud.ranges import BLOCK, RemoteFile, TailGuess
 from stream_priors.sources.handles import CHANGED
 from stream_priors.sources.tree import MAGIC_BYTES, Facts, Place, TableRoot
 from stream_priors.sources.urls import has_unclear_login, public
@@ -64,7 +64,7 @@ class WebFile:
 class WebObject:
     """The file as it was when it was listed, and its own Remote."""
 
-    most_spans = 1
+    most_ranges = 1
 
     def __init__(self, url: str, stamp: Stamp, serves_ranges: bool) -> None:
         self._url, self.stamp, self._serves_ranges = url, stamp, serves_ranges
@@ -75,10 +75,10 @@ class WebObject:
         return WebObject, (self._url, self.stamp, self._serves_ranges)
 
     def open(self, file: DataFile) -> OpenFile:
-        return RangeBytes(self, file.size, TailGuess())
+        return RemoteFile(self, file.size, TailGuess())
 
-    def fetch(self, spans: Sequence[Span]) -> list[memoryview]:
-        [(start, end)] = spans
+    def fetch(self, ranges: Sequence[ByteRange]) -> list[memoryview]:
+        [(start, end)] = ranges
 
         def read(reply: BaseHTTPResponse) -> bytes:
             self._check(reply)

@@ -15,21 +15,21 @@ from stream_priors.sources.partitions import Constants
 MEANINGS: dict[str, Meaning] = {"Decimal": "decimal", "date": "date", "datetime": "timestamp", "time": "time"}
 
 
-class Field(NamedTuple):
+class SchemaField(NamedTuple):
     name: str
     id: int | None  # None if files are matched by name
     stored_names: tuple[str, ...]  # what a file without ids may call it
     type: str  # as in `TableColumn`
-    children: tuple["Field", ...] = ()  # of a struct, or of the structs in a list
+    children: tuple["SchemaField", ...] = ()  # of a struct, or of the structs in a list
     default: Constant | None = None
     refusal: str | None = None  # why it cannot be counted
 
 
-Column = tuple[Field, ...]  # from the root to a value, through structs
+FieldPath = tuple[SchemaField, ...]  # from the root to a value, through structs
 REFUSALS = {"map": MAP, "variant": VARIANT}
 
 
-def resolve(spec: ReadSpec, schema: Sequence[Field], outer: Constants) -> tuple[dict[str, Column], Constants]:
+def resolve(spec: ReadSpec, schema: Sequence[SchemaField], outer: Constants) -> tuple[dict[str, FieldPath], Constants]:
     """The requested columns that the table has, and the keys of outer folders that stand for the rest."""
     columns = list(_leaves(schema))
     paths = [tuple(field.name for field in column) for column in columns]
@@ -41,19 +41,19 @@ def resolve(spec: ReadSpec, schema: Sequence[Field], outer: Constants) -> tuple[
                 raise uncountable(name, refusal)
         elif name not in dict(outer):
             found[name] = ()
-    return found, tuple((name, key._replace(role="table")) for name, key in outer if name not in found)
+    return found, tuple((name, key._replace(trust="table")) for name, key in outer if name not in found)
 
 
-def _leaves(fields: Sequence[Field], above: Column = ()) -> Iterator[Column]:
+def _leaves(fields: Sequence[SchemaField], above: FieldPath = ()) -> Iterator[FieldPath]:
     for field in fields:
         yield from _leaves(field.children, (*above, field)) if field.children else [(*above, field)]
 
 
-def name_of(column: Column) -> str:
+def name_of(column: FieldPath) -> str:
     return ".".join(field.name for field in column)
 
 
-def stored(column: Column, ignores_case: bool = False) -> TableColumn:
+def stored(column: FieldPath, ignores_case: bool = False) -> TableColumn:
     if not column:
         return TableColumn(())
     names = tuple(field.stored_names for field in column)

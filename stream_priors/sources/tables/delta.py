@@ -13,7 +13,7 @@ from stream_priors.model.options import Options
 from stream_priors.rules.names import listed
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history
-from stream_priors.sources.tables.columns import Field, constant, resolve, stored
+from stream_priors.sources.tables.columns import SchemaField, constant, resolve, stored
 from stream_priors.sources.tables.deletes import InlineVector, StoredVector, with_deletes, z85_decode
 from stream_priors.sources.tables.storage import Location, Storage
 
@@ -83,7 +83,9 @@ def _add_actions(table: DeltaTable, with_partitions: bool) -> list[tuple[Any, ..
     return list(zip(*(actions[n].to_pylist() if n in actions.column_names else absent for n in names), strict=True))
 
 
-def _fields(fields: Sequence[dict[str, Any]], mapping: str, partition_keys: Sequence[str] = ()) -> tuple[Field, ...]:
+def _fields(
+    fields: Sequence[dict[str, Any]], mapping: str, partition_keys: Sequence[str] = ()
+) -> tuple[SchemaField, ...]:
     found = []
     for field in fields:
         name, kind, about = field["name"], field["type"], field["metadata"]
@@ -94,7 +96,7 @@ def _fields(fields: Sequence[dict[str, Any]], mapping: str, partition_keys: Sequ
         id = about["delta.columnMapping.id"] if mapping == "id" else None
         stored_name = name if mapping == "none" else about["delta.columnMapping.physicalName"]
         refusal = BINARY_KEY if kind == "binary" and name in partition_keys else None
-        found.append(Field(name, id, (stored_name,), kind, children, refusal=refusal))
+        found.append(SchemaField(name, id, (stored_name,), kind, children, refusal=refusal))
     return tuple(found)
 
 

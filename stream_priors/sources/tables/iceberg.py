@@ -20,10 +20,10 @@ from stream_priors.model.options import Options
 from stream_priors.rules.filters import constants_pass
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history
-from stream_priors.sources.tables.columns import Column, Field, constant, name_of, resolve, stored
+from stream_priors.sources.tables.columns import FieldPath, SchemaField, constant, name_of, resolve, stored
 from stream_priors.sources.tables.deletes import with_deletes
 from stream_priors.sources.tables.iceberg_log import Log
-from stream_priors.sources.tables.iceberg_manifests import Plan
+from stream_priors.sources.tables.iceberg_manifests import ManifestScan
 from stream_priors.sources.tables.iceberg_pruning import hidden_partition_filter
 from stream_priors.sources.tables.storage import Storage
 
@@ -45,7 +45,7 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[in
     schema = next((schema for schema in metadata.schemas if schema.schema_id == schema_id), metadata.schema())
     mapping = metadata.name_mapping()
     columns, outer = resolve(options.read, _fields(schema.fields, mapping.root if mapping else None), outer)
-    plan = Plan(log, snapshot, hidden_partition_filter(metadata, columns, options.read.where))
+    plan = ManifestScan(log, snapshot, hidden_partition_filter(metadata, columns, options.read.where))
     keys = {id: _keys(spec, columns) for id, spec in metadata.specs().items()}
     places = {id: tuple((name, stored(columns[name])) for name in columns if name not in keys[id]) for id in keys}
     shared: dict[Constants, Constants] = {}
@@ -64,7 +64,7 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[in
     return snapshot.snapshot_id if snapshot else None, files
 
 
-def _keys(spec: PartitionSpec, columns: Mapping[str, Column]) -> dict[str, int]:
+def _keys(spec: PartitionSpec, columns: Mapping[str, FieldPath]) -> dict[str, int]:
     """The requested columns that are partition keys, with their positions. A file need not hold these."""
     fields = enumerate(spec.fields)
     positions = {field.source_id: at for at, field in fields if isinstance(field.transform, IdentityTransform)}
@@ -90,7 +90,7 @@ def _snapshot(metadata: TableMetadata, as_of: str) -> Snapshot:
     return snapshot
 
 
-def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] | None) -> tuple[Field, ...]:
+def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] | None) -> tuple[SchemaField, ...]:
     mapped = {entry.field_id: entry for entry in mapping or ()}
     found = []
     for field in fields:
@@ -103,7 +103,7 @@ def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] 
         type_name = _TYPES.get(type(kind)) or str(kind)
         default = field.initial_default if field.field_type.is_primitive else None
         fill = None if default is None else _constant(field.name, type_name, default)
-        found.append(Field(field.name, field.field_id, names, type_name, children, fill))
+        found.append(SchemaField(field.name, field.field_id, names, type_name, children, fill))
     return tuple(found)
 
 

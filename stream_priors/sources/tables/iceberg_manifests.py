@@ -58,7 +58,7 @@ def _doubles_as_bytes(field: dict[str, Any]) -> dict[str, Any]:
     return field | {"type": fixed} if field.get("type") == "double" else field
 
 
-class Plan:
+class ManifestScan:
     def __init__(self, log: Log, snapshot: Snapshot | None, partitions: BooleanExpression) -> None:
         self._log = log
         self.entries: list[ManifestEntry] = []  # of the data files

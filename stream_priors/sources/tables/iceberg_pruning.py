@@ -11,7 +11,7 @@ from pyiceberg.transforms import IdentityTransform
 
 from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.options import Condition
-from stream_priors.sources.tables.columns import Column, name_of
+from stream_priors.sources.tables.columns import FieldPath, name_of
 
 _PREDICATES: dict[str, type[expressions.LiteralPredicate]] = {
     "=": expressions.EqualTo,
@@ -24,7 +24,7 @@ _UNITS = {"date": 86_400 * 10**9, "timestamp": 1000, "timestamptz": 1000}  # in 
 
 
 def hidden_partition_filter(
-    metadata: TableMetadata, columns: Mapping[str, Column], conditions: Sequence[Condition]
+    metadata: TableMetadata, columns: Mapping[str, FieldPath], conditions: Sequence[Condition]
 ) -> expressions.BooleanExpression:
     fields = (field for spec in metadata.partition_specs for field in spec.fields)
     sources = {field.source_id for field in fields if not isinstance(field.transform, IdentityTransform)}

@@ -21,13 +21,13 @@ class Location(NamedTuple):
     path: str
     client: Client | None  # None for the local disk
 
-    def read(self, span: tuple[int, int] | None = None) -> bytes:
+    def read(self, byte_range: tuple[int, int] | None = None) -> bytes:
         if self.client:
-            return self.client.read(self.path, span)
+            return self.client.read(self.path, byte_range)
         try:
             with open(self.path, "rb") as file:
-                file.seek(span[0] if span else 0)
-                return file.read(span[1] - span[0] if span else -1)
+                file.seek(byte_range[0] if byte_range else 0)
+                return file.read(byte_range[1] - byte_range[0] if byte_range else -1)
         except OSError as error:
             raise DataError(f"the table needs {self.path}: {error.strerror}") from None
 
