@@ -1,7 +1,10 @@
 """Arrow IPC, in its two forms: the file (Feather), and the stream that Hugging Face saves."""
 
+import atexit
 import mmap
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from weakref import WeakValueDictionary
 
 import pyarrow as pa
 
@@ -12,15 +15,30 @@ from stream_priors.sources.handles import FileObject
 
 SMALLEST_MAPPED = 256 << 10
 NO_END_MARK = "the stream has no end mark, so its writer may have stopped early"
+EXIT_WAIT = 1.0  # seconds
+
+_held_by_pyarrow = WeakValueDictionary[int, object]()
+
+
+@atexit.register
+def wait_for_pyarrow() -> None:
+    """Its threads let go of a file and its buffers after a read has returned. If Python is ending, they abort it."""
+    deadline = time.monotonic() + EXIT_WAIT
+    while _held_by_pyarrow and time.monotonic() < deadline:
+        time.sleep(0.001)
 
 
 class MappedFile(FileObject):
     """pyarrow asks a stream for each batch whole. A large one is mapped, so only the columns in use are ever read."""
 
-    def read_buffer(self, size: int) -> bytes | memoryview:
+    def read_buffer(self, size: int) -> memoryview:
         size = min(size, self._size - self._at)
-        if size < SMALLEST_MAPPED or self._source.descriptor < 0:
-            return self.read(size)
+        is_mapped = size >= SMALLEST_MAPPED and self._source.descriptor >= 0
+        buffer = self.mapped(size) if is_mapped else memoryview(self.read(size))
+        _held_by_pyarrow[id(self)], _held_by_pyarrow[id(buffer)] = self, buffer
+        return buffer
+
+    def mapped(self, size: int) -> memoryview:
         skipped = self._at % mmap.ALLOCATIONGRANULARITY
         pages = mmap.mmap(self._source.descriptor, skipped + size, access=mmap.ACCESS_READ, offset=self._at - skipped)
         self._at += size
