@@ -14,9 +14,6 @@ ctypedef uint32_t* U32s
 ctypedef int64_t* I64s
 ctypedef float* F32s
 ctypedef double* F64s
-ctypedef uint32_t[::1] U32View
-ctypedef int64_t[::1] I64View
-ctypedef double[::1] F64View
 
 cdef struct Span:
     Bytes at

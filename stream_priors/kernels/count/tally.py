@@ -19,12 +19,9 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
     CursorRef,
-    F64View,
-    I64View,
     Span,
     Sum,
     U32s,
-    U32View,
     add_overflows,
     advance,
     copy_of,
@@ -39,6 +36,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
 from cython.cimports.stream_priors.kernels.base.sorting import Sortable, SortKey, fill_head, sort_keys
+from cython.cimports.stream_priors.kernels.base.views import F64View, I64View, U32View
 from cython.cimports.stream_priors.kernels.count.pairs import Pairs
 from cython.cimports.stream_priors.kernels.count.tally import BATCH, NULL_FIELD, ROW_FIELD, Batch, BatchRef
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import NAN, exp, log, log1p, sqrt
-from cython.cimports.stream_priors.kernels.base.bits import F64View, I64View, U32View, i64, u128
+from cython.cimports.stream_priors.kernels.base.bits import i64, u128
+from cython.cimports.stream_priors.kernels.base.views import F64View, I64View, U32View
 from cython.cimports.stream_priors.kernels.result.changes import Three
 
 from stream_priors.kernels.result.collate import zeros

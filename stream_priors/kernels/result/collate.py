@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import cython
-from cython.cimports.stream_priors.kernels.base.bits import F64View, I64View, U32View, add_overflows, i64
+from cython.cimports.stream_priors.kernels.base.bits import add_overflows, i64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
+from cython.cimports.stream_priors.kernels.base.views import F64View, I64View, U32View
 
 from stream_priors.errors import count_overflow
 

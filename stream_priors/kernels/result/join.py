@@ -8,8 +8,9 @@ from typing import Any
 import cython
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.string import memcpy
-from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64View, U32View, copy_of, i64, span_of
+from cython.cimports.stream_priors.kernels.base.bits import Bytes, copy_of, i64, span_of
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.views import I64View, U32View
 from cython.cimports.stream_priors.kernels.result.join import Part, Parts
 
 PIECE = cython.declare(i64, 256 << 10)  # bytes of output at a time

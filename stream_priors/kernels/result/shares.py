@@ -4,7 +4,8 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, sqrt
-from cython.cimports.stream_priors.kernels.base.bits import F64View, I64View, i64
+from cython.cimports.stream_priors.kernels.base.bits import i64
+from cython.cimports.stream_priors.kernels.base.views import F64View, I64View
 
 from stream_priors.kernels.result.collate import zeros
 
