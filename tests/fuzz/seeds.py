@@ -27,6 +27,7 @@ ENCODINGS = {
     "double": ["BYTE_STREAM_SPLIT"],
 }
 QUESTIONS = [{}, {}, {"by": "g"}, {"weight": "w"}, {"by": "g", "count": "n", "where": "w >= 1"}, {"where": "g != 1"}]
+QUESTIONS += [{}, {"by": "w >= 1", "where": "g in (0, 2)"}, {"label": None, "label_columns": "n", "by": "g"}]
 TELLING_BYTES = [b"\0", b"\1", b"\x7f", b"\x80", b"\xff", b"\xff\xff\xff\xff\x07", b"\xff\xff\xff\x7f", b"\x80" * 11]
 TEXT_BYTES = [b"\n", b"\r", b"\r\n", b" ", b"\t", b"\0", b"\1", b"\x1a", b"\xef\xbb\xbf", b"\xff"]
 TEXT_BYTES += rb"""" "" , ; \ \\ \" \N \u \ud800 # | : [ ] { } [] {} ' - . 0 1e999 null true""".split()
@@ -72,7 +73,9 @@ def parquet_seed(random):
     if kind in ENCODINGS and table["y"].null_count < rows and not (is_list or lists) and random.random() < 0.25:
         options |= {"use_dictionary": False, "column_encoding": {"y": random.choice(ENCODINGS[kind])}}
     pq.write_table(table, sink, store_schema=False, write_statistics=False, **options)
-    return sink.getvalue(), question | {"lists": lists}
+    if kind == "time" and not (is_list or lists):
+        question = {"label": random.choice(["y", "hour(y)", "month(y)"])} | question
+    return sink.getvalue(), question | {"lists": None if "label_columns" in question else lists}
 
 
 def text_rows(random, labels):
@@ -90,7 +93,11 @@ def csv_seed(random):
     labels = ["a", "b|c", "é", "two\nlines", 'say "hi"', '"5', "x,y", "", "\\N", "C:\\", "long " * 30, "2026-01-02"]
     extras = [{"skip_bad_rows": True}, {"label_separator": "|"}, {"quote": ""}, {"encoding": "cp1252"}, {"null": "a"}]
     question = random.choice(QUESTIONS) | random.choice([{}] * 5 + extras + [{"comment": "#"}])
-    if random.random() < 0.2:
+    if "label_columns" in question:
+        question.pop("label_separator", None)
+    elif random.random() < 0.1:
+        question["label"], labels = "day(y)", ["2026-01-02", "2026-01-02T23:30:00-02:00", "2026-01-02 09:00:00.5", ""]
+    elif random.random() < 0.2:
         question["lists"] = random.choice(LIST_MODES[1:])
         spelt = ["['a', 'b']", '["\\u00e9", null]', "[[3 0] [7]]", '{a,"b c"}', "[]", "a"]
         labels = ["[0, 1, 1]", "[1 0 0]", "{0,0,1}", ""] if question["lists"] == "vector" else spelt
@@ -119,7 +126,7 @@ def jsonl_seed(random):
         ]
     )
     text = "".join(json.dumps(dict(zip("gywn", row, strict=True))) + "\n" for row in text_rows(random, labels))
-    return packed(random, text.encode()), random.choice(QUESTIONS) | options
+    return packed(random, text.encode()), random.choice(QUESTIONS[:-1]) | options
 
 
 def mutated(random, data, is_text):
