@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 import stream_priors as sp
-from stream_priors.results.correct_sample import Floats, Shares, from_sample
-from stream_priors.results.correct_validation import ErrorRates
+from stream_priors.results.correct.sample import Floats, Shares, from_sample
+from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.formulas import Z_95
 
 RARE = 0.02

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from stream_priors.results.check import CheckKeywords
     from stream_priors.results.compare import CompareKeywords
     from stream_priors.results.correct import CorrectKeywords
-    from stream_priors.results.merge import MergeKeywords, Named
+    from stream_priors.results.merge import MergeKeywords
+    from stream_priors.results.named import Named
 
 Saved = Result | str | os.PathLike[str] | dict[str, Any]
 
@@ -135,7 +136,7 @@ def correct(result: Saved, **keywords: "Unpack[CorrectKeywords]") -> "Correction
 
 
 def all_named(result: Saved, name: str) -> "list[Named]":
-    from stream_priors.results.merge import Named
+    from stream_priors.results.named import Named
 
     if isinstance(result, Result):
         return [Named(name, result._estimate)]

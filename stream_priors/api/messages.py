@@ -14,9 +14,8 @@ from stream_priors.render.text import escaped
 P = ParamSpec("P")
 T = TypeVar("T")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-# An option, with its value where that cannot be taken for the next word of the sentence.
-VALUE = r"'[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|-?\d+\b|[^\s.,;]+$|(?<=--lists )(?:set|items|vector)\b"
 WORDS = "|".join([*READABLE, *LIST_MODES, "split", "tab"])
+# An option, with its value where that cannot be taken for the next word of the sentence.
 VALUE = rf"'[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|(?:-?\d+|{WORDS})\b|[^\s.,;]+$"
 OPTION = rf"(?<![\w/.-])--([a-z]+(?:-[a-z]+)*)\b(?:[ =]({VALUE}))?"
 PROSE = "to", "or", "and", "it", "instead", "too", "apart", "here"

@@ -175,7 +175,7 @@ class Result(Priors, Shown):
         self.label, self.alpha, self.confidence = estimate.label, estimate.alpha, estimate.confidence
         self.label_type, self.multi_label = estimate.table.label_type, estimate.table.multi_label
         self.log_likelihood, self.entropy, self.imbalance = summarise(estimate.table, estimate.alpha)
-        self.scan, self.tables, self.warnings = estimate.scan, list(estimate.tables), list(estimate.warnings)
+        self.scan, self.tables, self.warnings = estimate.scan, list(estimate.table_versions), list(estimate.warnings)
 
     @cached_property
     def groups(self) -> list[Group]:

@@ -18,7 +18,7 @@ from stream_priors.rules.options import Files, Keywords, Text, make_options, opt
 if TYPE_CHECKING:
     from stream_priors.model.options import Options
     from stream_priors.results.estimate import Estimate
-    from stream_priors.results.merge import Named
+    from stream_priors.results.named import Named
 
 DONE, ALARM = 0, 3
 

@@ -17,13 +17,13 @@ class GroupCounts(NamedTuple):
     """The counts of some groups. All rows together are one group with no key."""
 
     # An item for each group.
-    keys: Sequence[Sequence[Label | None]]  # a column for each of `Table.by`
+    keys: Sequence[Sequence[Label | None]]  # a column for each of `CountTable.by`
     totals: array[int]  # N: the rows that are not missing
     missing: array[int]
     total_weights: array[float] | None  # of the N rows; None without sample weights
     starts: array[int]  # of each group's classes in the columns below; one more is the end
     # An item for each class of each group, end to end.
-    classes: array[int]  # positions in `Table.labels`, ascending within a group
+    classes: array[int]  # positions in `CountTable.labels`, ascending within a group
     counts: array[int]
     weights: array[float] | None
     class_missing: array[int] | None = None  # with `--label-columns`: those of the N rows that lack this class's cell
@@ -60,7 +60,17 @@ class GroupCounts(NamedTuple):
         yield self.part(first, self.size) if first else self
 
 
-class Table(NamedTuple):
+class CellSpellings(NamedTuple):
+    """How the cells were written that became integers or booleans, such as `1.0` or `TRUE`.
+
+    Beside a stray label they turn back into text, so `merge` needs this to give what one scan would.
+    """
+
+    by_plain: Mapping[str, str]  # only those that differ from the plain spelling
+    are_known: bool = True  # results of version 0.1 do not hold them
+
+
+class CountTable(NamedTuple):
     """The classes, and their counts overall and in each group."""
 
     labels: list[Label]  # in the result's order
@@ -71,9 +81,7 @@ class Table(NamedTuple):
     groups: GroupCounts  # sorted by key, with missing keys last; none without `by`
     names: list[str | None] | None = None  # Hugging Face class names, aligned with `labels`
     key_names: Mapping[str, Sequence[str]] = {}  # and those of the ids in a column of `by`
-    # Text that became integers or booleans turns back into text beside a stray label, so `merge` needs its spelling.
-    # For each such column (the label's is ""): the spellings that are not plain, by the plain ones; None if unknown.
-    spellings: Mapping[str, Mapping[str, str] | None] = {}
+    spellings: Mapping[str, CellSpellings] = {}  # for each column that was typed from text; the label's name is ""
 
     @property
     def weighted(self) -> bool:

@@ -41,10 +41,11 @@ class EstimateReport(NamedTuple):
 
     def document(self) -> dict[str, Any]:
         estimate, table, overall = self.estimate, self.estimate.table, self.estimate.table.overall
+        versions = estimate.table_versions
         where_there_are_any = {
             "key_names": dict(table.key_names),
-            "spellings": {name: lost for name, lost in table.spellings.items() if lost is not None},
-            "tables": estimate.tables and Objects([columns_of(TableVersion._fields, estimate.tables)]),
+            "spellings": {name: cells.by_plain for name, cells in table.spellings.items() if cells.are_known},
+            "tables": versions and Objects([columns_of(TableVersion._fields, versions)]),
         }
         return {
             "format": FORMAT,

@@ -5,7 +5,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from stream_priors.errors import UsageError
-from stream_priors.model.counts import Key, Label, Table
+from stream_priors.model.counts import CountTable, Key, Label
 from stream_priors.rules.values import spelling
 
 
@@ -44,17 +44,17 @@ def check_keys(by: Sequence[str], fields: Sequence[str]) -> None:
             raise UsageError(f"--by {key!r} has the name of an output column; rename that column, or use --format json")
 
 
-def class_text(table: Table, position: int) -> str:
+def class_text(table: CountTable, position: int) -> str:
     name = table.names and table.names[position]
     return shown(table.labels[position]) + (f" ({name})" if name else "")
 
 
-def key_value_text(table: Table, key: str, value: Label | None) -> str:
+def key_value_text(table: CountTable, key: str, value: Label | None) -> str:
     names = table.key_names.get(key, ())
     return shown(value) + (f" ({names[value]})" if type(value) is int and 0 <= value < len(names) else "")
 
 
-def key_text(table: Table, key: Key) -> str:
+def key_text(table: CountTable, key: Key) -> str:
     return ", ".join(f"{name} = {key_value_text(table, name, value)}" for name, value in key.items())
 
 

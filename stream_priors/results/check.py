@@ -11,7 +11,7 @@ from stream_priors.results.class_order import all_listed
 from stream_priors.results.compare import common_groups
 from stream_priors.results.entries import filled
 from stream_priors.results.estimate import Estimate
-from stream_priors.results.merge import MOST_PAIRS, Named, tables_of
+from stream_priors.results.named import MOST_PAIRS, Named, tables_of
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.options import Option, checked, flag, options_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.model.counts import GroupCounts, LabelType, Table
+from stream_priors.model.counts import CountTable, GroupCounts, LabelType
 from stream_priors.results.entries import filled
 from stream_priors.rules.class_names import ids_by_name, named
 from stream_priors.rules.kinds import plain, typed
@@ -12,8 +12,8 @@ from stream_priors.rules.values import spelling
 
 
 def with_classes(
-    table: Table, classes: Sequence[str], limit: int, source_with: Callable[[str], str | None] | None = None
-) -> Table:
+    table: CountTable, classes: Sequence[str], limit: int, source_with: Callable[[str], str | None] | None = None
+) -> CountTable:
     texts = list(map(spelling, table.labels))
     names = {id: name for id, name in zip(texts, table.names or (), strict=False) if name is not None}
     ids = ids_by_name(names.items())

@@ -10,9 +10,9 @@ from typing import Annotated, NamedTuple, TypedDict, Unpack
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.changes import DriftTest, distances, minus, pair_classes
 from stream_priors.kernels.result.collate import owners, sum_each, take
-from stream_priors.model.counts import GroupCounts, Key, Label, Table
+from stream_priors.model.counts import CountTable, GroupCounts, Key, Label
 from stream_priors.results.entries import filled
-from stream_priors.results.merge import (
+from stream_priors.results.named import (
     LABEL_OPTIONS,
     MOST_PAIRS,
     Named,
@@ -81,7 +81,7 @@ class GroupChanges(NamedTuple):
 class Drift(NamedTuple):
     """A comparison as plain values."""
 
-    table: Table  # the results' common labels, and the names of their classes and keys
+    table: CountTable  # the results' common labels, and the names of their classes and keys
     thresholds: Thresholds
     tests: int
     overall: GroupChanges
@@ -149,7 +149,7 @@ def compare_estimates(parts: Sequence[Named], **keywords: Unpack[CompareKeywords
     )
 
 
-def common_groups(table: Table) -> tuple[GroupChanges, list[Key], list[Key]]:
+def common_groups(table: CountTable) -> tuple[GroupChanges, list[Key], list[Key]]:
     """In a table whose last key is the side, a group's two sides are neighbours. Also gives each side's other keys."""
     *columns, sides = table.groups.keys
     keys = list(zip(*columns, strict=True))

@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain, compress, pairwise
 from math import fsum, isclose
 from operator import attrgetter, gt, itemgetter, le
@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.collate import add_by_slot, sum_each
-from stream_priors.model.counts import GroupCounts, Input, Label, LabelType, ScanStats, Table
+from stream_priors.model.counts import CellSpellings, CountTable, GroupCounts, Input, Label, LabelType, ScanStats
 from stream_priors.model.files import TableVersion
 from stream_priors.model.formats import FORMATS
 from stream_priors.results.estimate import FORMAT, MOST_WEIGHT, VERSION, Estimate
@@ -150,7 +150,7 @@ def estimate_of(document: Document) -> Estimate:
     )
 
 
-def table_of(document: Document) -> Table:
+def table_of(document: Document) -> CountTable:
     by, label_type = tuple(document.options.by), document.label_type
     labels: list[Any] = [one.label for one in document.classes]
     require(set(map(type, labels)) <= LABEL_TYPES[label_type], "a label is of the wrong type")
@@ -178,18 +178,21 @@ def table_of(document: Document) -> Table:
     texts = chain(labels, by, names, *groups.keys, *document.key_names.values())
     "".join([item for item in texts if type(item) is str]).encode()  # no surrogates
 
-    # Results of version 0.1 do not say how the cells of a CSV were spelled.
+    spellings = spellings_of(document, {"": labels, **dict(zip(by, groups.keys, strict=True))})
+    given: Any = None if msgspec.UNSET in names or not names else names
+    return CountTable(
+        labels, label_type, document.multi_label, overall, by, groups, given, document.key_names, spellings
+    )
+
+
+def spellings_of(document: Document, columns: Mapping[str, Sequence[Label | None]]) -> dict[str, CellSpellings]:
+    """A result of version 0.1 has none. Its first input tells whether its integers and booleans came from text."""
     is_text = any(
         one.path == "-" or {*one.path.split(".")[1:]} & {*FORMATS["csv"].suffixes} for one in document.inputs[:1]
     )
-    typed = [
-        name
-        for name, column in zip(("", *by), (labels, *groups.keys), strict=True)
-        if {*map(type, column[:1])} & {int, bool}
-    ]
-    spellings = {**dict.fromkeys(typed if is_text else ()), **document.spellings}
-    given: Any = None if msgspec.UNSET in names or not names else names
-    return Table(labels, label_type, document.multi_label, overall, by, groups, given, document.key_names, spellings)
+    typed = [name for name, values in columns.items() if is_text and {*map(type, values[:1])} & {int, bool}]
+    known = {name: CellSpellings(by_plain) for name, by_plain in document.spellings.items()}
+    return dict.fromkeys(typed, CellSpellings({}, are_known=False)) | known
 
 
 def counts_of(

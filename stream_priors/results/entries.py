@@ -1,4 +1,4 @@
-"""Sorts counts under their spelled keys into a Table. Scans, merges and comparisons all end here."""
+"""Sorts counts under their spelled keys into a CountTable. Scans, merges and comparisons all end here."""
 
 from array import array
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from stream_priors.errors import count_overflow
 from stream_priors.kernels.result.collate import add_by_slot, ascending, collate, fill, sort_groups, sum_each, take
-from stream_priors.model.counts import GroupCounts, Table
+from stream_priors.model.counts import CellSpellings, CountTable, GroupCounts
 from stream_priors.rules.kinds import Ranked, Spelled, rank
 from stream_priors.rules.values import spelling
 
@@ -55,7 +55,7 @@ def slots_of(part: Entries, ranks: Sequence[int], size: int, multi_label: bool) 
 
 def build_table(
     parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool, weighted: bool, label_columns: bool = False
-) -> tuple[Table, Sequence[float]]:
+) -> tuple[CountTable, Sequence[float]]:
     """Also returns each class's sum of weights, whatever they stand for."""
 
     def grouped(firsts: Sequence[int], slots: Any, counts: Any, weights: Any) -> GroupCounts:
@@ -93,12 +93,12 @@ def build_table(
     ]
     found = {name: lost_spellings(own, one) for (name, own), one in zip(columns.items(), ranked, strict=True)}
     spellings = {name: lost for name, lost in found.items() if lost is not None}
-    table = Table(labels.values, labels.type, multi_label, filled(overall, size), by, groups._replace(keys=values))
+    table = CountTable(labels.values, labels.type, multi_label, filled(overall, size), by, groups._replace(keys=values))
     return table._replace(spellings=spellings), weight_sums[: 2 * size : 2]
 
 
-def lost_spellings(columns: Sequence[KeyColumn], ranked: Ranked) -> dict[str, str] | None:
-    """See `Table.spellings`. None for a column that was not typed from its text."""
+def lost_spellings(columns: Sequence[KeyColumn], ranked: Ranked) -> CellSpellings | None:
+    """None for a column that was not typed from its text."""
     if ranked.type == "string" or any(column.values.kind != "cell" for column in columns):
         return None
     pairs = [
@@ -108,7 +108,9 @@ def lost_spellings(columns: Sequence[KeyColumn], ranked: Ranked) -> dict[str, st
         if text and (ranked.type == "boolean" or "." in text)
     ]
     texts = {text for column in columns for text in column.values.texts} if pairs else set()
-    return {plain: text for text, at in sorted(pairs) if (plain := spelling(ranked.values[at])) not in texts}
+    return CellSpellings(
+        {plain: text for text, at in sorted(pairs) if (plain := spelling(ranked.values[at])) not in texts}
+    )
 
 
 def exact_sum(weights: Iterable[float]) -> float:

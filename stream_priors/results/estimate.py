@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.model.columns import Coded
-from stream_priors.model.counts import GroupCounts, Input, ScanStats, Table
+from stream_priors.model.counts import CountTable, GroupCounts, Input, ScanStats
 from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options
 from stream_priors.results.class_order import all_listed
@@ -28,11 +28,11 @@ class Estimate(NamedTuple):
     alpha: float
     confidence: float
     options: dict[str, Any]  # see `recorded_options`
-    table: Table
+    table: CountTable
     inputs: Sequence[Input] = ()
     scan: ScanStats = NO_SCAN
     warnings: Sequence[str] = ()
-    tables: Sequence[TableVersion] = ()
+    table_versions: Sequence[TableVersion] = ()  # of the Delta and Iceberg tables that were counted
 
     def fields(self, groups: GroupCounts) -> dict[str, Coded]:
         """The columns of the classes of `table.overall`, or of some of `table.groups`."""
@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
         return label_columns(table, groups.classes) | numbers
 
 
-def label_columns(table: Table, classes: Sequence[int]) -> dict[str, Coded]:
+def label_columns(table: CountTable, classes: Sequence[int]) -> dict[str, Coded]:
     kind = {"string": str, "integer": int, "float": float, "boolean": bool}[table.label_type]
     names = {} if table.names is None else {"name": Coded(table.names, classes)}
     return {"label": Coded(table.labels, classes, kind), **names}
@@ -53,7 +53,7 @@ def make_estimate(
     inputs: Sequence[Input] = (),
     scan: ScanStats = NO_SCAN,
     warnings: Sequence[str] = (),
-    tables: Sequence[TableVersion] = (),
+    table_versions: Sequence[TableVersion] = (),
 ) -> Estimate:
     """Every interface comes through here, so all of them refuse the same counts."""
     table, label_warnings = tabulate(totals, options)
@@ -62,10 +62,10 @@ def make_estimate(
         inputs = [i._replace(path=i.path.encode(errors=RAW).decode(errors=RAW)) for i in inputs]
     settings = options.read.label, options.alpha, options.confidence, recorded_options(options)
     table = smoothable(table, options.alpha, options.max_classes)
-    return Estimate(*settings, table, inputs, scan, [*warnings, *label_warnings], tables)
+    return Estimate(*settings, table, inputs, scan, [*warnings, *label_warnings], table_versions)
 
 
-def smoothable(table: Table, alpha: float, limit: int) -> Table:
+def smoothable(table: CountTable, alpha: float, limit: int) -> CountTable:
     """Smoothing gives every class a prior in every group."""
     return table._replace(groups=all_listed(table.groups, len(table.labels), limit)) if alpha else table
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from stream_priors.kernels.result.collate import add_by_slot, distinct_rows, owners, take
 from stream_priors.kernels.result.shares import priors_and_weights, wilson
 from stream_priors.model.columns import Coded
-from stream_priors.model.counts import GroupCounts, Table
+from stream_priors.model.counts import CountTable, GroupCounts
 
 Z_95 = 1.9599639845400536
 
@@ -49,7 +49,7 @@ def class_fields(
     }
 
 
-def summarise(table: Table, alpha: float) -> Summary:
+def summarise(table: CountTable, alpha: float) -> Summary:
     """`fsum` rounds once, so the order of the classes cannot change a bit of these."""
     (masses, totals), positions = distinct_rows([table.overall.masses, class_totals(table.overall, table.weighted)])
     repeats, _ = add_by_slot(len(masses), positions, array("q", [1]) * len(positions), array("d"))

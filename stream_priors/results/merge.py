@@ -1,40 +1,27 @@
 """Adds estimates up, once it is clear that their counts mean the same thing."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, NamedTuple, Unpack, cast
+from collections.abc import Sequence
+from typing import Annotated, Any, Unpack, cast
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.model.counts import ScanStats, Table
+from stream_priors.model.counts import ScanStats
 from stream_priors.model.options import Options
 from stream_priors.results.class_order import with_classes
 from stream_priors.results.estimate import Estimate, check_enough, smoothable
+from stream_priors.results.named import LABEL_OPTIONS, MOST_PAIRS, Named, check_same_kind, differences, tables_of
 from stream_priors.results.overlaps import check_overlaps
 from stream_priors.results.regroup import regroup
 from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.rules.option_checks import switch
-from stream_priors.rules.options import Formulas, Option, checked, flag, options_of
+from stream_priors.rules.options import Formulas, Option, checked, options_of
 
-LABEL_OPTIONS = ("missing", "map", "label_separator", "lists")
 MERGE_OPTIONS = ("by", "weight", "count", *LABEL_OPTIONS, "classes")
-MOST_PAIRS = Options._field_defaults["max_classes"]  # of group and class, where a command lists more than it was given
-SHOWN = 80  # characters of an option's value in a message
 
 
 class MergeKeywords(Formulas, total=False):
     """options (alpha and confidence are by default the results' own)"""
 
     allow_overlap: Annotated[bool | None, Option(None, switch, "add results that counted the same rows")]
-
-
-class Named(NamedTuple):
-    """An estimate, and what messages call it."""
-
-    name: str
-    estimate: Estimate
-
-
-def tables_of(parts: Sequence[Named]) -> list[tuple[str, Table]]:
-    return [(name, estimate.table) for name, estimate in parts]
 
 
 def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -> Estimate:
@@ -79,38 +66,10 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
         sorted(input for estimate in estimates for input in estimate.inputs),
         ScanStats(*map(sum, zip(*(estimate.scan for estimate in estimates), strict=True))),
         sorted(warnings),
-        sorted({version for estimate in estimates for version in estimate.tables}, key=str),
+        sorted({version for estimate in estimates for version in estimate.table_versions}, key=str),
     )
 
 
 def as_one(parts: Sequence[Named]) -> Named:
     """Where a command takes one result, those that a glob matches are merged."""
     return parts[0] if len(parts) == 1 else Named(f"the merge of {parts[0].name} and others", merge_estimates(parts))
-
-
-def differences(one: Named, other: Named, options: Sequence[str]) -> Iterator[str]:
-    settings = [{"label": part.estimate.label, **part.estimate.options} for part in (one, other)]
-    for side in settings:
-        if side.get("lists") == "set":  # which is what a list is anyway
-            del side["lists"]
-    for name in ("label", *options):
-        if settings[0].get(name) != settings[1].get(name):
-            values = " and ".join(repr(side[name])[:SHOWN] if name in side else "none" for side in settings)
-            yield f"{one.name} and {other.name} differ in {flag(name)} ({values})"
-
-
-def check_same_kind(parts: Sequence[Named]) -> None:
-    """A column of one name can hold lists in one place and single labels in another."""
-    for kind in "multi_label", "weighted":
-        names = {getattr(table, kind): name for name, table in tables_of(parts) if table.overall.totals[0]}
-        if len(names) > 1:
-            kind = kind.replace("_", "-")
-            raise DataError(f"{names[True]} is {kind} and {names[False]} is not, so their counts mean different things")
-
-
-def refuse_weighted(part: Named, purpose: str) -> None:
-    if part.estimate.table.weighted:
-        raise DataError(
-            f"{part.name} is sample-weighted, and {purpose} needs counts of rows; "
-            "estimate it without --weight, or with --count if its rows are aggregated"
-        )

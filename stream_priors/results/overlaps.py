@@ -42,7 +42,7 @@ def identities(name: str, estimate: Estimate) -> Iterator[tuple[Hashable, str, F
     """What stands for the same rows in any result; with its name, and the filters that chose among them."""
     if not estimate.table.overall.rows():
         return
-    for table in estimate.tables:  # in any version: a rewrite moves old rows to new files
+    for table in estimate.table_versions:  # in any version: a rewrite moves old rows to new files
         yield table.path, f"the table {table.path}", table.filters
     for path, version, filters in estimate.inputs:
         if path.startswith("/") and len(fields := version.replace("--", "-").split("-")) >= 4:

@@ -1,39 +1,30 @@
 """Adds finished tables up, by any of their keys. Labels and keys meet as they would in one scan of all the inputs."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from stream_priors.errors import DataError
 from stream_priors.kernels.result.collate import ascending, owners, where_counted, zeros
-from stream_priors.model.counts import Label, Table
+from stream_priors.model.counts import CountTable
+from stream_priors.results.align import align, key_of, labels_of
 from stream_priors.results.entries import Entries, KeyColumn, build_table
-from stream_priors.rules.class_names import agreed_names, named, numbered
-from stream_priors.rules.kinds import Spelled, kind_of, plain, present
-from stream_priors.rules.names import quoted
-from stream_priors.rules.values import KINDS, spelling
+from stream_priors.rules.class_names import named
+from stream_priors.rules.kinds import Spelled
 
 SIDE = "\0side"  # a key that no column has: the position of the table that a count came from
-Naming = Mapping[str, str]  # each id's class name
 
 
-def regroup(tables: Sequence[tuple[str, Table]], by: tuple[str, ...]) -> Table:
+def regroup(tables: Sequence[tuple[str, CountTable]], by: tuple[str, ...]) -> CountTable:
     """The tables come with their names, for messages. A key that one of them lacks is missing in all of its rows."""
-    sources, parts = zip(*tables, strict=True)
+    parts = [table for _, table in tables]
     counts = [table.groups if set(by) & set(table.by) else table.overall for table in parts]
-    labels, names = met(
-        sources,
-        [table.labels for table in parts],
-        [table.spellings.get("", False) for table in parts],
-        [class_names(table) for table in parts],
-    )
+    labels, names = align([labels_of(source, table) for source, table in tables])
     keys, key_names = [], {}
     for key in by:
         values = [
             own.keys[table.by.index(key)] if key in table.by else [at if key == SIDE else None] * own.size
             for at, (table, own) in enumerate(zip(parts, counts, strict=True))
         ]
-        namings = [dict(numbered(table.key_names.get(key))) for table in parts]
-        column, naming = met(sources, values, [table.spellings.get(key, False) for table in parts], namings)
+        column, naming = align([key_of(*table, key, own) for table, own in zip(tables, values, strict=True)])
         keys.append(column)
         key_names.update({key: list(naming.values())} if naming else {})
 
@@ -58,57 +49,3 @@ def regroup(tables: Sequence[tuple[str, Table]], by: tuple[str, ...]) -> Table:
     multi_label, has_cells = any(t.multi_label for t in parts), any(own.class_missing is not None for own in counts)
     table, _ = build_table(entries, by, multi_label, all(table.weighted for table in parts), has_cells)
     return named(table, dict(names))._replace(key_names=key_names)
-
-
-def class_names(table: Table) -> Naming:
-    return {spelling(id): name for id, name in zip(table.labels, table.names or (), strict=False) if name is not None}
-
-
-def spelled(values: Sequence[Label | None]) -> Spelled:
-    found = {KINDS[kind] for kind in set(map(type, values)) if kind in KINDS}
-    if found <= {"string"}:
-        return Spelled("string", values)  # type: ignore[arg-type]
-    kind = found.pop() if len(found) == 1 else "float"  # tools such as jq write 1.0 as 1
-    spell = str if kind == "integer" else spelling
-    return Spelled(kind, [None if value is None else spell(value) for value in values])
-
-
-def met(
-    sources: Sequence[str],
-    values: Sequence[Sequence[Label | None]],
-    spellings: Sequence[Mapping[str, str] | bool | None],
-    namings: Sequence[Naming],
-) -> tuple[list[Spelled], Naming]:
-    """One column of each table, spelled so that equal values are equal text; and the names of its ids.
-
-    `spellings` are as in `Table.spellings`, or False for a column that has its own type.
-    """
-    columns = list(map(spelled, values))
-    strings = [column for column in columns if column.kind == "string" and spellings.count(False) < len(spellings)]
-    texts = [column for column in strings if kind_of(present(column.texts)) == "string"]
-    for at, lost in enumerate(spellings):
-        kind, own = columns[at]
-        if lost is None:  # the spelling beside it is the likeliest
-            others = {text for column in texts for text in present(column.texts)}
-            lost = {same: text for text in sorted(others) if (same := plain(text, kind)) and same not in others}
-        if not isinstance(lost, bool):
-            own = [text and lost.get(text, text) for text in own] if lost else own
-            columns[at] = Spelled("string" if texts else "cell", own)
-
-    names = agreed_names(zip(sources, (naming.items() for naming in namings), strict=True))
-    unnamed = [at for at, naming in enumerate(namings) if names and not naming]
-    if all(text in names for at in unnamed for text in present(columns[at].texts)):
-        return columns, names
-    # Some results have class names where others have ids, so the names become the labels.
-    known = set(names.values())
-    for at in unnamed:
-        for text in present(columns[at].texts):
-            if len(known) < len(names) or (text not in known and plain(text, "integer")):
-                raise DataError(
-                    f"{sources[at]} has {quoted(text)}, which cannot be matched to the class ids and names of "
-                    f"{sources[next(at for at, naming in enumerate(namings) if naming)]}; count it again with --map"
-                )
-    return [
-        Spelled("string", [text and naming.get(text, text) for text in column.texts])
-        for column, naming in zip(columns, namings, strict=True)
-    ], {}

@@ -6,7 +6,7 @@ from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.count.tally import ROW
-from stream_priors.model.counts import Table
+from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.results import label_shapes
 from stream_priors.results.class_order import with_classes
@@ -21,7 +21,7 @@ from stream_priors.rules.totals import KeyTypes, Totals, TracedTally
 from stream_priors.rules.values import ColumnType, spell_all
 
 
-def tabulate(totals: Totals, options: Options) -> tuple[Table, list[str]]:
+def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[str]]:
     """The table, and warnings about its labels."""
     spec = options.read
     tallies = {key_types: traced for key_types, traced in totals.tallies.items() if len(traced.tally)}

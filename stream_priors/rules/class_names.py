@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from stream_priors.errors import DataError
-from stream_priors.model.counts import Table
+from stream_priors.model.counts import CountTable
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import spelling
@@ -32,5 +32,5 @@ def agreed_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> di
     return {id: name for id, (_, name) in agreed.items()}
 
 
-def named(table: Table, names: dict[str, str]) -> Table:
+def named(table: CountTable, names: dict[str, str]) -> CountTable:
     return table._replace(names=[names.get(spelling(label)) for label in table.labels]) if names else table

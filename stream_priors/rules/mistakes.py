@@ -8,7 +8,7 @@ from math import fsum, isclose
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import exact_number
-from stream_priors.model.counts import GroupCounts, Table
+from stream_priors.model.counts import CountTable, GroupCounts
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.values import normalized
@@ -89,7 +89,7 @@ def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[in
         yield f"labels {listed([usual, *others])} look alike, but are counted apart. If they are one label, pass {mend}"
 
 
-def look_alike_groups(table: Table) -> Iterator[str]:
+def look_alike_groups(table: CountTable) -> Iterator[str]:
     for name, column in zip(table.by, table.groups.keys, strict=False):
         keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
         if found := families(keys, folded(keys)):

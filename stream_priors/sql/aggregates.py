@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from stream_priors.errors import DataError, count_overflow, too_many_classes
 from stream_priors.kernels.result.collate import owners
-from stream_priors.model.counts import GroupCounts, Table
+from stream_priors.model.counts import CountTable, GroupCounts
 from stream_priors.model.files import Kind
 from stream_priors.render.arrays import from_numbers, from_texts, in_lists, to_numbers
 from stream_priors.render.arrow import arrow_column
@@ -38,7 +38,7 @@ class Labels(NamedTuple):
     column: KeyColumn
     texts: Sequence[str | None] | None  # if `column` holds only positions in these
 
-    def spelled(self, table: Table) -> pa.Array:
+    def spelled(self, table: CountTable) -> pa.Array:
         return from_texts([str(one) if self.texts is None else self.texts[int(one)] for one in table.labels])
 
 
@@ -70,7 +70,7 @@ def as_array(code: str, numbers: Numbers) -> "array[Any]":
 
 def table_of(
     call: Call, label: KeyColumn, groups: Numbers | None, counts: Numbers, weights: Numbers
-) -> tuple[Table, Sequence[float]]:
+) -> tuple[CountTable, Sequence[float]]:
     """`groups` numbers each count's group from 0 up."""
     keys = []
     if groups is not None:

@@ -7,8 +7,8 @@ from scipy.stats import binomtest
 
 import stream_priors as sp
 from benchmarks.correction import DESIGNS, Setting, coverage, digit_errors
-from stream_priors.results.correct_sample import from_sample
-from stream_priors.results.correct_validation import ErrorRates
+from stream_priors.results.correct.sample import from_sample
+from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.formulas import Z_95
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -101,7 +101,7 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
             if footer.find_chunks(len(read_leaves(footer.schema)), []):
                 raise
             return FileCounts({}, footer.size + TRAILER)  # a file with no rows need not have the columns
-        chunks = ColumnChunks(footer.find_chunks(selection.leaves, selection.wanted), len(selection.wanted))
+        chunks = ColumnChunks(footer.find_chunks(selection.leaf_count, selection.wanted), len(selection.wanted))
         whole = Split(
             task, selection, count_plan_for(footer.schema, task.request, footer.annotations), chunks.packed, 0
         )

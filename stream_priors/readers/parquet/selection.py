@@ -19,7 +19,7 @@ class Chosen(NamedTuple):
 
 
 class Selection(NamedTuple):
-    leaves: int  # in the file
+    leaf_count: int  # of the file
     wanted: list[tuple[int, int]]  # each leaf's number and physical type
     columns: dict[str, Chosen]
     shapes: dict[str, Shape]

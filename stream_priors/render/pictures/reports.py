@@ -9,7 +9,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stream_priors.model.counts import Label, Table
+from stream_priors.model.counts import CountTable, Label
 from stream_priors.render.comparison import change_columns
 from stream_priors.render.pictures.canvas import BLUE, COLOURS, GREY, panels, set_title
 from stream_priors.render.pictures.charts import (
@@ -101,7 +101,9 @@ def shares_of(
     return [0 if at is None else shares[at] for at in places]
 
 
-def groups_panel(what: str, table: Table, keys: Keys, series: Sequence[Series], importance: Sequence[float]) -> Panel:
+def groups_panel(
+    what: str, table: CountTable, keys: Keys, series: Sequence[Series], importance: Sequence[float]
+) -> Panel:
     title = f"{what} by {', '.join(keys)}"
     names = [", ".join(map(key_value_text, [table] * len(keys), keys, row)) for row in zip(*keys.values(), strict=True)]
     [(key, values), *others] = keys.items()
@@ -124,7 +126,7 @@ def comparison_picture(drift: Drift) -> Figure:
     return figure_of(*parts, *([sides_panel(drift.table, drift.overall)] if drift.has_baseline or not parts else []))
 
 
-def sides_panel(table: Table, overall: GroupChanges) -> Panel:
+def sides_panel(table: CountTable, overall: GroupChanges) -> Panel:
     columns, missing = change_columns(overall.shares), change_columns(overall.missing)
     before, after = ([*columns[side].to_list(), missing[side].at(0)] for side in ("baseline_share", "current_share"))
     drifted = [*overall.shares.drifted, *overall.missing.drifted]
@@ -140,7 +142,7 @@ def sides_panel(table: Table, overall: GroupChanges) -> Panel:
     return Panel(title, rows_height(len(shown), 0.42), lambda axes: draw_bars(axes, names, sets))
 
 
-def changes_panel(table: Table, pairs: GroupChanges) -> Panel:
+def changes_panel(table: CountTable, pairs: GroupChanges) -> Panel:
     """The classes that drifted most often, and then the commonest."""
     alarms, groups = Counter(compress(pairs.classes, pairs.shares.drifted)), range(len(pairs.drifted))
     sizes = [(alarms[at], count) for at, count in enumerate(table.overall.counts)]

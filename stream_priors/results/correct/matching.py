@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.result.collate import owners
-from stream_priors.model.counts import GroupCounts, Label, LabelType, Table
-from stream_priors.results.correct_sample import Floats
+from stream_priors.model.counts import CountTable, GroupCounts, LabelType
+from stream_priors.results.align import align, class_names, key_of, labels_of, spelled
+from stream_priors.results.correct.sample import Floats
 from stream_priors.results.estimate import Estimate
-from stream_priors.results.merge import MOST_PAIRS, Named
-from stream_priors.results.regroup import class_names, met, spelled
-from stream_priors.rules.class_names import numbered
+from stream_priors.results.named import MOST_PAIRS, Named
 from stream_priors.rules.kinds import rank, settle_cells, typed
 from stream_priors.rules.labels import Relabel
 from stream_priors.rules.names import listed, quoted
@@ -57,43 +56,36 @@ def line_up(part: Named, truth: Estimate, by_rates: bool) -> LinedUp:
     return LinedUp(predictions, classes, [names[at] for at in classes], same[classes], counted, confusion[:, classes])
 
 
-def met_predictions(part: Named, checked: Table) -> tuple[list[str], list[int], list[int]]:
+def met_predictions(part: Named, checked: CountTable) -> tuple[list[str], list[int], list[int]]:
     """The predictions, and the position among them of each label of the result and of each checked group."""
     table, options, [key] = part.estimate.table, part.estimate.options, checked.by
     key_names, naming = checked.key_names.get(key), class_names(table)
     # The result's labels have been through --missing, --map and the rule for Hugging Face's -1. Keys have not.
     column = spelled(checked.groups.keys[0])
-    lost = checked.spellings.get(key, False)
     if key in checked.spellings or column.kind == "string":
-        cells = checked.spellings.get(key) or {}
+        cells = checked.spellings[key].by_plain if key in checked.spellings else {}
         column = column._replace(kind="cell", texts=[text and cells.get(text, text) for text in column.texts])
     spec = make_options("", missing=options.get("missing"), map=options.get("map")).read
     names = tuple(key_names or ()) if key_names or naming else None
     [column] = settle_cells([Relabel(spec, names).apply(column)])
     kind = cast(LabelType, column.kind)  # no longer cells
-    sides: list[Sequence[Label | None]] = [
-        table.labels,
-        [None if text is None else typed(text, kind) for text in column.texts],
-    ]
-    columns, agreed = met(
-        [part.name, CHECKED], sides, [table.spellings.get("", False), lost], [naming, dict(numbered(key_names))]
-    )
+    keys = [None if text is None else typed(text, kind) for text in column.texts]
+    columns, agreed = align([labels_of(part.name, table), key_of(CHECKED, checked, key, keys)])
     values, _, (of_labels, of_groups) = rank(columns)
     return [agreed.get(text, text) for text in map(spelling, values)], of_labels, of_groups
 
 
-def same_labels(table: Table, checked: Table) -> list[int | None]:
+def same_labels(table: CountTable, checked: CountTable) -> list[int | None]:
     """The position of each true class among the result's labels, if it is one of them."""
     both, sides = (table, checked), list[list[Any]]()
     try:
-        spellings = [one.spellings.get("", False) for one in both]
-        sides += rank(met(["", ""], [one.labels for one in both], spellings, list(map(class_names, both)))[0]).ranks
+        sides += rank(align([labels_of("", one) for one in both])[0]).ranks
     except DataError:  # predictions may be numbered in another way than the classes, and then only names match
         sides += map(names_of, both)
     return list(map({label: at for at, label in enumerate(sides[0])}.get, sides[1]))
 
 
-def names_of(table: Table) -> list[str]:
+def names_of(table: CountTable) -> list[str]:
     naming = class_names(table)
     return [naming.get(text, text) for text in map(spelling, table.labels)]
 

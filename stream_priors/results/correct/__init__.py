@@ -8,14 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stream_priors.errors import DataError, UnknownColumn, UsageError
-from stream_priors.model.counts import Table
+from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
-from stream_priors.results.correct_matching import CHECKED, LinedUp, line_up
-from stream_priors.results.correct_sample import Floats, Shares, from_sample
-from stream_priors.results.correct_validation import ErrorRates
+from stream_priors.results.correct.matching import CHECKED, LinedUp, line_up
+from stream_priors.results.correct.sample import Floats, Shares, from_sample
+from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import z_of
-from stream_priors.results.merge import Named, refuse_weighted
+from stream_priors.results.named import Named, refuse_weighted
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.names import listed, loose, quoted
 from stream_priors.rules.options import OPTIONS, Files, Labels, Name, Option, Text, checked, make_options, options_of
@@ -184,7 +184,7 @@ def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
     return Shares(*shares)
 
 
-def refuse_multi_label(name: str, table: Table) -> None:
+def refuse_multi_label(name: str, table: CountTable) -> None:
     if table.multi_label:
         raise DataError(
             f"{name} is multi-label, and a correction needs one class a row; correct each label as a column of its own"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_priors.errors import DataError
-from stream_priors.results.correct_sample import Floats, Shares
+from stream_priors.results.correct.sample import Floats, Shares
 
 SINGULAR = 1e-10  # an eigenvalue of the information, as a share of the largest
 LEAST_BARRIER = 1e-28  # a prior below its square root is 0
