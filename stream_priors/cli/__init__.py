@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from stream_priors.cli.streams import tell
 from stream_priors.errors import StreamPriorsError, UsageError
 
 BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
@@ -26,6 +25,12 @@ def run() -> NoReturn:
         for stream in filter(None, (sys.stderr, sys.stdout)):
             stream.flush()
     os._exit(status)  # an orderly exit would wait for the workers of an interrupted scan
+
+
+def tell(message: str) -> None:
+    from stream_priors.cli import streams  # not above: it would load most of the package before signals are handled
+
+    streams.tell(message)
 
 
 def main(argv: Sequence[str]) -> int:

@@ -44,7 +44,7 @@ def count(sources: list[str], options: "Options", output: Output) -> "Estimate":
     from stream_priors.scan import scan
 
     if output.path is not None:
-        from stream_priors.sources import would_read
+        from stream_priors.sources.outputs import would_read
 
         if would_read(output.path, sources, options):
             raise UsageError(f"-o {output.path} is, or would become, an input of this scan; write it somewhere else")

@@ -1,12 +1,16 @@
 """Counts after the label rules, in columns: all that the formulas, the outputs and the commands on results need."""
 
-from __future__ import annotations
-
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from operator import add
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    Integers = array[int]
+    Floats = array[float]
+else:  # Python 3.11 cannot subscript it, and quoted types would slow the start
+    Integers = Floats = array
 
 Label = str | int | float | bool
 LabelType = Literal["string", "integer", "float", "boolean"]
@@ -18,16 +22,16 @@ class GroupCounts(NamedTuple):
 
     # An item for each group.
     keys: Sequence[Sequence[Label | None]]  # a column for each of `CountTable.by`
-    totals: array[int]  # N: the rows that are not missing
-    missing: array[int]
-    total_weights: array[float] | None  # of the N rows; None without sample weights
-    starts: array[int]  # of each group's classes in the columns below; one more is the end
+    totals: Integers  # N: the rows that are not missing
+    missing: Integers
+    total_weights: Floats | None  # of the N rows; None without sample weights
+    starts: Integers  # of each group's classes in the columns below; one more is the end
     # An item for each class of each group, end to end.
-    classes: array[int]  # positions in `CountTable.labels`, ascending within a group
-    counts: array[int]
-    weights: array[float] | None
-    class_missing: array[int] | None = None  # with `--label-columns`: those of the N rows that lack this class's cell
-    class_missing_weights: array[float] | None = None
+    classes: Integers  # positions in `CountTable.labels`, ascending within a group
+    counts: Integers
+    weights: Floats | None
+    class_missing: Integers | None = None  # with `--label-columns`: those of the N rows that lack this class's cell
+    class_missing_weights: Floats | None = None
 
     @property
     def size(self) -> int:
@@ -36,22 +40,22 @@ class GroupCounts(NamedTuple):
     def rows(self, group: int = 0) -> int:
         return self.totals[group] + self.missing[group]
 
-    def all_rows(self) -> array[int]:
+    def all_rows(self) -> Integers:
         return array("q", list(map(add, self.totals, self.missing)))
 
     @property
-    def masses(self) -> array[Any]:
+    def masses(self) -> "array[Any]":
         """What stands for N_k in the formulas."""
         return self.counts if self.weights is None else self.weights
 
-    def part(self, first: int, end: int) -> GroupCounts:
+    def part(self, first: int, end: int) -> "GroupCounts":
         start = self.starts[first]
         of_groups: list[Any] = [column and column[first:end] for column in self[1:4]]
         of_classes: list[Any] = [column and column[start : self.starts[end]] for column in self[5:]]
         starts = array("q", [at - start for at in self.starts[first : end + 1]])
         return GroupCounts._make([[column[first:end] for column in self.keys], *of_groups, starts, *of_classes])
 
-    def batches(self, classes: int) -> Iterator[GroupCounts]:
+    def batches(self, classes: int) -> Iterator["GroupCounts"]:
         """Runs of groups that have about this many classes. There is always one."""
         first = 0
         while (end := bisect_left(self.starts, self.starts[first] + classes)) < self.size:

@@ -14,7 +14,9 @@ def value(item: object) -> str:
         return string(item)
     if type(item) is int:
         return str(item)
-    if isinstance(item, float) and not isfinite(item):
+    if isinstance(item, float) and isfinite(item):
+        return float.__repr__(item)
+    if isinstance(item, float):
         # JSON has no word for infinity, but parsers round these numbers to it.
         return "null" if isnan(item) else "1e999" if item > 0 else "-1e999"
     if isinstance(item, dict):

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple, TypedDict, Unpack
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.changes import DriftTest, distances, minus, pair_classes
 from stream_priors.kernels.result.collate import owners, sum_each, take
-from stream_priors.model.counts import CountTable, GroupCounts, Key, Label
+from stream_priors.model.counts import CountTable, GroupCounts, Integers, Key, Label
 from stream_priors.results.entries import filled
 from stream_priors.results.named import (
     LABEL_OPTIONS,
@@ -51,10 +51,10 @@ class Thresholds(NamedTuple):
 class Changes(NamedTuple):
     """Shares before and after, in columns, with their verdicts once they are judged."""
 
-    before: "array[int]"
-    after: "array[int]"
-    before_totals: "array[int]"
-    after_totals: "array[int]"
+    before: Integers
+    after: Integers
+    before_totals: Integers
+    after_totals: Integers
     p_values: Sequence[float] = ()  # upper bounds
     drifted: Sequence[int] = ()
 
@@ -66,8 +66,8 @@ class GroupChanges(NamedTuple):
     """Pairs of groups. As in GroupCounts, their classes lie end to end."""
 
     keys: Mapping[str, Sequence[Label | None]]
-    starts: "array[int]"
-    classes: "array[int]"
+    starts: Integers
+    classes: Integers
     shares: Changes  # of the classes
     missing: Changes  # of the missing rows, for each pair
     tail_p_values: Sequence[float] = ()  # of the rare classes together; NaN where there are too few

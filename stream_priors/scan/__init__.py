@@ -8,16 +8,12 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from stream_priors.errors import DataError, OwnColumn, UnknownColumn, UsageError
-from stream_priors.model.counts import Input as Input
-from stream_priors.model.counts import ScanStats as ScanStats
 from stream_priors.model.files import DataFile
 from stream_priors.model.options import Options
 from stream_priors.readers.request import FileRequest, file_request
-from stream_priors.readers.tasks import FileCounts as FileCounts
 from stream_priors.readers.tasks import naming
 from stream_priors.results.estimate import Estimate, make_estimate
 from stream_priors.rules.derived import with_sources
-from stream_priors.rules.totals import Totals as Totals
 from stream_priors.scan.columns import check_present, check_skipped, demoted
 from stream_priors.scan.executors import Runner, Workers, dask_workers, thread_workers, usable_cores
 from stream_priors.scan.pipeline import Pipeline, Progress, Wanted, can_lead

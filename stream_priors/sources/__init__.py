@@ -2,6 +2,5 @@
 
 from stream_priors.sources.handles import open_bytes
 from stream_priors.sources.listing import list_files
-from stream_priors.sources.outputs import would_read
 
-__all__ = ["list_files", "open_bytes", "would_read"]
+__all__ = ["list_files", "open_bytes"]

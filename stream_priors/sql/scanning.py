@@ -53,7 +53,7 @@ def scan_query(arguments: str) -> str:
 
 def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.ChunkedArray) -> pa.Array:
     from stream_priors.scan import scan
-    from stream_priors.sources import would_read
+    from stream_priors.sources.outputs import would_read
 
     def check_interrupt(_done: int, _total: int) -> None:
         if was_interrupted():

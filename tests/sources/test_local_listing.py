@@ -6,7 +6,8 @@ from sources.lakes import ONE, lay_out, listing, names
 from stream_priors.errors import DataError
 from stream_priors.model.files import Constant
 from stream_priors.model.options import Options, ReadSpec
-from stream_priors.sources import open_bytes, would_read
+from stream_priors.sources import open_bytes
+from stream_priors.sources.outputs import would_read
 
 CSV = b"y\na\n"
 
