@@ -14,7 +14,7 @@ from stream_priors.readers.derived import NumberColumns, derived_column, filter_
 from stream_priors.readers.label_plan import LabelPlan, OpenColumn
 from stream_priors.readers.request import Request, raw_value
 from stream_priors.rules.amounts import AmountRule, check_marks
-from stream_priors.rules.derived import derivations, derived_type
+from stream_priors.rules.derived import derivations, derived_type, with_sources
 from stream_priors.rules.encodings import in_table
 from stream_priors.rules.labels import LabelRule
 from stream_priors.rules.names import matching, quoted
@@ -79,7 +79,11 @@ class CountPlan:
         """Not a closure: one that calls itself would keep a count's buffers until the next garbage collection."""
         if how := self.derived.get(name):
             source = self.column(open_column, numbers, how.column, False)
-            return derived_column(source, self.types[how.column], how, self.marks, numbers)
+            derived = derived_column(source, self.types[how.column], how, self.marks, numbers)
+            is_wrapped = self.label.is_split or self.spec.label_columns
+            if self.spec.where and not (is_wrapped and name in with_sources(self.label.columns)):
+                derived.defer_errors()
+            return derived
         constant = self.constants.get(name)
         return open_column(name, is_key) if constant is None else ConstantColumn(raw_value(constant))
 

@@ -1,5 +1,7 @@
 """Builds the kernel's filters and derived columns from their rules."""
 
+from typing import TYPE_CHECKING
+
 from stream_priors.kernels.count.column import Column
 from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Filter
@@ -7,6 +9,9 @@ from stream_priors.model.options import Condition
 from stream_priors.rules.derived import Period
 from stream_priors.rules.filters import filter_rule
 from stream_priors.rules.values import ColumnType
+
+if TYPE_CHECKING:
+    from stream_priors.kernels.count.derived import Derived
 
 # By a column's name and how it is read: tests share them, and the decimal marks in each are checked afterwards.
 NumberColumns = dict[tuple[str, object], Numbers]
@@ -20,7 +25,7 @@ def filter_on(column: Column, column_type: ColumnType, test: Condition, marks: s
 
 def derived_column(
     source: Column, source_type: ColumnType, how: Period | Condition, marks: str, numbers: NumberColumns
-) -> Column:
+) -> "Derived":
     from stream_priors.kernels.count.derived import Outcomes, Periods
 
     if isinstance(how, Condition):

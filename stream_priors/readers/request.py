@@ -70,6 +70,9 @@ def file_request(
     if stored and spec.label_columns:  # a table's schema has already said what a pattern matches
         spec = spec._replace(label_columns=matching(spec.label_columns, [name for name, _ in (*stored, *constants)]))
     try:
+        keys = {name: key for name, key in constants if key.trust != "default"}
+        if not constants_pass(tuple((test, keys[test.column]) for test in spec.where if test.column in keys)):
+            return None  # before anything is derived from a key that may not fit
         known = settled(spec, constants, ("table", "folder"))
         tested = settled(spec, constants, ("table", "folder", "copy"))
         if not constants_pass(tuple((test, tested[test.column]) for test in spec.where if test.column in tested)):

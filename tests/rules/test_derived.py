@@ -111,3 +111,57 @@ def test_partition_keys_give_periods_and_skip_files(tmp_path):
 def test_a_value_that_gives_none_is_an_error(tmp_path, content, label, message):
     with pytest.raises(sp.StreamPriorsError, match=message):
         estimate(write_files(tmp_path, content), label)
+
+
+def write_with_unfit_rows(folder, kind):
+    """Of 9,000 rows, those of the kind `test` have a time that is none."""
+    rows = [{"t": f"2026-01-0{1 + at % 2}", "k": "real", "y": "ab"[at % 2], "w": 2} for at in range(9000)]
+    for at in 0, 4501, 8998, 8999:
+        rows[at] |= {"t": "n/a", "k": "test"}
+    table, path = pa.Table.from_pylist(rows), folder / f"rows.{kind}"
+    if kind == "parquet":
+        pq.write_table(table, path)
+    elif kind == "lake":
+        for time in "2026-01-01", "2026-01-02", "n/a":
+            part = table.filter([row["t"] == time for row in rows]).drop(["t"])
+            (path / f"t={time.replace('/', '%2F')}").mkdir(parents=True)
+            pq.write_table(part, path / f"t={time.replace('/', '%2F')}" / "0.parquet")
+    elif kind == "csv":
+        table.to_pandas().to_csv(path, index=False)
+    else:
+        table.to_pandas().to_json(path, orient="records", lines=True)
+    return path
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "lake"])
+def test_a_value_that_gives_none_is_no_error_in_a_row_that_is_dropped(tmp_path, kind):
+    path = write_with_unfit_rows(tmp_path, kind)
+    for drop in ["t != n/a"] if kind == "lake" else ["t != n/a", "k = real"]:
+        assert pairs(estimate(path, "day(t)", where=drop)) == [("2026-01-01", 4498), ("2026-01-02", 4498)]
+        assert pairs(estimate(path, "day(t) > 2026-01-01", where=drop)) == [(False, 4498), (True, 4498)]
+        assert pairs(estimate(path, where=[drop, "day(t) = 2026-01-02"])) == [("b", 4498)]
+        for weight in None, "w":
+            [group] = estimate(path, by="month(t)", where=drop, weight=weight)["groups"]
+            assert (group["key"], group["total"]) == ({"month(t)": "2026-01"}, 8996)
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "lake"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"label": "day(t)"},
+        {"label": "day(t) > 2026-01-01"},
+        {"label": None, "label_columns": ["day(t) > 2026-01-01", "w > 1"]},
+        {"by": "month(t)"},
+        {"by": ["k", "month(t)"], "weight": "w"},
+        {"where": ["y = b", "day(t) = 2026-01-02"]},
+    ],
+)
+def test_a_value_that_gives_none_is_an_error_in_a_row_that_is_kept(tmp_path, kind, options):
+    with pytest.raises(sp.DataError, match=r"needs dates.*'n/a'"):
+        estimate(write_with_unfit_rows(tmp_path, kind), **{"where": "y = b", **options})
+
+
+def test_the_error_names_the_first_such_row_that_is_kept(tmp_path):
+    with pytest.raises(sp.DataError, match="line 4503: month"):
+        estimate(write_with_unfit_rows(tmp_path, "csv"), by="month(t)", where="y = b")

@@ -156,12 +156,18 @@ class Counter:
         return 0
 
     def sift(self, rows: i64) -> U8s:
-        """1 for each row that passes every filter. A cell that one cannot judge is an error unless another fails it."""
+        """1 for each row that passes every filter. A cell that one cannot judge is an error unless another fails it.
+
+        So is a cell of a derived column that is marked as giving no value.
+        """
         self.verdicts.reserve(rows)
         verdicts = self.verdicts.u8s
         memset(verdicts, 0, rows)
         for i in range(self.filter_count):
             cython.cast(Filter, self.filter_items[i]).sift(verdicts)
+        for i in range(self.other_count):
+            mark_unfit(cython.cast(Column, self.other_items[i]), verdicts)
+        mark_unfit(self.label, verdicts)
         any_unfit: u8 = 0
         for row in range(rows):
             any_unfit |= verdicts[row] == UNFIT
@@ -170,6 +176,10 @@ class Counter:
                 row = verdicts[:rows].index(UNFIT)
                 for i in range(self.filter_count):
                     cython.cast(Filter, self.filter_items[i]).refuse_unfit(row, self.rows + row)
+                column: Column
+                for column in (*self.others, self.label):
+                    if column.marks and column.marks[row]:
+                        raise RowError(column.complaint(row), self.rows + row)
         for row in range(rows):
             verdicts[row] = verdicts[row] == 0
         return verdicts
@@ -224,3 +234,12 @@ class Counter:
         self.excused.release()
         self.most_held = 0
         return self.labels.clear()
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def mark_unfit(column: Column, verdicts: U8s) -> cython.void:
+    if column.marks and not column.is_list:
+        for row in range(column.cells):
+            verdicts[row] |= UNFIT if column.marks[row] else 0

@@ -14,8 +14,8 @@ cdef class Derived(Column):
     cdef Column source
     cdef object complain
     cdef i64 source_edition, first, least, most, rows_before
-    cdef bint has_gaps
-    cdef Buffer numbers, dictionary, code_memory
+    cdef bint has_gaps, defers_errors
+    cdef Buffer numbers, dictionary, code_memory, mark_memory
     cdef int convert(self, I64s numbers) except -1 nogil
     cdef i64 value_of(self, i64 number) noexcept nogil
     cdef int read_entries(self) except -1 nogil

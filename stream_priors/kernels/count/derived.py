@@ -7,9 +7,10 @@ of them, and unique timestamps are then counted as fast as a column of a few cod
 from collections.abc import Callable
 
 import cython
+from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.base.bits import I64s, copy_of, i32, i64, load, load32, u32, u64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.count.column import Column, code_of, entry_of
+from cython.cimports.stream_priors.kernels.count.column import UNREADABLE, Column, code_of, entry_of
 from cython.cimports.stream_priors.kernels.count.derived import MOST_SPAN, Clock
 from cython.cimports.stream_priors.kernels.count.roles import FAILS, UNFIT, Filter
 from cython.cimports.stream_priors.kernels.text.values import Moment, parse_moment
@@ -28,6 +29,16 @@ class Derived(Column):
     def __init__(self, source: Column, complain: Callable[[bytes], str]) -> None:
         self.source, self.complain, self.source_edition, self.width = source, complain, -1, 8
         self.numbers, self.dictionary, self.code_memory = Buffer(), Buffer(1), Buffer()
+        self.mark_memory = Buffer()
+
+    def defer_errors(self) -> None:
+        """Marks a row that gives no value UNREADABLE, for filters to excuse. A block with no such row has no marks."""
+        self.defers_errors = True
+
+    def complaint(self, cell: i64) -> str:
+        if self.source.marks and self.source.marks[cell]:
+            return self.source.complaint(cell)
+        return self.complain(copy_of(entry_of(self.source, code_of(self.source, cell))))
 
     def convert(self, numbers: I64s) -> cython.int:
         """Writes a number, or a gap, for each of the source's entries."""
@@ -44,7 +55,7 @@ class Derived(Column):
         if self.source_edition != self.source.edition:
             self.read_entries()
         self.code_memory.reserve(4 * rows)
-        self.cells, self.codes = rows, self.code_memory.u32s
+        self.cells, self.codes, self.marks = rows, self.code_memory.u32s, cython.NULL
         codes, source_codes, numbers = self.codes, self.source.codes, self.numbers.i64s
         first: u32 = self.first
         if not self.is_coded:
@@ -57,7 +68,7 @@ class Derived(Column):
         else:
             for row in range(rows):
                 codes[row] = cython.cast(u32, numbers[row]) - first
-        if self.has_gaps:
+        if self.has_gaps or self.source.marks:
             self.mark_gaps()
         self.rows_before += rows
         return 0
@@ -109,10 +120,16 @@ class Derived(Column):
         numbers[self.source.entries] = IS_MISSING
         for row in range(self.cells):
             code = code_of(self.source, row)
-            if numbers[code] == IS_UNFIT:
-                with cython.gil:
-                    raise RowError(self.complain(copy_of(entry_of(self.source, code))), self.rows_before + row)
-            self.codes[row] = self.entries if numbers[code] == IS_MISSING else self.codes[row]
+            if numbers[code] == IS_UNFIT or (self.source.marks and self.source.marks[row]):
+                if not self.defers_errors:
+                    with cython.gil:
+                        raise RowError(self.complaint(row), self.rows_before + row)
+                if not self.marks:
+                    self.mark_memory.reserve(self.cells)
+                    self.marks = self.mark_memory.u8s
+                    memset(self.marks, 0, self.cells)
+                self.marks[row] = UNREADABLE
+            self.codes[row] = self.entries if numbers[code] <= IS_UNFIT else self.codes[row]
         return 0
 
 

@@ -239,7 +239,10 @@ class Filter(Role):
         if self.is_stale():
             self.judge_entries()
         table, codes, cells = self.table.u8s, self.column.codes, self.column.cells
-        if codes:
+        if self.column.marks:
+            for cell in range(cells):
+                verdicts[cell] |= UNFIT if self.column.marks[cell] else table[code_of(self.column, cell)]
+        elif codes:
             for cell in range(cells):
                 verdicts[cell] |= table[codes[cell]]
         else:

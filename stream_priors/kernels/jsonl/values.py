@@ -151,11 +151,11 @@ class JsonColumn(Column):
     def take(self, rows: i64) -> cython.int:
         first, end, marks = self.next, self.next + rows, self.values.marks
         if self.is_list:
-            end, started = first, 0
+            self.marks, end, started = marks + first, first, 0
             while end < self.values.row_start and started + (marks[end] & STARTS_ROW) <= rows:
                 end, started = end + 1, started + (marks[end] & STARTS_ROW)
         self.spans = cython.NULL if self.width else self.values.spans + first
-        self.base, self.marks, self.codes = self.values.numbers.u8s + 8 * first, marks + first, cython.NULL
+        self.base, self.codes = self.values.numbers.u8s + 8 * first, cython.NULL
         self.cells = self.entries = end - first
         if self.is_list or self.values.has_nulls:
             self.code_memory.reserve(4 * self.cells)
