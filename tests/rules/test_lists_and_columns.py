@@ -67,6 +67,12 @@ def test_only_the_rows_that_count_say_what_a_list_is():
         ("{'a', 'b'}", ["a", "b"]),
         ("[New York, 3 Musketeers]", ["New York", "3 Musketeers"]),
         ("[[], []]", []),
+        (str(("a", "b)")), ["a", "b)"]),
+        (str((np.int64(3),)), [3]),
+        (str(()), []),
+        (str(set()), []),
+        ("(2020)", ["(2020)"]),
+        ("(none, so far)", ["(none, so far)"]),
         ("plain", ["plain"]),
     ],
 )

@@ -1,6 +1,6 @@
 """Makes lists of single values: text is cut at a separator, or read as the list that it spells.
 
-Lists are spelled with literals, as by pandas, NumPy and JSON (`['a', 'b']`, `[3 0 7]`, `["a"]`), or with bare words,
+Lists are spelled with literals, as by pandas, NumPy and JSON (`['a', 'b']`, `(1, 2)`, `[3 0 7]`), or with bare words,
 as by Postgres, Spark and DuckDB (`{a,b}`, `[a, b]`). Of nested lists, the items are given end to end.
 """
 
@@ -129,16 +129,19 @@ class Splitter(Column):
             return self.append(cell, NO_LIST)
         if not self.is_text:
             return self.append(cell, WHOLE_CELL)
-        if cell.at[0] in b"[{":
+        if is_word(cell, b"set()") or is_word(cell, b"()"):
+            return self.append(span_of(cython.NULL, 0), NO_ITEM)
+        if cell.at[0] in b"[{" or (cell.at[0] == b"(" and memchr(cell.at, b",", cell.size)):
+            is_bracket: cython.bint = cell.at[0] != b"("  # many a label starts with a parenthesis
             first, entries = self.cells, self.entries
             parsed = self.parse(cell, False)
-            if parsed == Parsed.NOT_A_LIST and (self.takes_words or cell.at[0] == b"{"):
+            if parsed == Parsed.NOT_A_LIST and is_bracket and (self.takes_words or cell.at[0] == b"{"):
                 self.cells, self.entries = first, entries
                 parsed = self.parse(cell, True)
             if parsed == Parsed.A_LIST:
                 return self.append(span_of(cython.NULL, 0), NO_ITEM) if self.cells == first else 0
             self.cells, self.entries = first, entries
-            if parsed == Parsed.CUT_SHORT or self.separator.size == 0:
+            if parsed == Parsed.CUT_SHORT or (is_bracket and self.separator.size == 0):
                 return self.append(cell, UNREADABLE)
         return self.split(cell) if self.separator.size else self.append(cell, WHOLE_CELL)
 
@@ -157,7 +160,7 @@ class Splitter(Column):
         """Appends the items of a cell that starts with a bracket, and returns how that went."""
         cursor = cursor_over(cell.at, cell.size)
         opener: u8 = cell.at[0]
-        closer: u8 = opener + 2  # in ASCII, for both kinds
+        closer: u8 = opener + 1 if opener == b"(" else opener + 2  # in ASCII
         spaces_separate: cython.bint = opener == b"[" and not has_words
         expects_item: cython.bint = True
         depth: i64 = 0
