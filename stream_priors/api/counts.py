@@ -56,19 +56,20 @@ class Counts:
 
     @in_python_words
     def update(self, labels: Any, weights: Any = None) -> "Counts":
-        """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad weight adds nothing.
+        """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad row adds nothing.
 
         With `lists`, an array may have more dimensions, and its first axis is the rows: a batch of masks, say.
         Once any batch has weights, each row of the others weighs 1. Several threads may call this at once.
         """
         options = self._options if weights is None else self._weighted_options
-        wide = wide_text(labels) if options.read.label_separator is None and options.read.lists is None else None
+        is_plain = options.read.label_separator is None and options.read.lists is None
+        wide = wide_text(labels) if is_plain else None
         columns = {options.read.label: labels if wide is None else wide}
         if options.read.weight is not None:
             columns[options.read.weight] = weights
         batches = side_by_side(columns, options.read.lists is not None)
         traits = None if wide is None else {options.read.label: {"meaning": "wide_text"}}
-        if weights is None and len(batches) == 1 and batches[0].num_rows < SMALL_BATCH:
+        if is_plain and weights is None and len(batches) == 1 and batches[0].num_rows < SMALL_BATCH:
             with self._lock:
                 self._count_small(batches[0], traits)
         else:
@@ -78,7 +79,10 @@ class Counts:
         return self
 
     def _count_small(self, batch: pa.RecordBatch, traits: Traits | None) -> None:
-        """Setting a counter up takes longer than counting a small batch, so one stays open."""
+        """Setting a counter up takes longer than counting a small batch, so one stays open.
+
+        It cannot take rows back, so it gets no batch in which a row could be refused.
+        """
         counter = self._open.get(traits is not None)
         if counter is None:
             counter = BatchCounter(Request(self._options.read), self._options.max_classes, traits=traits)

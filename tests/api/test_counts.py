@@ -14,6 +14,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_matrix
 
 import stream_priors as sp
 
@@ -115,6 +116,22 @@ def test_a_batch_with_a_bad_weight_adds_nothing():
     with pytest.raises(sp.UsageError, match="differ in length"):
         counts.update(["a"], [1, 2])
     assert counts.estimate().weights == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("lists", "good", "bad", "cause"),
+    [("vector", [1, 0], [0, 2], "pass missing=2"), ("set", "[0]", "[1", "starts like")],
+)
+def test_a_batch_with_a_bad_list_adds_nothing(lists, good, bad, cause):
+    counts = sp.Counts(lists=lists).update([good])
+    with pytest.raises(sp.DataError, match=f"^row 2: .*{cause}"):
+        counts.update([good, bad])
+    assert (counts.estimate().total, counts.estimate().counts[0]) == (1, 1)
+
+
+def test_a_sparse_matrix_is_refused():
+    with pytest.raises(sp.UsageError, match="toarray"):
+        sp.Counts(lists="vector").update(csr_matrix(np.eye(3)))
 
 
 def test_a_buffer_may_be_used_again():

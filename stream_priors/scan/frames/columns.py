@@ -27,6 +27,8 @@ def to_arrow(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArray
     library = type(column).__module__.partition(".")[0]
     if isinstance(column, str | bytes | Mapping) or hasattr(column, "columns"):
         raise UsageError(f"expected a column of values, such as a list, not a {type(column).__name__}")
+    if library == "scipy":
+        raise UsageError("a sparse matrix cannot be counted as it is; give its toarray(), some rows at a time")
     if library == "pandas":
         return from_pandas(column)
     if library == "polars" and str(column.dtype) in ("Object", "Int128", "UInt128"):  # Arrow has no such types
