@@ -1,9 +1,12 @@
 """Class weights in the form that a loss function takes."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_priors.errors import UsageError
+from stream_priors.model.counts import Table
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import between, one_of, whole
 
@@ -24,8 +27,7 @@ def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None)
             weights[seen] = of_seen(masses[seen], scheme, beta)
     weights = np.nan_to_num(weights)
 
-    ids: list[int] = table.labels  # type: ignore[assignment]
-    if table.label_type != "integer" or min(ids, default=0) < 0:
+    if (ids := as_ids(table)) is None:
         if size not in (None, len(weights)):
             raise UsageError(f"size applies to labels that are integers from 0 up; these are {len(weights):,} others")
         return weights
@@ -35,6 +37,14 @@ def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None)
     vector = np.zeros(needed if size is None else whole("size", size, needed, LONGEST))
     vector[ids] = weights
     return vector
+
+
+def as_ids(table: Table) -> list[int] | None:
+    """Whole floats count as integers, since one null turns a pandas column of ids into floats."""
+    if table.label_type not in ("integer", "float"):
+        return None
+    numbers = cast(list[float], table.labels)
+    return list(map(int, numbers)) if all(number >= 0 and number % 1 == 0 for number in numbers) else None
 
 
 def of_seen(masses: NDArray[np.float64], scheme: str, beta: float) -> NDArray[np.float64]:

@@ -20,6 +20,11 @@ def test_balanced_weights_are_scikit_learns_at_their_ids(weights):
         assert (vector.dtype, len(counted.loss_weights())) == (np.float64, 4)
 
 
+def test_ids_that_a_null_made_floats_keep_their_positions():
+    assert result(np.array([0, 0, 2, np.nan])).loss_weights(size=4).tolist() == [0.75, 0, 1.5, 0]
+    assert result([0, 0, 2.5]).loss_weights().tolist() == [0.75, 1.5]
+
+
 def test_the_other_schemes():
     inverse = (1 - 0.9) / (1 - 0.9 ** np.array([70, 20, 10]))
     np.testing.assert_allclose(result(Y).loss_weights("effective", beta=0.9)[[0, 1, 3]], inverse / inverse.mean())
