@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_priors.errors import UsageError
-from stream_priors.model.counts import Table
+from stream_priors.model.counts import CountTable
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import between, one_of, whole
 
@@ -39,7 +39,7 @@ def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None)
     return vector
 
 
-def as_ids(table: Table) -> list[int] | None:
+def as_ids(table: CountTable) -> list[int] | None:
     """Whole floats count as integers, since one null turns a pandas column of ids into floats."""
     if table.label_type not in ("integer", "float"):
         return None
