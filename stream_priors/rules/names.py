@@ -49,6 +49,9 @@ def unknown_column(wanted: str, names: Sequence[str]) -> DataError:
     by_loose_name = {loose(name): name for name in names}
     nearest = get_close_matches(loose(wanted), by_loose_name, n=1, cutoff=0.5)
     hint = f"; did you mean {by_loose_name[nearest[0]]!r}?" if nearest else "."
+    function, bracket, argument = loose(wanted).partition("(")
+    if function and bracket and argument.removesuffix(")") in by_loose_name:
+        hint = "; the functions of a column are hour(), day(), month() and year()."
     return UnknownColumn(f"no column {wanted!r}{hint} The columns are {listed(names, MOST_LISTED)}")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.rules.names import listed
-from stream_priors.sources.kinds import NOTE, kind_by_name
+from stream_priors.sources.kinds import NOTE, ZIP, kind_by_name
 
 BLOCK = 512 << 10
 MAGIC_BYTES = 10
@@ -92,6 +92,6 @@ def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
         return open_bzip2
     if start.startswith(b"\x78\x9c"):  # at its other levels it begins with bytes that UTF-8 text can begin with
         return open_zlib
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(ZIP):
         return open_zip
     return open_xz if start.startswith(b"\xfd7zXZ\0") else None

@@ -7,6 +7,7 @@ TEXT = "text"  # a `.txt`: data or a note
 JSON = "json"  # a `.json`: JSON Lines or a note
 LEFTOVER = "leftover"  # a copy, or a write that has not finished
 UNKNOWN = "unknown"
+ZIP = b"PK\x03\x04"
 
 _OTHER_SUFFIXES = {
     TEXT: "txt",

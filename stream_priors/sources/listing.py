@@ -94,7 +94,7 @@ class _Lister:
     def finish(self) -> Listing:
         if self._empty:
             empty = some_paths(self._empty)
-            if not self._files:
+            if not self._files and self._options.min_rows:
                 raise DataError(f"nothing to count: {empty} {'is' if len(self._empty) == 1 else 'are'} empty (0 bytes)")
             self._warnings.append(f"skipped {empty}: empty (0 bytes)")
         if self._unlisted:
@@ -128,7 +128,12 @@ class _Lister:
         bare = name.partition("#")[0] if is_web(path) else name  # less the digest of a query
         format = self._options.input_format or kinds.format_of_named(bare)
         if self._options.input_format is None and FORMATS[format].is_text:
-            format = kinds.format_of_named(bare, tree.magic([path])[0])
+            start = tree.magic([path])[0]
+            format = kinds.format_of_named(bare, start)
+            if start.startswith(kinds.ZIP):
+                from stream_priors.sources.peek import zipped_format
+
+                format = zipped_format(tree, path) or format
         if format not in READABLE:
             raise DataError(f"{path} is {FORMATS[format].title}, which cannot be read; convert it to Parquet")
         table = tree.table_around(place.folder) if format == "parquet" or name.startswith("part-") else None

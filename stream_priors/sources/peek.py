@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
-from stream_priors.sources.compression import MAGIC_BYTES, unpacker_for
+from stream_priors.model.formats import FORMATS
+from stream_priors.sources.compression import MAGIC_BYTES, open_zip, unpacker_for
 from stream_priors.sources.handles import FileObject, open_bytes
+from stream_priors.sources.kinds import format_of_named
 from stream_priors.sources.tree import Tree
 from stream_priors.threads import Threads
 
@@ -29,6 +31,14 @@ def _opened(tree: Tree, path: str) -> Iterator[io.BufferedReader]:
 def read(tree: Tree, path: str) -> bytes:
     with _opened(tree, path) as file:
         return file.read(tree.facts(path)[0])
+
+
+def zipped_format(tree: Tree, path: str) -> str | None:
+    """That of the one file in a zip archive, if it is text."""
+    with suppress(Exception), _opened(tree, path) as file:  # the reader words whatever is wrong with an archive
+        if FORMATS[format := format_of_named(open_zip(file).name)].is_text:
+            return format
+    return None
 
 
 def leading_objects(tree: Tree, paths: Sequence[str]) -> list[int]:

@@ -105,6 +105,7 @@ def test_partition_keys_give_periods_and_skip_files(tmp_path):
         ({"t": [None, 1_700_000_000]}, "year(t)", "row 2: year.. needs dates.*'1700000000'"),
         ("i,s\n1,1\n2,n/a\n", "s > 0", "line 3: .*needs a number.*'n/a'"),
         ({"t": [[date(2026, 1, 1)]]}, "day(t)", "'t' holds lists"),
+        ({"t": [1]}, "week(t)", "no column 'week.t.'; the functions of a column are hour"),
         ({"time": [1]}, "day(tim)", "no column 'tim'; did you mean 'time'"),
     ],
 )

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 from helpers import run_cli, write_parquet
+from scan.option_mixes import check_one_mix
 from scan.support import answer
 
 import stream_priors as sp
@@ -77,6 +78,13 @@ def test_an_executor(sources, expected, make):
 
 def test_dask_as_an_executor(sources, expected, client):
     assert answer(sp.estimate(sources, **OPTIONS, executor=client.get_executor())) == expected
+
+
+@pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
+@pytest.mark.parametrize("format", ["csv", "parquet", "jsonl"])
+def test_dask_takes_any_mix_of_options(tmp_path, client, format):
+    for seed in range(3):
+        check_one_mix(tmp_path / str(seed), format, seed, executor=client.get_executor(pure=False))
 
 
 def test_dask_reports_bad_data_as_a_local_run_does(sources, client):

@@ -3,6 +3,7 @@ import os
 import pytest
 from sources.lakes import ONE, lay_out, listing, names
 
+import stream_priors as sp
 from stream_priors.errors import DataError
 from stream_priors.model.files import Constant
 from stream_priors.model.options import Options, ReadSpec
@@ -78,6 +79,12 @@ def test_an_empty_file_is_skipped_with_a_warning(tmp_path):
     assert "b.parquet" in listing(tmp_path).warnings[0]
     with pytest.raises(DataError, match=r"b\.parquet' is empty"):
         listing(tmp_path / "b.parquet")
+
+
+def test_min_rows_0_allows_a_shard_that_spark_left_with_no_bytes(tmp_path):
+    lay_out(tmp_path, {"part-00000.json": b"", "_SUCCESS": b""})
+    with pytest.warns(sp.StreamPriorsWarning, match="empty"):
+        assert sp.estimate(tmp_path, label="y", by="g", min_rows=0).total == 0
 
 
 @pytest.mark.parametrize("source", ["absent.csv", "*.csv", "absent/*.parquet", "notes"])

@@ -12,6 +12,7 @@ NO_QUOTING = "If quotes are ordinary characters in this file, pass --quote ''"
 ESCAPING = (
     "If a backslash makes the next character plain, as in exports of Spark, MySQL and Redshift, pass --escape '\\'"
 )
+QUOTED_ESCAPES = "If a backslash is plain outside quotes, as Spark writes it, read it from a file, without --escape"
 QUOTING = "If quotes enclose cells, pass --quote '\"'"
 READ_ONCE = "A pipe cannot be read again to find out"
 
@@ -52,6 +53,7 @@ def width_advice(error: MalformedRow, layout: CsvLayout) -> list[str]:
         return ["If lines that start with # are comments, pass --comment '#'"]
     escaping = dialect._replace(escape="\\", escapes_anywhere=True)
     others = [
+        (QUOTED_ESCAPES, dialect._replace(escapes_anywhere=False)),
         (ESCAPING, escaping),
         (NO_QUOTING, dialect._replace(quote="")),
         (QUOTING, dialect._replace(quote='"')),

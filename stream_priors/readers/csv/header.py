@@ -205,4 +205,8 @@ def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> Da
         message += ". The header is not UTF-8: pass --encoding, such as cp1252 or utf-16"
     elif is_whole and rows.in_quotes:
         message += f". Also, {UNCLOSED}. {NO_QUOTING}"
+    elif header[0].startswith(b'{"'):
+        message += ". If it is JSON Lines, pass --input-format jsonl"
+    elif any(map(is_number, header)):
+        message += ". If the first row is data, pass --no-header and name columns by position"
     return type(error)(message)

@@ -128,6 +128,14 @@ def test_skipping_is_not_advised_for_a_row_that_an_option_explains(tmp_path, tex
     assert "skip" not in str(caught.value).partition("0.csv")[2]
 
 
+@pytest.mark.parametrize("text", ['t,y\n"27\\"",a\nC:\\,b\n', 'y,t\na,"27\\""\nb,C:\\\nc,D:\n'])
+def test_a_row_of_sparks_that_escape_spoils_is_not_to_be_skipped(tmp_path, text):
+    paths = write_files(tmp_path, text)
+    with pytest.raises(sp.DataError, match=r"line 3: .*as Spark writes it, .*without .*escape"):
+        counts_of(paths, escape="\\")
+    assert counts_of(paths)["b"] == 1
+
+
 @pytest.mark.parametrize("text", ['y,t\na,"1\\",\\"2"\nb\na,3\n', 'y\tt\tu\na\t"1\t2\na\t3\t4\t5\na\t"6\t7"\n'])
 def test_only_rows_that_no_dialect_explains_are_skipped(tmp_path, text):
     result = estimate(write_files(tmp_path, text), skip_bad_rows=True)

@@ -110,6 +110,8 @@ def test_a_row_that_may_not_be_data_is_named(tmp_path, text, warning, total):
     [
         ("id,lable\n1,a\n", "no column 'label'; did you mean 'lable'. The columns are 'id', 'lable'"),
         ("x,z\nlabel,1\nb,2\n", "no column 'label'.*Line 2 has that name, but follows a full row"),
+        ("7,cat\n8,dog\n", "no column 'label'.*If the first row is data, pass .*no.header"),
+        ('{"id":7,"label":"a"}\n{"id":8,"label":"b"}\n', "no column 'label'.*pass .*input.format.*jsonl"),
         ("Label,LABEL\na,b\n", "matches more than one column"),
         ("note\n" * 100 + "label,x\na,1\n", "no column 'label'"),
         ('Title\n\nx,label\n"1\n2",a\nyes, sir,b\n3,a\n', "line 6: the row has 3 cells, not 2"),

@@ -110,6 +110,12 @@ def test_a_zip_of_one_data_file_is_that_file(tmp_path):
     assert b"give its path" in run_cli("estimate", "-", "-l", "y", input=archive, text=False).stderr
 
 
+def test_a_zip_has_the_format_of_its_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        archive.writestr("rows.jsonl", '{"y": "a"}\n{"y": "b"}\n')
+    assert pairs(estimate(tmp_path / "export.zip")) == [("a", 1), ("b", 1)]
+
+
 @pytest.mark.parametrize(
     ("cause", "content"),
     {
