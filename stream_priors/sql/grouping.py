@@ -29,9 +29,19 @@ def keys_of(group_by: str) -> tuple[str, ...]:
 def sums_query(sums: str, group_by: str) -> str:
     """The `sums` for each label in each group."""
     keys = list(map(identifier, keys_of(group_by)))
-    rank = f"dense_rank() OVER (ORDER BY {' ASC NULLS LAST, '.join(keys)} ASC NULLS LAST) - 1" if keys else "NULL"
     grouped = ", ".join([*keys, "_label"])
-    return f"SELECT {grouped}, ({rank})::BIGINT AS _group, {sums} FROM _rows GROUP BY {grouped}"
+    numbers = [f"{as_integer(key)} AS _number{at}" for at, key in enumerate(keys)]
+    order = ", ".join(f"_number{at} ASC NULLS LAST, {key} ASC NULLS LAST" for at, key in enumerate(keys))
+    rank = f"dense_rank() OVER (ORDER BY {order}) - 1" if keys else "NULL"
+    summed = f"SELECT {', '.join([grouped, sums, *numbers])} FROM _rows GROUP BY {grouped}"
+    return f"SELECT *, ({rank})::BIGINT AS _group FROM ({summed})"
+
+
+def as_integer(key: str) -> str:
+    """NULL unless the key is text that is all integers, which is how `scan_priors` gives an integer key."""
+    number = f"TRY_CAST({key}::VARCHAR AS HUGEINT)"
+    fits = f"bool_and({number}::VARCHAR IS NOT DISTINCT FROM {key}::VARCHAR) OVER ()"
+    return f"CASE WHEN typeof({key}) = 'VARCHAR' AND {fits} THEN {number} END"
 
 
 def classes_query(fields: str, group_by: str) -> str:

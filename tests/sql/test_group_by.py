@@ -18,6 +18,13 @@ def test_stored_counts_roll_up_to_what_a_scan_gives(con, tmp_path, keys, options
     assert rolled.fetchall() == [row for row in scanned.fetchall() if not {"c", "za"} & set(row[:2])]
 
 
+@pytest.mark.parametrize("keys", [["-1", "2", "10", None], ["10", "2", "x"], ["01", "10", "2"]])
+def test_text_keys_come_in_numeric_order_if_all_are_integers(con, keys):
+    con.execute("CREATE TABLE v AS SELECT unnest(?) AS k, 'a' AS y", [keys[::-1]])
+    found = con.sql("SELECT k FROM table_priors('v', y, group_by := ['k'])").fetchall()
+    assert found == [(key,) for key in keys]
+
+
 def test_keys_and_labels_keep_their_types_and_order(con):
     columns = 'i % 3 * 5 AS "it\'s ""g""", to_days(2 + i::INT % 2 * 8) AS y, i AS w'
     con.execute(f"CREATE TABLE v AS SELECT {columns} FROM range(6) r(i)")
