@@ -1,16 +1,15 @@
 """Class priors over label data too big for memory."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from stream_priors.errors import DataError, StreamPriorsError, StreamPriorsWarning, UsageError
-
+TYPE_CHECKING = False  # `typing` is slow to import, and the command line handles no signal until this file has run
 if TYPE_CHECKING:
     from stream_priors.api import check, compare, correct, estimate, load, merge
     from stream_priors.api.correction import Correction
     from stream_priors.api.counts import Counts
     from stream_priors.api.result import Result
     from stream_priors.api.verdicts import Check, Comparison
+    from stream_priors.errors import DataError, StreamPriorsError, StreamPriorsWarning, UsageError
     from stream_priors.sql import register
 
 __version__ = "0.2.0"
@@ -41,11 +40,12 @@ _MODULES = {
     "Counts": "api.counts",
     "Result": "api.result",
     "register": "sql",
+    **dict.fromkeys(["DataError", "StreamPriorsError", "StreamPriorsWarning", "UsageError"], "errors"),
 }
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for an attribute
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api')}"), name)

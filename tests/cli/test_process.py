@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -111,3 +112,43 @@ def test_a_local_run_loads_no_large_library(arguments):
     # Each of these would add milliseconds to every run.
     assert not loaded & {"asyncio", "concurrent", "dataclasses", "decimal", "hashlib", "inspect", "logging", "orjson"}
     assert not loaded & {"pathlib", "random", "shutil", "statistics", "subprocess", "tempfile", "urllib", "zipfile"}
+
+
+SIGNAL_IN_AN_IMPORT = """
+import signal, sys
+
+def plainly():
+    signal.raise_signal({number})
+
+def as_another_error():
+    try:
+        plainly()
+    except KeyboardInterrupt:
+        raise ImportError from None
+
+def in_a_finalizer():
+    type("Garbage", (), dict(__del__=lambda self: plainly()))()
+
+class Finder:
+    def find_spec(name, *_):
+        if name == {module!r}:
+            sys.meta_path.remove(Finder)
+            {how}()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Finder)
+from stream_priors.cli import run
+run()
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("module", "how"),
+    [("stream_priors.errors", "plainly"), ("argparse", "as_another_error"), ("argparse", "in_a_finalizer")],
+)
+def test_a_signal_while_the_program_loads_gives_130(number, module, how):
+    code = SIGNAL_IN_AN_IMPORT.format(number=int(number), module=module, how=how)
+    ran = subprocess.run([sys.executable, "-c", code, "--version"], capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout) == (130, "")
+    assert ran.stderr in ("", "stream-priors: interrupted\n")
