@@ -140,7 +140,7 @@ def test_a_row_of_sparks_that_escape_spoils_is_not_to_be_skipped(tmp_path, text)
 def test_only_rows_that_no_dialect_explains_are_skipped(tmp_path, text):
     result = estimate(write_files(tmp_path, text), skip_bad_rows=True)
     assert pairs(result) == [("a", 2)]
-    assert "skipped 1 row" in str(result["warnings"])
+    assert "skipped 1 malformed row" in str(result["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_what_cannot_be_read_is_an_error_with_its_place(tmp_path, text, message)
 def test_a_stray_comma_invents_no_class_when_its_row_is_skipped(tmp_path):
     result = estimate(write_files(tmp_path, "x,y\n1,a\nyes, sir,b\n2\n3,a\n"), skip_bad_rows=True)
     assert pairs(result) == [("a", 2)]
-    assert "skipped 2 rows" in result["warnings"][0]
+    assert "skipped 2 malformed rows" in result["warnings"][0]
 
 
 @pytest.mark.parametrize(
