@@ -85,13 +85,12 @@ def load(source: Saved) -> Result:
 @in_python_words
 def merge(results: Saved | Iterable[Saved], **keywords: "Unpack[MergeKeywords]") -> Result:
     """Adds up the counts of results. `alpha` and `confidence` default to the results' own."""
-    from stream_priors.results.merge import merge_estimates
+    from stream_priors.results.merge import merge_estimates, new_warnings
 
     given = [results] if isinstance(results, dict) else several(results)
     parts = [part for at, result in enumerate(given, 1) for part in all_named(result, f"result {at}")]
     merged = merge_estimates(parts, **keywords)
-    told = {message for part in parts for message in part.estimate.warnings}
-    warn(message for message in merged.warnings if message not in told)
+    warn(new_warnings(merged, parts))
     return Result(merged)
 
 
@@ -148,12 +147,14 @@ def all_named(result: Saved, name: str) -> "list[Named]":
 
 
 def named(result: Saved, name: str) -> "Named":
-    from stream_priors.results.merge import as_one
+    from stream_priors.results.merge import as_one, new_warnings
 
-    return as_one(all_named(result, name))
+    parts = all_named(result, name)
+    one = as_one(parts)
+    warn(new_warnings(one.estimate, parts))
+    return one
 
 
 def make_result(estimate: Estimate) -> Result:
-    """The result of a public function. Its warnings point at that function's caller."""
-    warn(estimate.warnings, stacklevel=5)
+    warn(estimate.warnings)
     return Result(estimate)

@@ -1,6 +1,7 @@
 """Messages are written for the command line. In Python they name keywords in place of its options."""
 
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -52,7 +53,10 @@ def in_python_words(function: Callable[P, T]) -> Callable[P, T]:
     return wrapped
 
 
-def warn(messages: Iterable[str], stacklevel: int = 4) -> None:
-    """By default they point at the caller of a public function."""
+def warn(messages: Iterable[str]) -> None:
+    """They point at the nearest caller outside this package."""
+    frame, stacklevel = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("stream_priors."):
+        frame, stacklevel = frame.f_back, stacklevel + 1
     for message in messages:
         warnings.warn(escaped(message), StreamPriorsWarning, stacklevel=stacklevel)

@@ -135,11 +135,13 @@ def keywords(arguments: Namespace, declared: type) -> Any:
 
 def load(source: str, output: Output) -> "Named":
     from stream_priors.results.load import load_all
-    from stream_priors.results.merge import as_one
+    from stream_priors.results.merge import as_one, new_warnings
 
     parts = load_all(source)
     refuse_overwrite(output, [part.name for part in parts], "one of the results")
-    return as_one(parts)
+    one = as_one(parts)
+    output.warn(new_warnings(one.estimate, parts))
+    return one
 
 
 def make_output(arguments: Namespace) -> Output:

@@ -85,7 +85,8 @@ class CountTable(NamedTuple):
     groups: GroupCounts  # sorted by key, with missing keys last; none without `by`
     names: list[str | None] | None = None  # Hugging Face class names, aligned with `labels`
     key_names: Mapping[str, Sequence[str]] = {}  # and those of the ids in a column of `by`
-    spellings: Mapping[str, CellSpellings] = {}  # for each column that was typed from text; the label's name is ""
+    label_spellings: CellSpellings | None = None  # if the labels were typed from text
+    key_spellings: Mapping[str, CellSpellings] = {}  # for each column of `by` that was
 
     @property
     def weighted(self) -> bool:

@@ -1,19 +1,18 @@
 """Counts the files that pyarrow reads as record batches: Arrow IPC and ORC. A split is a run of a file's parts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
-from stream_priors.errors import DataError, RowError
+from stream_priors.errors import RowError
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.model.files import DataFile, OpenFile
-from stream_priors.model.formats import FORMATS
+from stream_priors.model.files import OpenFile
 from stream_priors.readers.arrow import BatchCounter, find_leaves
 from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
 from stream_priors.rules.totals import KeyTypes
+from stream_priors.sources.arrow_errors import as_data_errors
 
 
 class BatchFile(Protocol):
@@ -41,7 +40,7 @@ class Split(NamedTuple):
 
     def __call__(self) -> SplitCounts:
         file = self.task.file
-        with naming(file.path), opened(file) as source, as_data_errors(file):
+        with naming(file.path), opened(file) as source, as_data_errors(file.format):
             return self.read(self.open_batch_file(source, file.size))
 
     def read(self, file: BatchFile) -> SplitCounts:
@@ -71,7 +70,7 @@ class BatchFilePlan:
 
 def count_or_plan(task: FileTask, open_batch_file: OpenBatchFile) -> FileCounts | BatchFilePlan:
     size = task.file.size
-    with opened(task.file) as source, as_data_errors(task.file):
+    with opened(task.file) as source, as_data_errors(task.file.format):
         file = open_batch_file(source, size)
         # Rows can be counted only if some column is read, even when the folders give all that is asked for.
         columns = sorted({leaf.steps[0] for leaf in find_leaves(file.schema, task.request).values()}) or [0]
@@ -83,12 +82,3 @@ def count_or_plan(task: FileTask, open_batch_file: OpenBatchFile) -> FileCounts 
             return plan
         plan.fold(splits[0].read(file))
         return plan.finish()
-
-
-@contextmanager
-def as_data_errors(file: DataFile) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        cause = str(error).partition("\n")[0]
-        raise DataError(f"not a sound {FORMATS[file.format].title} file ({cause}); restore it") from None

@@ -41,10 +41,10 @@ class EstimateReport(NamedTuple):
 
     def document(self) -> dict[str, Any]:
         estimate, table, overall = self.estimate, self.estimate.table, self.estimate.table.overall
-        versions = estimate.table_versions
+        versions, cells = estimate.table_versions, table.label_spellings
         where_there_are_any = {
             "key_names": dict(table.key_names),
-            "spellings": {name: cells.by_plain for name, cells in table.spellings.items() if cells.are_known},
+            "key_spellings": {key: own.by_plain for key, own in table.key_spellings.items() if own.are_known},
             "tables": versions and Objects([columns_of(TableVersion._fields, versions)]),
         }
         return {
@@ -63,6 +63,7 @@ class EstimateReport(NamedTuple):
             **summarise(table, estimate.alpha)._asdict(),
             "classes": Objects([estimate.fields(overall)]),
             "groups": Objects(map(self.group_members, table.groups.batches(BATCH))),
+            **({"label_spellings": cells.by_plain} if cells and cells.are_known else {}),
             **{name: member for name, member in where_there_are_any.items() if member},
             "inputs": Objects([columns_of(Input._fields, estimate.inputs)]),
             "scan": estimate.scan._asdict(),

@@ -23,11 +23,11 @@ class ResultColumn(NamedTuple):
 
 
 def labels_of(source: str, table: CountTable) -> ResultColumn:
-    return ResultColumn(source, table.labels, table.spellings.get(""), class_names(table))
+    return ResultColumn(source, table.labels, table.label_spellings, class_names(table))
 
 
 def key_of(source: str, table: CountTable, key: str, values: Sequence[Label | None]) -> ResultColumn:
-    return ResultColumn(source, values, table.spellings.get(key), dict(numbered(table.key_names.get(key))))
+    return ResultColumn(source, values, table.key_spellings.get(key), dict(numbered(table.key_names.get(key))))
 
 
 def class_names(table: CountTable) -> Naming:

@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, chain, compress, pairwise
 from math import fsum, isclose
 from operator import attrgetter, gt, itemgetter, le
@@ -86,7 +86,8 @@ class Document(StoredGroup, kw_only=True):
     warnings: list[str]
     tables: list[StoredTable] = []
     key_names: dict[str, list[str]] = {}
-    spellings: dict[str, dict[str, str]] = {}
+    label_spellings: dict[str, str] | None = None
+    key_spellings: dict[str, dict[str, str]] = {}
 
 
 class Damaged(Exception):
@@ -178,21 +179,37 @@ def table_of(document: Document) -> CountTable:
     texts = chain(labels, by, names, *groups.keys, *document.key_names.values())
     "".join([item for item in texts if type(item) is str]).encode()  # no surrogates
 
-    spellings = spellings_of(document, {"": labels, **dict(zip(by, groups.keys, strict=True))})
+    label_spellings = spellings_of(labels, document.label_spellings, document)
+    key_spellings = {
+        key: cells
+        for key, values in zip(by, groups.keys, strict=True)
+        if (cells := spellings_of(values, document.key_spellings.get(key), document))
+    }
     given: Any = None if msgspec.UNSET in names or not names else names
     return CountTable(
-        labels, label_type, document.multi_label, overall, by, groups, given, document.key_names, spellings
+        labels,
+        label_type,
+        document.multi_label,
+        overall,
+        by,
+        groups,
+        given,
+        document.key_names,
+        label_spellings,
+        key_spellings,
     )
 
 
-def spellings_of(document: Document, columns: Mapping[str, Sequence[Label | None]]) -> dict[str, CellSpellings]:
-    """A result of version 0.1 has none. Its first input tells whether its integers and booleans came from text."""
+def spellings_of(
+    values: Sequence[Label | None], stored: dict[str, str] | None, whole: Document
+) -> CellSpellings | None:
+    """A result of version 0.1 stores none. Its first input tells whether its integers and booleans came from text."""
+    if stored is not None:
+        return CellSpellings(stored)
     is_text = any(
-        one.path == "-" or {*one.path.split(".")[1:]} & {*FORMATS["csv"].suffixes} for one in document.inputs[:1]
+        one.path == "-" or {*one.path.split(".")[1:]} & {*FORMATS["csv"].suffixes} for one in whole.inputs[:1]
     )
-    typed = [name for name, values in columns.items() if is_text and {*map(type, values[:1])} & {int, bool}]
-    known = {name: CellSpellings(by_plain) for name, by_plain in document.spellings.items()}
-    return dict.fromkeys(typed, CellSpellings({}, are_known=False)) | known
+    return CellSpellings({}, are_known=False) if is_text and {*map(type, values[:1])} & {int, bool} else None
 
 
 def counts_of(

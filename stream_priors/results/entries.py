@@ -37,7 +37,7 @@ def joined(code: str, parts: Iterable[Any]) -> Any:
     return sum(rest, first) if len(rest) < 2 else array(code, b"".join(map(bytes, [first, *rest])))
 
 
-def entry_ranks(ranks: Iterable[Iterable[int]], columns: Iterable[KeyColumn]) -> "array[int]":
+def entry_ranks(ranks: Iterable[Iterable[int]], columns: Iterable[KeyColumn]) -> Any:
     return joined("I", (take(array("I", own), column.positions) for own, column in zip(ranks, columns, strict=True)))
 
 
@@ -54,29 +54,27 @@ def slots_of(part: Entries, ranks: Sequence[int], size: int, multi_label: bool) 
 
 
 def build_table(
-    parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool, weighted: bool, label_columns: bool = False
+    parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool, weighted: bool, has_missing_cells: bool = False
 ) -> tuple[CountTable, Sequence[float]]:
     """Also returns each class's sum of weights, whatever they stand for."""
 
     def grouped(firsts: Sequence[int], slots: Any, counts: Any, weights: Any) -> GroupCounts:
-        found = GroupCounts((), *collate(firsts, slots, counts, weights, size, label_columns))
+        found = GroupCounts((), *collate(firsts, slots, counts, weights, size, has_missing_cells))
         if not multi_label:
             found = found._replace(totals=sum_each(found.starts, found.counts))
         if weighted and not multi_label:
             sums = (exact_sum((found.weights or ())[start:end]) for start, end in pairwise(found.starts))
             found = found._replace(total_weights=array("d", sums))
         unused = [name for name in found._fields if ("weights" in name and not weighted)]
-        unused += [name for name in found._fields if name.startswith("class_missing") and not label_columns]
+        unused += [name for name in found._fields if name.startswith("class_missing") and not has_missing_cells]
         return found._replace(**dict.fromkeys(unused))  # type: ignore[arg-type]
 
-    columns = {
-        "": [part.label for part in parts],
-        **{name: [p.groups[at] for p in parts] for at, name in enumerate(by)},
-    }
-    labels, *keys = ranked = [rank([column.values for column in own]) for own in columns.values()]
+    label_column = [part.label for part in parts]
+    key_columns = [[part.groups[at] for part in parts] for at in range(len(by))]
+    labels, *keys = [rank([column.values for column in own]) for own in (label_column, *key_columns)]
     size = len(labels.values)
     own_slots = (slots_of(part, ranks, size, multi_label) for part, ranks in zip(parts, labels.ranks, strict=True))
-    slots = entry_ranks(own_slots, columns[""])
+    slots = entry_ranks(own_slots, label_column)
     counts, weights = joined("q", (part.counts for part in parts)), joined("d", (part.weights for part in parts))
 
     count_sums, weight_sums = add_by_slot(2 * size + 3, slots, counts, weights)
@@ -84,22 +82,25 @@ def build_table(
     if overall.rows() >= 2**63:
         raise count_overflow()
 
-    key_ranks = [entry_ranks(key.ranks, columns[name]) for name, key in zip(by, keys, strict=True)]
+    key_ranks = [entry_ranks(key.ranks, own) for own, key in zip(key_columns, keys, strict=True)]
     order, firsts = sort_groups(key_ranks, slots if by else array("I"))
     groups = grouped(firsts, take(slots, order), take(counts, order), take(weights, order) if weighted else weights[:0])
     members = take(order, firsts)
     values = [
         list(map([*key.values, None].__getitem__, take(r, members))) for key, r in zip(keys, key_ranks, strict=True)
     ]
-    found = {name: lost_spellings(own, one) for (name, own), one in zip(columns.items(), ranked, strict=True)}
-    spellings = {name: lost for name, lost in found.items() if lost is not None}
     table = CountTable(labels.values, labels.type, multi_label, filled(overall, size), by, groups._replace(keys=values))
-    return table._replace(spellings=spellings), weight_sums[: 2 * size : 2]
+    of_keys = zip(by, map(lost_spellings, key_columns, keys), strict=True)
+    table = table._replace(
+        label_spellings=lost_spellings(label_column, labels),
+        key_spellings={name: cells for name, cells in of_keys if cells},
+    )
+    return table, weight_sums[: 2 * size : 2]
 
 
 def lost_spellings(columns: Sequence[KeyColumn], ranked: Ranked) -> CellSpellings | None:
-    """None for a column that was not typed from its text."""
-    if ranked.type == "string" or any(column.values.kind != "cell" for column in columns):
+    """None for a column that was not typed from its text. A part with no values has no say."""
+    if ranked.type == "string" or any(kind != "cell" and any(texts) for (kind, texts), _ in columns):
         return None
     pairs = [
         (text, at)

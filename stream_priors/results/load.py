@@ -8,9 +8,9 @@ from typing import Any
 from stream_priors.errors import DataError
 from stream_priors.results.document import check_start, read_estimate
 from stream_priors.results.named import Named
+from stream_priors.rules.names import is_pattern
 from stream_priors.sources.disk import Disk
 from stream_priors.sources.extras import needs_extra
-from stream_priors.sources.tree import is_pattern
 from stream_priors.sources.urls import is_url, is_web, local_path, public
 from stream_priors.sources.walk import walk
 

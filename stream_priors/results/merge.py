@@ -70,6 +70,12 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
     )
 
 
+def new_warnings(merged: Estimate, parts: Sequence[Named]) -> list[str]:
+    """Those that the merge itself gave rise to."""
+    told = {message for part in parts for message in part.estimate.warnings}
+    return [message for message in merged.warnings if message not in told]
+
+
 def as_one(parts: Sequence[Named]) -> Named:
     """Where a command takes one result, those that a glob matches are merged."""
     return parts[0] if len(parts) == 1 else Named(f"the merge of {parts[0].name} and others", merge_estimates(parts))

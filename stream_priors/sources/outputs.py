@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from stream_priors.model.formats import FORMATS
 from stream_priors.model.options import Options
+from stream_priors.rules.names import is_pattern
 from stream_priors.sources import kinds
 from stream_priors.sources.disk import Disk, is_stream, real_folder
-from stream_priors.sources.tree import SINK_LOG, is_pattern
+from stream_priors.sources.tree import SINK_LOG
 from stream_priors.sources.urls import is_url, local_path
 from stream_priors.sources.walk import Folder, walk
 

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, OpenFile
+from stream_priors.sources.arrow_errors import as_data_errors
 from stream_priors.sources.handles import FileObject, open_bytes
 
 BATCH_ROWS = 1 << 16
@@ -43,19 +43,10 @@ class Parquet:
 
 
 @contextmanager
-def as_data_errors() -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        cause = str(error).partition("\n")[0]
-        raise DataError(f"not a sound Parquet file ({cause}); restore it") from None
-
-
-@contextmanager
 def open_parquet(file: DataFile) -> Iterator[Parquet]:
     with closing(open_bytes(file)) as source:
         try:
-            with as_data_errors():
+            with as_data_errors("parquet"):
                 yield Parquet(source, file.size)
         finally:
             source.check_unchanged()

@@ -98,7 +98,3 @@ def some_paths(paths: Collection[str], most: int = 3) -> str:
     """For a message. Unlike a label, a path is never cut short: its end is what tells it apart."""
     more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
     return ", ".join(map(repr, sorted(paths)[:most])) + more
-
-
-def is_pattern(text: str) -> bool:
-    return "*" in text or "?" in text or "[" in text

@@ -69,7 +69,7 @@ def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.
         estimate = scan(sources, options, progress=check_interrupt)
     except OSError as error:
         raise DataError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
-    warn([respelled(warning, argument) for warning in estimate.warnings], stacklevel=3)
+    warn([respelled(warning, argument) for warning in estimate.warnings])
     return class_list(estimate)
 
 

@@ -131,11 +131,33 @@ def test_labels_and_keys_meet_as_in_one_scan(tmp_path):
         assert [merged[name] for name in ("classes", "groups")] == [whole["classes"], whole["groups"]]
 
 
+def test_a_key_with_no_name_keeps_its_own_spellings(tmp_path):
+    """pandas writes its index under an empty name. A shard with no values must not cost the others their spellings."""
+    texts = ",y,n\n1.0,TRUE,1\n", ",y,n\n,,1\n", ",y,n\nx,maybe,1\n"
+    paths = [tmp_path / f"{at}.csv" for at in range(3)]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    first, empty, stray = (sp.estimate(path, "y", by="", min_rows=0).to_dict() for path in paths)
+    merged = sp.merge([sp.merge([first, empty]).to_dict(), stray])
+    assert merged.classes == ["TRUE", "maybe"]
+    assert [group.key[""] for group in merged.groups] == ["1.0", "x", None]
+
+
+def test_a_glob_that_may_count_rows_twice_warns_in_every_command(lake, tmp_path):
+    for name, where in ("a", "n > 1"), ("b", "n < 3"):
+        sp.estimate(lake, "y", where=where).save(tmp_path / f"part-{name}.json")
+    pattern = str(tmp_path / "part-*.json")
+    assert "rows count twice" in run_cli("check", pattern, "--min-count", "1").stderr
+    with pytest.warns(sp.StreamPriorsWarning, match="rows count twice") as caught:
+        sp.load(pattern)
+    assert caught[0].filename == __file__
+
+
 def test_a_stray_label_is_no_drift_also_beside_a_result_that_kept_no_spellings(tmp_path):
     for name, extra in ("a.csv", ""), ("b.csv", "Maybe\n"):
         (tmp_path / name).write_text("y\n" + "True\nFalse\n" * 500 + extra)
     before, after = (sp.estimate(tmp_path / name, "y").to_dict() for name in ("a.csv", "b.csv"))
-    assert before.pop("spellings") == {"": {"false": "False", "true": "True"}}
+    assert before.pop("label_spellings") == {"false": "False", "true": "True"}
     assert not sp.compare(before, after).drifted
     assert sp.merge([before, after]).classes == ["False", "Maybe", "True"]
 

@@ -51,7 +51,8 @@ class Parser:
         return 0
 
     def forget(self) -> cython.int:
-        self.texts, self.paths, self.link_count = Keys(), [(), ()], 0
+        self.texts, self.link_count = Keys(), 0
+        self.paths: list[Sequence[str]] = [(), ()]
         self.member_memory.reserve(2 * cython.sizeof(Member))
         self.members = cython.cast(Members, self.member_memory.u8s)
         memset(self.members, 0, 2 * cython.sizeof(Member))

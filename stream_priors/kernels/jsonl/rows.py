@@ -87,6 +87,7 @@ class Rows:
         self.columns, self.column_count = parser.column_items, len(parser.columns)
         self.sweep, self.known_types = Sweep(lines, parser), Keys()
         self.owners: list[object] = []
+        self.bad_rows = 0
         self.targets, self.types, self.row_lines = Buffer(), Buffer(8 * self.column_count + 1), Buffer()
 
     def count(self) -> None:

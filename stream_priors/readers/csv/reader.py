@@ -10,11 +10,9 @@ from stream_priors.readers.csv.dialects import DialectSearch
 from stream_priors.readers.csv.sniff import SAMPLES, find_layout
 from stream_priors.readers.csv.splits import Reading, SplitCounts
 from stream_priors.readers.tasks import FileCounts, FileTask, opened
-from stream_priors.readers.text.start import first_bytes, refuse_other_formats
+from stream_priors.readers.text.start import ENDLESS, first_bytes, refuse_other_formats
 from stream_priors.readers.text.streams import StreamText
 from stream_priors.sources.compression import unpacker_for
-
-ENDLESS = 1 << 62
 
 
 def open_file(task: FileTask) -> "FileCounts | CsvPlan":

@@ -20,14 +20,13 @@ from stream_priors.readers.jsonl.counters import Counters
 from stream_priors.readers.jsonl.head import first_keys
 from stream_priors.readers.jsonl.keys import KeyFinder, choose_columns
 from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
-from stream_priors.readers.text.start import first_bytes
+from stream_priors.readers.text.start import ENDLESS, first_bytes
 from stream_priors.readers.text.streams import StreamText
 from stream_priors.rules.fields import Path
 from stream_priors.rules.names import listed
 from stream_priors.rules.totals import KeyTypes
 from stream_priors.sources.compression import MAGIC_BYTES, unpacker_for
 
-ENDLESS = 1 << 62
 MOST_NAMED = 100
 READ_PAST = 64 << 10  # a split's end, for its last line
 

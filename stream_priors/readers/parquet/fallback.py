@@ -13,13 +13,14 @@ from stream_priors.readers.count_plan import CountPlan
 from stream_priors.readers.parquet.selection import Selection
 from stream_priors.readers.tasks import FileTask
 from stream_priors.rules.totals import KeyTypes
-from stream_priors.sources.parquet_rows import Parquet, as_data_errors
+from stream_priors.sources.arrow_errors import as_data_errors
+from stream_priors.sources.parquet_rows import Parquet
 
 
 def count_with_pyarrow(
     source: OpenFile, task: FileTask, selection: Selection, count_plan: CountPlan, row_groups: Sequence[int], rows: int
 ) -> tuple[KeyTypes, Tally]:
-    with as_data_errors():
+    with as_data_errors("parquet"):
         batches = Parquet(source, task.file.size).batches_of([leaf for leaf, _ in selection.wanted], row_groups)
         [counted] = count_batches(batches, rows, task, selection, count_plan).items()
     return counted

@@ -3,6 +3,7 @@
 from stream_priors.errors import DataError
 from stream_priors.model.files import OpenFile
 
+ENDLESS = 1 << 62  # the end of a stream, whose size is not known
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 GIT_LFS_POINTER = b"version https://git-lfs."
 NOT_FETCHED = "it is a Git LFS pointer, not the data; fetch the file with 'git lfs pull'"

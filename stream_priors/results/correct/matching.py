@@ -62,8 +62,8 @@ def met_predictions(part: Named, checked: CountTable) -> tuple[list[str], list[i
     key_names, naming = checked.key_names.get(key), class_names(table)
     # The result's labels have been through --missing, --map and the rule for Hugging Face's -1. Keys have not.
     column = spelled(checked.groups.keys[0])
-    if key in checked.spellings or column.kind == "string":
-        cells = checked.spellings[key].by_plain if key in checked.spellings else {}
+    if key in checked.key_spellings or column.kind == "string":
+        cells = checked.key_spellings[key].by_plain if key in checked.key_spellings else {}
         column = column._replace(kind="cell", texts=[text and cells.get(text, text) for text in column.texts])
     spec = make_options("", missing=options.get("missing"), map=options.get("map")).read
     names = tuple(key_names or ()) if key_names or naming else None
