@@ -16,6 +16,7 @@ from stream_priors.readers.request import Request, raw_value
 from stream_priors.rules.amounts import AmountRule, check_marks
 from stream_priors.rules.derived import derivations, derived_type, with_sources
 from stream_priors.rules.encodings import in_table
+from stream_priors.rules.filters import filter_rule
 from stream_priors.rules.labels import LabelRule
 from stream_priors.rules.names import matching, quoted
 from stream_priors.rules.totals import KeyTypes
@@ -93,9 +94,8 @@ class CountPlan:
         column = partial(self.column, open_column, numbers)
         label = self.label.open(column)
         tested = {name: column(name, False) for name in dict.fromkeys(test.column for test in spec.where)}
-        filters = [
-            filter_on(tested[one.column], self.types[one.column], one, self.marks, numbers) for one in spec.where
-        ]
+        rules = (filter_rule(test, self.types[test.column], self.marks) for test in spec.where)
+        filters = [filter_on(tested[rule.condition.column], rule, numbers) for rule in rules]
         if (name := spec.amount) is not None:
             rule = AmountRule(spec, self.types[name], self.marks)
             numbers[name, "amount"] = Numbers(rule.storage, rule.divisor, rule.marks)

@@ -7,7 +7,7 @@ from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Filter
 from stream_priors.model.options import Condition
 from stream_priors.rules.derived import Period
-from stream_priors.rules.filters import filter_rule
+from stream_priors.rules.filters import ClassIdTest, FilterRule, filter_rule
 from stream_priors.rules.values import ColumnType
 
 if TYPE_CHECKING:
@@ -17,10 +17,9 @@ if TYPE_CHECKING:
 NumberColumns = dict[tuple[str, object], Numbers]
 
 
-def filter_on(column: Column, column_type: ColumnType, test: Condition, marks: str, numbers: NumberColumns) -> Filter:
-    rule = filter_rule(test, column_type, marks)
+def filter_on(column: Column, rule: FilterRule, numbers: NumberColumns) -> Filter:
     how = rule.storage, rule.divisor, rule.marks
-    return Filter(column, numbers.setdefault((test.column, how), Numbers(*how)), rule)
+    return Filter(column, numbers.setdefault((rule.condition.column, how), Numbers(*how)), rule)
 
 
 def derived_column(
@@ -29,7 +28,8 @@ def derived_column(
     from stream_priors.kernels.count.derived import Outcomes, Periods
 
     if isinstance(how, Condition):
-        return Outcomes(filter_on(source, source_type, how, marks, numbers))
+        rule = (ClassIdTest if source_type.names else filter_rule)(how, source_type, marks)
+        return Outcomes(filter_on(source, rule, numbers))
 
     def complain(raw: bytes) -> str:
         return how.complaint(raw.decode(errors="replace") if source_type.storage == "text" else source_type.spell(raw))

@@ -174,6 +174,16 @@ class FilterRule:
         return f"{test} spells its value in one way, but {cell}. Spell it as the column does, or put it in quotes"
 
 
+class ClassIdTest(FilterRule):
+    """A column derived from Hugging Face class ids. A row with no label has no outcome, unless the test names -1."""
+
+    def near_ranges(self) -> tuple[str, float, list[tuple[float, float]]]:
+        return "opaque", 1, []
+
+    def judge_text(self, text: str | None) -> int:
+        return MISSING if text == "-1" and (-1, 1) not in self.numbers else super().judge_text(text)
+
+
 filter_rule = lru_cache(maxsize=256)(FilterRule)
 
 

@@ -52,3 +52,11 @@ def test_rules_on_lists_need_names_in_every_shard(tmp_path):
     assert pairs(estimate(paths[0], map="neg=pos", lists="set")) == [(1, 1), (2, 0)]
     with pytest.raises(sp.StreamPriorsError, match=r"1\.parquet lacks the class names"):
         estimate(paths, map="neg=pos", lists="set")
+
+
+def test_a_row_with_no_class_id_has_no_outcome_in_a_derived_test():
+    table = class_labels([0, 0, 1, -1], ["neg", "pos"])
+    for test in "y = pos", "y > 0":
+        result = sp.estimate(table, test)
+        assert (result.counts, result.missing) == ([2, 1], 1)
+    assert sp.estimate(table, "y = -1").counts == [3, 1]
