@@ -196,8 +196,8 @@ class Result(Priors, Shown):
 
     @property
     def scale_pos_weight(self) -> float:
-        """The first class's rows over the second's, as XGBoost and LightGBM take it."""
-        masses = self._groups.masses
+        """N_0 / N_1, as XGBoost and LightGBM take it. Of two names, the second in `classes` stands for 1."""
+        masses = self._groups.masses[:: -1 if self.classes == [1, 0] else 1]
         if len(masses) != 2 or self.multi_label or not masses[1]:
             raise WrongKind("scale_pos_weight needs one label a row, two classes, and rows of the second")
         return float(masses[0] / masses[1])

@@ -55,6 +55,7 @@ def test_refusals(labels, options, message):
 
 def test_scale_pos_weight_needs_two_classes():
     assert result([False] * 9 + [True] * 2).scale_pos_weight == result(Y[:90]).scale_pos_weight + 1 == 4.5
+    assert result(Y[:90], classes=[1, 0]).scale_pos_weight == 3.5
     assert not hasattr(result(Y), "scale_pos_weight")
 
 
