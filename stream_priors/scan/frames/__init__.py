@@ -13,6 +13,7 @@ from stream_priors.readers.arrow import BatchCounter, Traits
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import add_tally
 from stream_priors.results.estimate import Estimate, make_estimate
+from stream_priors.rules.options import flag
 from stream_priors.rules.totals import KeyTypes, Totals
 from stream_priors.scan.columns import check_present
 from stream_priors.scan.executors import thread_workers, usable_cores
@@ -24,7 +25,7 @@ TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows ca
 def count_frame(frame: object, options: Options) -> Estimate:
     for name in "state", "as_of", "dask":
         if getattr(options, name) is not None:
-            raise UsageError(f"{name} applies to files, not to {described(frame)}")
+            raise UsageError(f"{flag(name)} applies to files, not to {described(frame)}")
     totals = Totals(options.max_classes)
     for key_types, tally in count_batches(record_batches(frame, options.read), options).items():
         totals.add(described(frame), key_types, tally)
