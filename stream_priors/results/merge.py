@@ -1,6 +1,7 @@
 """Adds estimates up, once it is clear that their counts mean the same thing."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Annotated, Any, Unpack, cast
 
 from stream_priors.errors import DataError, UsageError
@@ -12,6 +13,7 @@ from stream_priors.results.named import LABEL_OPTIONS, MOST_PAIRS, Named, check_
 from stream_priors.results.overlaps import check_overlaps
 from stream_priors.results.regroup import regroup
 from stream_priors.rules.mistakes import likely_mistakes
+from stream_priors.rules.names import listed
 from stream_priors.rules.option_checks import switch
 from stream_priors.rules.options import Formulas, Option, checked, options_of
 
@@ -41,6 +43,7 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
         for difference in differences(parts[0], part, MERGE_OPTIONS):
             raise DataError(f"{difference}; count them with the same options before merging")
     check_same_kind(parts)
+    check_same_cells(parts)
     estimates = [part.estimate for part in parts]
     warnings = {warning for estimate in estimates for warning in estimate.warnings}
     if not given.get("allow_overlap"):
@@ -74,6 +77,19 @@ def new_warnings(merged: Estimate, parts: Sequence[Named]) -> list[str]:
     """Those that the merge itself gave rise to."""
     told = {message for part in parts for message in part.estimate.warnings}
     return [message for message in merged.warnings if message not in told]
+
+
+def check_same_cells(parts: Sequence[Named]) -> None:
+    """A class that one result has no 0/1 cell for would count as 0 in all of that result's rows."""
+    options = parts[0].estimate.options
+    if "label_columns" in options or options.get("lists") == "vector":
+        classes = [(name, set(table.labels)) for name, table in tables_of(parts) if table.overall.totals[0]]
+        for (one, own), (other, others) in pairwise(classes):
+            if own != others:
+                odd = listed(sorted(map(str, own ^ others)))
+                raise DataError(
+                    f"only one of {one} and {other} has a column or position for {odd}; count the same classes in both"
+                )
 
 
 def as_one(parts: Sequence[Named]) -> Named:

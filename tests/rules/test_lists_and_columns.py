@@ -217,3 +217,15 @@ def test_shapes_in_sql(tmp_path):
     assert rows("label, missing, pos_weight", "label_columns := 'is_*'") == [("is_b", 1, 0.5), ("is_a", 0, 3)]
     assert rows("label, count", "'y', lists := 'items'") == [("0", 2), ("1", 4)]
     assert rows("label, pos_weight", "'y', lists := 'vector', classes := ['p', 'q']") == [("p", 0.5), ("q", 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide", "options"),
+    [
+        ({"a": [1]}, {"a": [1], "b": [1]}, {"label_columns": "*"}),
+        ({"y": [[1]]}, {"y": [[1, 1]]}, {"label": "y", "lists": "vector"}),
+    ],
+)
+def test_a_merge_needs_a_cell_for_each_class_in_every_result(narrow, wide, options):
+    with pytest.raises(sp.DataError, match=r"only one of result 1 and result 2 has a column or position for '(b|1)'"):
+        sp.merge([sp.estimate(narrow, **options), sp.estimate(wide, **options)])
