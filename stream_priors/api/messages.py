@@ -17,7 +17,7 @@ T = TypeVar("T")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 WORDS = "|".join([*READABLE, *LIST_MODES, "split", "tab"])
 # An option, with its value where that cannot be taken for the next word of the sentence.
-VALUE = rf"'[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|(?:-?\d+|{WORDS})\b|[^\s.,;]+$"
+VALUE = rf"'[^']*'|[^\s=]*=[^\s,;]*|[,.](?=\s|$)|[^\s,;]+(?= or --)|(?:-?\d+|{WORDS})\b|[^\s.,;]+$"
 OPTION = rf"(?<![\w/.-])--([a-z]+(?:-[a-z]+)*)\b(?:[ =]({VALUE}))?"
 PROSE = "to", "or", "and", "it", "instead", "too", "apart", "here"
 

@@ -12,6 +12,8 @@ from stream_priors.api.messages import respelled
         ("pass --by split, or --lists items to count", "pass by='split', or lists='items' to count"),
         ("Pass --map Spam=spam", "Pass map='Spam=spam'"),
         ("Pass --missing=-1 or --missing 'N A'", "Pass missing=-1 or missing='N A'"),
+        ("pass --missing 0.5 or --map 0.5=0", "pass missing='0.5' or map='0.5=0'"),
+        ("pass --missing yes or --map yes=0", "pass missing='yes' or map='yes=0'"),
         ("Pass --decimal , or --encoding utf-16", "Pass decimal=',' or encoding='utf-16'"),
         (
             "/a/--by.csv: the file's label '--by' isn't in --classes",
