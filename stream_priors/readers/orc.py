@@ -12,6 +12,8 @@ from stream_priors.sources.handles import FileObject
 
 
 class OrcFile:
+    """A BatchFile whose parts are stripes."""
+
     warnings: tuple[str, ...] = ()
 
     def __init__(self, source: OpenFile, size: int) -> None:

@@ -1,4 +1,4 @@
-"""Parts what is asked of a file's rows from what its partition values settle."""
+"""What a file's partition values settle, and what is left to ask of its rows."""
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache

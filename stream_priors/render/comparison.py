@@ -90,7 +90,7 @@ class ComparisonReport(NamedTuple):
         """A row for each class and one, with no label, for the missing rows: overall, and then for each group."""
         drift = self.drift
         scope, groups = ("each", drift.each) if drift.each.keys else ("group", drift.groups)
-        keys = groups.keys if groups.drifted else {}
+        keys = groups.keys if len(groups.drifted) else {}  # whether any group was tested
         for name, pairs in [("all", drift.overall), (scope, groups)][: 1 + bool(keys)]:
             count, size, table = len(pairs.drifted), len(pairs.classes), drift.table
             order = array("I", [at for g in range(count) for at in (*range(*pairs.starts[g : g + 2]), size + g)])

@@ -24,7 +24,7 @@ class TextTable(NamedTuple):
 
 
 class View(NamedTuple):
-    """Its text is raw. Each layout escapes it in its own way."""
+    """Its text is raw. A terminal and a page each escape it in their own way."""
 
     tables: Sequence[TextTable]
     footer: Sequence[str]

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from stream_priors.errors import DataError
-from stream_priors.results.document import check_start, read_estimate
+from stream_priors.results.document import check_start
 from stream_priors.results.named import Named
+from stream_priors.results.restore import read_estimate
 from stream_priors.rules.names import is_pattern
 from stream_priors.sources.disk import Disk
 from stream_priors.sources.extras import needs_extra

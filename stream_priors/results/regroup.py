@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 
 from stream_priors.kernels.result.collate import ascending, owners, where_counted, zeros
-from stream_priors.model.counts import CountTable
+from stream_priors.model.counts import CountTable, GroupCounts
 from stream_priors.results.align import align, key_of, labels_of
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.rules.class_names import named
@@ -28,24 +28,27 @@ def regroup(tables: Sequence[tuple[str, CountTable]], by: tuple[str, ...]) -> Co
         keys.append(column)
         key_names.update({key: list(naming.values())} if naming else {})
 
-    entries = []
-    for at, (own, (kind, texts)) in enumerate(zip(counts, labels, strict=True)):
-        size, of_classes, has_cells = len(texts), owners(own.starts), own.class_missing is not None
-        groups = of_classes + ascending(own.size) * 2
-        # A class that a group lists only because it lists them all adds its 0 to the missing rows, and so is gone.
-        classes = where_counted(own.classes, own.counts, size) if len(own.classes) == size * own.size else own.classes
-        positions = classes + array("I", [size]) * own.size + array("I", [size + 1]) * own.size
-        sums, weights = own.counts + own.missing + own.totals, array("d")
-        if own.weights is not None and own.total_weights is not None:
-            weights = own.weights + zeros("d", own.size) + own.total_weights + (own.class_missing_weights or weights)
-        if own.class_missing is not None:
-            groups, sums = groups + of_classes, sums + own.class_missing
-            positions += array("I", [position + size + 2 for position in own.classes])
-        label = KeyColumn(Spelled(kind, [*texts, None, None, *(texts if has_cells else ())]), positions)
-        cells = range(size + 2, len(label.values.texts))
-        entries.append(
-            Entries([KeyColumn(key[at], groups) for key in keys], label, sums, weights, size, size + 1, cells)
-        )
+    entries = [entries_of(own, labels[at], [key[at] for key in keys]) for at, own in enumerate(counts)]
     multi_label, has_cells = any(t.multi_label for t in parts), any(own.class_missing is not None for own in counts)
     table, _ = build_table(entries, by, multi_label, all(table.weighted for table in parts), has_cells)
     return named(table, dict(names))._replace(key_names=key_names)
+
+
+def entries_of(own: GroupCounts, labels: Spelled, keys: Sequence[Spelled]) -> Entries:
+    """End to end: each class's count, each group's missing rows, its labelled rows, and any class's missing cells."""
+    kind, texts = labels
+    size, of_classes = len(texts), owners(own.starts)
+    missing_rows, labelled_rows, first_cell = size, size + 1, size + 2  # their positions after the labels
+    # A class that a group lists only because it lists them all adds its 0 to the missing rows, and so is gone.
+    lists_all = len(own.classes) == size * own.size
+    classes = where_counted(own.classes, own.counts, missing_rows) if lists_all else own.classes
+    positions = classes + array("I", [missing_rows]) * own.size + array("I", [labelled_rows]) * own.size
+    groups, values = of_classes + ascending(own.size) * 2, [*texts, None, None]
+    sums, weights = own.counts + own.missing + own.totals, array("d")
+    if own.weights is not None and own.total_weights is not None:
+        weights = own.weights + zeros("d", own.size) + own.total_weights + (own.class_missing_weights or weights)
+    if own.class_missing is not None:
+        groups, sums, values = groups + of_classes, sums + own.class_missing, [*values, *texts]
+        positions += array("I", [first_cell + position for position in own.classes])
+    label, cells = KeyColumn(Spelled(kind, values), positions), range(first_cell, len(values))
+    return Entries([KeyColumn(key, groups) for key in keys], label, sums, weights, missing_rows, labelled_rows, cells)
