@@ -34,7 +34,7 @@ class Constant(NamedTuple):
     kind: Kind = "cell"
     meaning: Meaning = "text"  # what a test on it must fit, where the kind does not say
     trust: Trust = "table"
-    is_guess: bool = False  # a split, from a name. Files that have the column need not repeat it
+    is_guess: bool = False  # a dataset split, from a name. Files that have the column need not repeat it
 
 
 class TableColumn(NamedTuple):

@@ -14,10 +14,10 @@ from stream_priors.rules.derived import with_sources
 from stream_priors.rules.names import loose
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import choose
+from stream_priors.sources.dataset_splits import SPLIT, check_shards, check_splits, split_of
 from stream_priors.sources.disk import Disk, is_stream
 from stream_priors.sources.manifests import Manifests
 from stream_priors.sources.partitions import Partitions, keys_in
-from stream_priors.sources.splits import SPLIT, check_shards, check_splits, split_of
 from stream_priors.sources.tree import METADATA_SUFFIXES, SINK, LoadedTable, Place, TableRoot, Tree, parent, some_paths
 from stream_priors.sources.urls import is_url, is_web, local_path, public
 from stream_priors.sources.walk import Folder, walk

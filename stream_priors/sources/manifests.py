@@ -7,8 +7,8 @@ from itertools import repeat
 from typing import Any
 
 from stream_priors.errors import DataError
+from stream_priors.sources.dataset_splits import DATASET_DICT
 from stream_priors.sources.partitions import keys_in
-from stream_priors.sources.splits import DATASET_DICT
 from stream_priors.sources.tree import SINK, SINK_LOG, Tree
 from stream_priors.sources.walk import Folder
 

@@ -18,6 +18,7 @@ ulonglong: TypeAlias = builtins.int
 Py_ssize_t: TypeAlias = builtins.int
 p_char: TypeAlias = Any
 p_const_char: TypeAlias = Any
+void: TypeAlias = None
 NULL: Any
 
 class _LockState:

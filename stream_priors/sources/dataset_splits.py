@@ -1,4 +1,4 @@
-"""Splits and shards, as the names of files and folders tell them."""
+"""A dataset's splits (train, test) and shards, as the names of files and folders tell them."""
 
 import re
 from collections import defaultdict
