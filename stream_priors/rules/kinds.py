@@ -41,6 +41,11 @@ def plain(text: str, kind: Kind) -> str | None:
     return text
 
 
+def are_integers(texts: Iterable[str | None]) -> bool:
+    """Whether each text that is not missing is the plain spelling of one."""
+    return all(text is None or plain(text, "integer") == text for text in texts)
+
+
 def kind_of(texts: Collection[str]) -> LabelType:
     """What untyped text turns out to be."""
     for kind in ("integer", "boolean"):

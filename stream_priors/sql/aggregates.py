@@ -22,7 +22,7 @@ from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.estimate import check_enough, smoothable
 from stream_priors.results.formulas import class_fields
 from stream_priors.rules.amounts import AmountRule
-from stream_priors.rules.kinds import Spelled, plain, present
+from stream_priors.rules.kinds import Spelled, are_integers
 from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.rules.values import ColumnType
 from stream_priors.sql.calls import Call, read_call
@@ -59,8 +59,8 @@ def read_labels(call: Call, values: pa.Array, is_sorted: bool) -> Labels:
         ]
         return Labels(KeyColumn(Spelled("integer", places), positions), texts)
     # `scan_priors` gives integer labels as text, and they keep their order when its counts are added up.
-    are_integers = call.is_integer or (is_sorted and all(plain(text, "integer") == text for text in present(texts)))
-    kind: Kind = "integer" if are_integers and not call.options.classes else "string"
+    is_integer = call.is_integer or (is_sorted and are_integers(texts))
+    kind: Kind = "integer" if is_integer and not call.options.classes else "string"
     return Labels(KeyColumn(Spelled(kind, texts), positions), None)
 
 

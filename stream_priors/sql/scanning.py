@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from stream_priors.render.arrays import from_numbers, in_lists
 from stream_priors.render.arrow import record_batches, spelled
 from stream_priors.render.estimate import EstimateReport
 from stream_priors.results.estimate import Estimate
+from stream_priors.rules.kinds import are_integers
 from stream_priors.rules.option_checks import several, text
 from stream_priors.rules.options import make_options
 from stream_priors.sql import interrupts
@@ -70,10 +72,10 @@ def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.
     except OSError as error:
         raise DataError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
     warn([respelled(warning, argument) for warning in estimate.warnings])
-    return class_list(estimate)
+    return class_list(estimate, bool(options.classes or options.read.label_columns))
 
 
-def class_list(estimate: Estimate) -> pa.Array:
+def class_list(estimate: Estimate, is_users_order: bool) -> pa.Array:
     """One list of all the classes, with nulls in the columns that do not apply."""
     by = estimate.table.by
     keys = tuple(map(str, range(len(by))))  # a key may be named like an unused column
@@ -82,6 +84,8 @@ def class_list(estimate: Estimate) -> pa.Array:
         labels=spelled(estimate.table.labels), label_type="string", by=keys, groups=groups
     )
     batch = pa.concat_batches(record_batches(EstimateReport(estimate._replace(table=as_text)).rows()))
+    values = [*estimate.table.groups.keys, estimate.table.labels][: len(by) + (not is_users_order)]
+    batch = in_numeric_order(batch, values)
     found = {**dict(zip(batch.schema.names, batch.columns, strict=True)), "keys": key_lists(batch.columns[: len(by)])}
     kinds = {"name": pa.string(), "keys": pa.list_(pa.string()), "missing": pa.int64()}
     columns = {
@@ -89,6 +93,22 @@ def class_list(estimate: Estimate) -> pa.Array:
         for name in COLUMNS
     }
     return in_lists(pa.StructArray.from_arrays(list(columns.values()), list(columns)), [len(batch)])
+
+
+def in_numeric_order(batch: pa.RecordBatch, values: Sequence[Sequence[Any]]) -> pa.RecordBatch:
+    """Text that is all integers looks in SQL as integers do, so it is sorted as they are.
+
+    `values` are those of the first columns, with their types. The rows are sorted by them already.
+    """
+    as_integers = [set(map(type, own)) - {NoneType} == {str} and are_integers(own) for own in values]
+    if not any(as_integers):
+        return batch
+    ranks = []
+    for own, is_integer, column in zip(values, as_integers, batch.columns, strict=False):
+        distinct: list[Any] = sorted(set(own) - {None}, key=int if is_integer else None)
+        places = {text: at for at, text in enumerate([*spelled(distinct), None])}
+        ranks.append([places[text] for text in column.to_pylist()])
+    return batch.take(from_numbers(np.lexsort(ranks[::-1])))
 
 
 def key_lists(keys: Sequence[pa.Array]) -> pa.Array | None:

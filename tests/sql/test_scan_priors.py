@@ -13,6 +13,15 @@ from helpers import write_parquet
 import stream_priors as sp
 
 
+def test_integers_that_are_stored_as_text_come_in_numeric_order(con, tmp_path):
+    rows = [(n, key, label) for n in (2, 10) for key in ("-1", "2", "10", None) for label in ("2", "10")]
+    path = write_parquet(tmp_path / "a.parquet", dict(zip("nky", zip(*rows, strict=True), strict=True)))
+    scan = f"SELECT n::INT, k, label FROM scan_priors('{path}', 'y', group_by := ['n', 'k']"
+    assert con.sql(scan + ")").fetchall() == rows
+    assert con.sql(scan + ", classes := ['10', '2'])").fetchall() == [rows[at ^ 1] for at in range(len(rows))]
+    assert con.sql(f"SELECT label FROM scan_priors('{path}', 'k')").fetchall() == [("-1",), ("2",), ("10",)]
+
+
 def test_keys_and_labels_are_text_under_their_own_names(con, tmp_path):
     write_parquet(tmp_path / "day=1/a.parquet", {"y": [1.0, 2.5], "vip": [True, None]})
     write_parquet(tmp_path / "day=2/a.parquet", {"y": [1.0], "vip": [False]})
