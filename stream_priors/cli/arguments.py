@@ -70,7 +70,7 @@ def compare_options(parser: Parser) -> None:
     from stream_priors.results.compare import CompareKeywords
 
     parser.add_argument("baseline", metavar="BASELINE", help=f"the earlier result: {RESULT}")
-    parser.add_argument("current", nargs="?", metavar="CURRENT", help="the later result; --each can do without")
+    parser.add_argument("current", nargs="?", metavar="CURRENT", help="the later result; optional with --each")
     add_section(parser, CompareKeywords)
 
 
@@ -117,6 +117,8 @@ COMMANDS = {
             "tickets.parquet --label topic",
             "lake/ -l topic --by region --alpha 1 -o priors.json",
             "lake/ -l topic --where 'day >= 2026-01-02'",
+            "events.jsonl -l 'score >= 0.5' --by 'day(ts)'",
+            "train/ -l ner_tags --lists items",
         ),
     ),
     "merge": Command(
@@ -135,10 +137,10 @@ COMMANDS = {
         ("today.json --min-count 100 --same-classes usual.json",),
     ),
     "correct": Command(
-        "RESULT --sample|--validation SOURCE --truth COL",
+        "RESULT --sample SOURCE --truth COL",
         "Estimate the true priors of data that a model has labelled.",
         correct_options,
-        ("predicted.json --sample checked.csv --truth label",),
+        ("predicted.json --sample checked.csv --truth label", "predicted.json --validation test.csv --truth label"),
     ),
     "sql": Command(
         "QUERY",

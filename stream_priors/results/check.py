@@ -18,12 +18,12 @@ from stream_priors.rules.options import Option, checked, flag, options_of
 
 
 class CheckKeywords(TypedDict, total=False):
-    """the contract"""
+    """the contract (the first three hold overall and in every group)"""
 
-    min_count: Annotated[int | None, Option("N", check.whole, "every class has N rows, overall and in every group")]
-    min_prior: Annotated[float | None, Option("P", check.between(0, 1), "and a prior of P or more")]
+    min_count: Annotated[int | None, Option("N", check.whole, "every class has at least N rows")]
+    min_prior: Annotated[float | None, Option("P", check.between(0, 1), "every class has a prior of at least P")]
     max_missing: Annotated[
-        float | None, Option("SHARE", check.between(0, 1), "at most this share of rows lack a label, there too")
+        float | None, Option("SHARE", check.between(0, 1), "at most this share of rows lack a label")
     ]
     same_classes: Annotated[Any, Option("BASELINE", check.as_given, "no class is new or gone since this result")]
     same_groups: Annotated[Any, Option("BASELINE", check.as_given, "no group is new or gone since this result")]

@@ -36,10 +36,13 @@ class CompareKeywords(TypedDict, total=False):
         str | None, Option("COL", check.column, "test each value of this group key; in one result, against the others")
     ]
     ratio: Annotated[
-        float | None, Option("R", check.between(1), "a share that grows or shrinks R times is a large change (1.5)")
+        float | None,
+        Option("R", check.between(1), "a share that grows or shrinks R times is a large change (default: 1.5)"),
     ]
-    difference: Annotated[float | None, Option("D", check.between(0, 1), "so is a share that moves by D (0.05)")]
-    significance: Annotated[float | None, Option("P", check.fraction, "the chance of any false alarm (0.001)")]
+    difference: Annotated[
+        float | None, Option("D", check.between(0, 1), "so is a share that moves by D (default: 0.05)")
+    ]
+    significance: Annotated[float | None, Option("P", check.fraction, "the chance of any false alarm (default: 0.001)")]
 
 
 class Thresholds(NamedTuple):

@@ -21,7 +21,7 @@ MERGE_OPTIONS = ("by", "weight", "count", *LABEL_OPTIONS, "classes")
 
 
 class MergeKeywords(Formulas, total=False):
-    """options (alpha and confidence are by default the results' own)"""
+    """the sum (alpha and confidence are by default the results' own)"""
 
     allow_overlap: Annotated[bool | None, Option(None, switch, "add results that counted the same rows")]
 

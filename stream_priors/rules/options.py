@@ -51,10 +51,23 @@ class Labelling(TypedDict, total=False):
 class RowOptions(TypedDict, total=False):
     """the rows"""
 
-    by: Annotated[Name | Iterable[Name] | None, Option("COL", check.columns, "also give each group's priors", True)]
+    by: Annotated[
+        Name | Iterable[Name] | None,
+        Option(
+            "COL",
+            check.columns,
+            "also give each group's priors; COL may be hour(ts), day(ts), month(ts) or year(ts)",
+            True,
+        ),
+    ]
     where: Annotated[
         str | Iterable[str] | None,
-        Option("'COL OP VALUE'", check.conditions, "keep rows that pass: = != < <= > >= in, not in", True),
+        Option(
+            "'COL OP VALUE'",
+            check.conditions,
+            "keep rows that pass; OP is = != < <= > >=, or [not] in with a list (A, B)",
+            True,
+        ),
     ]
     weight: Annotated[Name | None, Option("COL", check.column, "a column of sample weights")]
     count: Annotated[

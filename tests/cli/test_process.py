@@ -11,6 +11,7 @@ import pytest
 from helpers import run_cli, write_parquet
 
 import stream_priors as sp
+from stream_priors.cli.arguments import COMMANDS
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_a_failure_is_one_line_and_no_result(arguments, status, message):
 def test_help_and_version():
     script = Path(sys.executable).with_name("stream-priors")
     assert subprocess.check_output([script, "--version"], text=True) == f"stream-priors {sp.__version__}\n"
-    for command in [], ["estimate"], ["merge"], ["compare"], ["sql"]:
+    for command in [], *zip(COMMANDS):
         run = run_cli(*command, "--help")
         assert (run.returncode, run.stderr) == (0, "") and "examples:\n  stream-priors " in run.stdout
         assert max(map(len, run.stdout.splitlines())) <= 80

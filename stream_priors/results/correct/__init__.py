@@ -32,13 +32,13 @@ class Method(TypedDict, total=False):
     validation: Annotated[object, Option("SOURCE", check.as_given, "other rows, on which the model errs the same way")]
     truth: Annotated[Name | None, Option("COL", check.column, "the column of the true class")]
     predicted: Annotated[
-        Name | None, Option("COL", check.column, "that of the prediction (default: the result's label)")
+        Name | None, Option("COL", check.column, "the column of the prediction (default: the result's label)")
     ]
     confidence: Annotated[float | None, Option("C", check.fraction, "the intervals' level (default: the result's)")]
 
 
 class CheckedRows(TypedDict, total=False):
-    """its rows and true classes (its predictions get the result's own --missing and --map)"""
+    """the checked rows and their true classes"""
 
     missing: Annotated[Labels | None, OPTIONS["missing"]]
     map: Annotated[Any, OPTIONS["map"]]
