@@ -13,6 +13,7 @@ else:  # Python 3.11 cannot subscript it, and quoted types would slow the start
     Integers = Floats = array
 
 Label = str | int | float | bool
+Encoding = Literal["decimal", "int96", "utc"]  # types whose spelling depends on the files beside them
 LabelType = Literal["string", "integer", "float", "boolean"]
 Key = dict[str, Label | None]  # a group's value in each of its columns
 
@@ -87,6 +88,8 @@ class CountTable(NamedTuple):
     key_names: Mapping[str, Sequence[str]] = {}  # and those of the ids in a column of `by`
     label_spellings: CellSpellings | None = None  # if the labels were typed from text
     key_spellings: Mapping[str, CellSpellings] = {}  # for each column of `by` that was
+    label_encoding: Encoding | None = None
+    key_encodings: Mapping[str, Encoding] = {}
 
     @property
     def weighted(self) -> bool:

@@ -45,6 +45,8 @@ class EstimateReport(NamedTuple):
         where_there_are_any = {
             "key_names": dict(table.key_names),
             "key_spellings": {key: own.by_plain for key, own in table.key_spellings.items() if own.are_known},
+            "label_encoding": table.label_encoding,
+            "key_encodings": dict(table.key_encodings),
             "tables": versions and Objects([columns_of(TableVersion._fields, versions)]),
         }
         return {

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.model.counts import CellSpellings, CountTable, Label
+from stream_priors.model.counts import CellSpellings, CountTable, Encoding, Label
 from stream_priors.rules.class_names import agreed_names, numbered
+from stream_priors.rules.encodings import respelled, shared
 from stream_priors.rules.kinds import Spelled, kind_of, plain, present
 from stream_priors.rules.names import quoted
 from stream_priors.rules.values import KINDS, spelling
@@ -19,15 +20,17 @@ class ResultColumn(NamedTuple):
     source: str  # for messages
     values: Sequence[Label | None]
     cells: CellSpellings | None  # None unless the values were typed from text
+    encoding: Encoding | None
     naming: Naming
 
 
 def labels_of(source: str, table: CountTable) -> ResultColumn:
-    return ResultColumn(source, table.labels, table.label_spellings, class_names(table))
+    return ResultColumn(source, table.labels, table.label_spellings, table.label_encoding, class_names(table))
 
 
 def key_of(source: str, table: CountTable, key: str, values: Sequence[Label | None]) -> ResultColumn:
-    return ResultColumn(source, values, table.key_spellings.get(key), dict(numbered(table.key_names.get(key))))
+    naming = dict(numbered(table.key_names.get(key)))
+    return ResultColumn(source, values, table.key_spellings.get(key), table.key_encodings.get(key), naming)
 
 
 def class_names(table: CountTable) -> Naming:
@@ -36,7 +39,7 @@ def class_names(table: CountTable) -> Naming:
 
 def align(columns: Sequence[ResultColumn]) -> tuple[list[Spelled], Naming]:
     """Also returns the names of the ids, unless the names have had to take their place."""
-    texts = as_counted(columns)
+    texts = respelled(as_counted(columns), [column.encoding for column in columns])
     names = agreed_names((column.source, column.naming.items()) for column in columns)
     unnamed = [
         (column.source, text)
@@ -58,6 +61,10 @@ def align(columns: Sequence[ResultColumn]) -> tuple[list[Spelled], Naming]:
         Spelled("string", [text and column.naming.get(text, text) for text in own.texts])
         for column, own in zip(columns, texts, strict=True)
     ], {}
+
+
+def shared_encoding(columns: Sequence[ResultColumn]) -> Encoding | None:
+    return shared(column.encoding for column in columns if any(value is not None for value in column.values))
 
 
 def as_counted(columns: Sequence[ResultColumn]) -> list[Spelled]:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from stream_priors.errors import DataError
-from stream_priors.model.counts import Label, LabelType
+from stream_priors.model.counts import Encoding, Label, LabelType
 from stream_priors.results.estimate import FORMAT, VERSION
 
 
@@ -75,6 +75,8 @@ class Document(StoredGroup, kw_only=True):
     key_names: dict[str, list[str]] = {}
     label_spellings: dict[str, str] | None = None
     key_spellings: dict[str, dict[str, str]] = {}
+    label_encoding: Encoding | None = None
+    key_encodings: dict[str, Encoding] = {}
 
 
 def decoded(name: str, content: Any) -> Document:

@@ -95,6 +95,8 @@ def table_of(document: Document) -> CountTable:
         document.key_names,
         label_spellings,
         key_spellings,
+        document.label_encoding,
+        document.key_encodings,
     )
 
 

@@ -6,13 +6,13 @@ from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.count.tally import ROW
-from stream_priors.model.counts import CountTable
+from stream_priors.model.counts import CountTable, Encoding
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.results import label_shapes
 from stream_priors.results.class_order import with_classes
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.rules.class_names import agreed_names, named, numbered
-from stream_priors.rules.encodings import among
+from stream_priors.rules.encodings import among, encoding_of, shared, with_encodings
 from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
 from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups
@@ -55,6 +55,7 @@ def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[str]]:
     if pairs > options.max_classes:
         raise too_many_classes(options.max_classes)
     table = named(table, names)._replace(key_names={key: [*own.values()] for key, own in key_names.items() if own})
+    table = with_encodings(table, *encodings_of(tallies, spec))
     warnings = []
     if table.label_type == "string" and classes is None:
         labels, counts = cast(list[str], table.labels), table.overall.counts
@@ -84,6 +85,15 @@ def is_multi_label(tallies: dict[KeyTypes, TracedTally], label: str) -> bool:
 def among_all(own: KeyTypes, all_key_types: Collection[KeyTypes]) -> KeyTypes:
     groups = tuple((name, among(kind, [dict(one.groups)[name] for one in all_key_types])) for name, kind in own.groups)
     return own._replace(groups=groups, label=among(own.label, [one.label for one in all_key_types]))
+
+
+def encodings_of(all_key_types: Collection[KeyTypes], spec: ReadSpec) -> list[Encoding | None]:
+    """The label's, and each key's."""
+    files = [({**dict(one.groups), spec.label: one.label}, one.absent) for one in all_key_types]
+    return [
+        shared(encoding_of(types[name]) for types, absent in files if name not in absent)
+        for name in (spec.label, *spec.by)
+    ]
 
 
 def read_entries(key_types: KeyTypes, traced: TracedTally, options: Options) -> Entries:

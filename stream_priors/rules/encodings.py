@@ -1,8 +1,13 @@
 """Makes one value the same label in files that encode it in different ways."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable, Sequence
 
+from stream_priors.model.counts import CountTable, Encoding
+from stream_priors.rules.kinds import Spelled, present
 from stream_priors.rules.values import ColumnType
+
+DECIMAL, TIME = r"-?[0-9]+(\.[0-9]+)?", r"[-+0-9]+T[0-9:.]+"
 
 
 def in_table(stored: ColumnType, table_type: str) -> ColumnType:
@@ -26,3 +31,38 @@ def among(own: ColumnType, others: Collection[ColumnType]) -> ColumnType:
     if own.meaning == "decimal":
         return own._replace(places=max(max(one.scale, one.places) for one in others if one.meaning == "decimal"))
     return own
+
+
+def encoding_of(stored: ColumnType) -> Encoding | None:
+    if stored.meaning == "timestamp":
+        return "utc" if stored.zoned else "int96" if stored.may_be_zoned else None
+    return "decimal" if stored.meaning == "decimal" else None
+
+
+def shared(encodings: Iterable[Encoding | None]) -> Encoding | None:
+    """That of a column which is added up from these."""
+    found = set(encodings)
+    return "utc" if found == {"int96", "utc"} else found.pop() if len(found) == 1 else None
+
+
+def with_encodings(table: CountTable, label: Encoding | None, *keys: Encoding | None) -> CountTable:
+    by_key = {name: encoding for name, encoding in zip(table.by, keys, strict=True) if encoding}
+    return table._replace(label_encoding=label, key_encodings=by_key)
+
+
+def respelled(columns: Sequence[Spelled], encodings: Sequence[Encoding | None]) -> list[Spelled]:
+    """As `among`, for the columns of finished results. A label of another form came from `--map`, and stays."""
+    pairs = list(zip(columns, encodings, strict=True))
+    decimals = [text for column, encoding in pairs if encoding == "decimal" for text in present(column.texts)]
+    places = max((len(text.partition(".")[2]) for text in decimals if re.fullmatch(DECIMAL, text)), default=0)
+
+    def respell(text: str, encoding: Encoding) -> str:
+        if encoding == "decimal" and places and re.fullmatch(DECIMAL, text):
+            whole, _, fraction = text.partition(".")
+            return f"{whole}.{fraction:0<{places}}"
+        return text + "+00:00" if encoding == "int96" and "utc" in encodings and re.fullmatch(TIME, text) else text
+
+    return [
+        column._replace(texts=[text and respell(text, encoding) for text in column.texts]) if encoding else column
+        for column, encoding in pairs
+    ]

@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 from itertools import combinations
 
 import pyarrow as pa
@@ -151,6 +152,26 @@ def test_a_glob_that_may_count_rows_twice_warns_in_every_command(lake, tmp_path)
     with pytest.warns(sp.StreamPriorsWarning, match="rows count twice") as caught:
         sp.load(pattern)
     assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [[Decimal(2)], [Decimal("2.0"), Decimal("-1.5")], [Decimal("-1.50")], ["2.0"]],
+        [pa.array([0, 1500], pa.timestamp("ms", zone)) for zone in (None, None, "UTC", None)],
+    ],
+)
+def test_encodings_of_one_value_meet_as_in_one_scan(tmp_path, columns):
+    paths = [
+        write_parquet(tmp_path / f"{at}.parquet", {"y": values, "g": values}, use_deprecated_int96_timestamps=at < 2)
+        for at, values in enumerate(columns)
+    ]
+    stored = [sp.estimate(path, "y", by="g").to_dict() for path in paths]
+    for at in range(1, len(paths)):
+        stored[0] = sp.merge([stored[0], stored[at]]).to_dict()
+        whole = sp.estimate(paths[: at + 1], "y", by="g").to_dict()
+        assert [stored[0][name] for name in ("classes", "groups")] == [whole["classes"], whole["groups"]]
 
 
 def test_a_stray_label_is_no_drift_also_beside_a_result_that_kept_no_spellings(tmp_path):
