@@ -1,5 +1,6 @@
 """Small conveniences that many tests share."""
 
+import os
 import subprocess
 import sys
 import warnings
@@ -11,9 +12,11 @@ import stream_priors as sp
 
 
 def run_cli(*arguments, **options):
-    """Runs the program as a process of its own."""
+    """Runs the program as a process of its own, without what C libraries such as readline add to the environment."""
     command = [sys.executable, "-m", "stream_priors", *map(str, arguments)]
-    return subprocess.run(command, **{"capture_output": True, "text": True, "timeout": 120, **options})
+    return subprocess.run(
+        command, **{"capture_output": True, "text": True, "timeout": 120, "env": os.environ, **options}
+    )
 
 
 def counts_of(source, label="y", **options):
