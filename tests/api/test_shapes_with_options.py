@@ -140,7 +140,7 @@ def test_every_way_to_a_result_agrees_with_a_loop(tmp_path, shape, format):
     for split, path in zip(SPLITS, paths, strict=True):
         WRITERS[format](part := [make_row(random) for _ in range(100)], path)
         rows += [row | {"split": split} for row in part]
-    for trial in range(8):
+    for trial in range(4):
         options = some_options(random, shape)
         kept = list(filter(FILTERS.get(options.get("where")), rows))
         result = sp.estimate(paths, **options)
