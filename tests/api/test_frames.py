@@ -155,4 +155,4 @@ def test_dicts_of_lists_could_be_rows_or_batches():
     ],
 )
 def test_python_values_of_several_types_stay_apart(values, label, classes):
-    assert list(counts_of({"y": values}, label)) == classes
+    assert list(counts_of({"y": values}, label, lists="set" if label == "y.a" else None)) == classes
