@@ -15,7 +15,7 @@ from stream_priors.rules.class_names import agreed_names, named, numbered
 from stream_priors.rules.encodings import among, encoding_of, shared, with_encodings
 from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
-from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups
+from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups, refuse_total_groups
 from stream_priors.rules.names import quoted
 from stream_priors.rules.totals import KeyTypes, Totals, TracedTally
 from stream_priors.rules.values import ColumnType, spell_all
@@ -63,6 +63,8 @@ def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[str]]:
         csv_files = sum(traced.files for key_types, traced in tallies.items() if key_types.from_csv)
         summed = None if spec.amount is None else table.overall
         warnings = likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
+    if spec.amount is not None and classes is None:
+        refuse_total_groups(table)
     if classes is not None:
         table = with_classes(
             table, classes, options.max_classes, lambda text: source_with(text, added, list(tallies.values()))

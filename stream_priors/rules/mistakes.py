@@ -138,6 +138,20 @@ def refuse_total_rows(
             )
 
 
+def refuse_total_groups(table: CountTable) -> None:
+    """For weights or counts. A total's row may be named in a key, and have a label like any other."""
+    amounts = table.groups.total_weights or table.groups.totals
+    for name, column in zip(table.by, table.groups.keys, strict=False):
+        keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
+        for total in compress(keys, map(TOTALS.__contains__, folded(keys))):
+            own = fsum(amount for key, amount in zip(column, amounts, strict=True) if key == total)
+            if own > 0 and isclose(2 * own, fsum(amounts), rel_tol=1e-6):
+                raise DataError(
+                    f"--by {quoted(name)}: {quoted(total)} is the sum of the other groups, so it is a total."
+                    f" Pass {option('--where', f'{name} != {total}')}"
+                )
+
+
 def odd_rows(labels: Sequence[str], rows: Sequence[float], suspects: dict[int, str], csv_files: int) -> Iterator[str]:
     """A total or a header comes once in a file."""
     for at, what in suspects.items():

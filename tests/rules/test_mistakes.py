@@ -76,6 +76,17 @@ def test_a_total_that_is_the_sum_of_the_rest_is_an_error(tmp_path, option, rows)
         estimate(write_files(tmp_path, f"y,n\n{rows}"), label_separator="|" if "|" in rows else None, **{option: "n"})
 
 
+@pytest.mark.parametrize("amount", ["weight", "count"])
+def test_a_group_that_is_the_sum_of_the_rest_is_an_error(tmp_path, amount):
+    rows = "g,y,n\neu,1,5\nus,1,2\nus,2,1\nTotal,1,7\n"
+    options = {"by": "g", amount: "n"}
+    assert len(estimate(write_files(tmp_path, rows), **options)["groups"]) == 3
+    files = write_files(tmp_path, rows + "Total,2,1\n")
+    with pytest.raises(sp.DataError, match=r"sum of the other groups.*g != Total"):
+        estimate(files, **options)
+    assert pairs(estimate(files, where="g != Total", **options), amount) == [(1, 7), (2, 1)]
+
+
 def test_a_total_that_is_not_the_sum_is_a_class(tmp_path):
     result = estimate(write_files(tmp_path, {"y": ["partial", "total"], "n": [5, 3]}), count="n")
     assert (pairs(result), result["warnings"]) == ([("partial", 5), ("total", 3)], [])
