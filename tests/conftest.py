@@ -4,6 +4,12 @@ import sys
 
 import pytest
 
+# Before any library loads: the tests stay on this machine, whatever accounts its user has.
+for name in list(os.environ):
+    if name.upper().startswith(("AWS_", "AZURE_", "GOOGLE_")) or name.upper().endswith("_PROXY"):
+        del os.environ[name]
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):

@@ -1,15 +1,12 @@
 """The objects and files of the real `datasets` library."""
 
-import os
 from collections import Counter
 
+import datasets
 import pytest
 from helpers import counts_of
 
 import stream_priors as sp
-
-os.environ.update(HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")  # before the import
-datasets = pytest.importorskip("datasets")
 
 NAMES = ["neg", "pos", "unseen"]
 

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 
@@ -14,15 +12,11 @@ def s3_server():
 @pytest.fixture
 def s3(s3_server, monkeypatch, tmp_path):
     """An empty bucket on a loopback server, with nothing in the environment that could lead anywhere else."""
-    for name in list(os.environ):
-        if name.startswith("AWS_") or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
     settings = {
         "AWS_ACCESS_KEY_ID": "dummy-key",
         "AWS_SECRET_ACCESS_KEY": "dummy-secret",
         "AWS_REGION": "us-east-1",
         "AWS_ENDPOINT_URL": s3_server.url,
-        "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": str(tmp_path / "aws-config"),
         "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "aws-credentials"),
     }

@@ -54,7 +54,7 @@ def batches_of(frame: Any, spec: ReadSpec, is_part: bool = False) -> Iterator[pa
     elif isinstance(frame, Mapping):
         yield from side_by_side({name: frame[name] for name in needed(list(frame), wanted)}, spec.lists is not None)
     elif is_a(frame, "duckdb", "DuckDBPyRelation"):
-        yield from duckdb_select(frame, wanted).to_arrow_reader(BATCH_ROWS)
+        yield from duckdb_select(frame, wanted).arrow(BATCH_ROWS)
     elif is_a(frame, "pyarrow.dataset", "Dataset"):
         yield from frame.to_batches(columns=needed(frame.schema.names, wanted))
     elif hasattr(frame, "__arrow_c_stream__") and not is_column(frame):
