@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -15,7 +16,7 @@ import pytest
 from helpers import counts_of, write_parquet
 
 import stream_priors as sp
-from stream_priors.readers import tasks
+from stream_priors.readers import ipc, tasks
 
 TABLE = pa.table(
     {
@@ -118,6 +119,17 @@ def test_a_large_column_that_is_not_asked_for_takes_no_memory(tmp_path, new):
         return int(status.partition("VmHWM:")[2].split()[0]) << 10
 
     assert peak(60_000) < peak(1) + (20 << 20)
+
+
+def test_python_ends_only_when_pyarrow_has_let_go_of_its_buffers(tmp_path, monkeypatch):
+    write_ipc(TABLE, tmp_path / "a.arrow", pa.ipc.new_file)
+    read, held = ipc.MappedFile.read_buffer, []
+    monkeypatch.setattr(ipc, "EXIT_WAIT", 10)
+    monkeypatch.setattr(ipc.MappedFile, "read_buffer", lambda *given: held.append(one := read(*given)) or one)
+    assert counts_of(tmp_path / "a.arrow", "Pet") == {"cat": 2000, "dog": 2000} and held
+    threading.Timer(0.05, held.clear).start()
+    ipc.wait_for_pyarrow()
+    assert not held
 
 
 @pytest.mark.parametrize("frequency", ["D", "M", "Y", "Q", "W", "h"])
