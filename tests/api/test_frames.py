@@ -156,3 +156,9 @@ def test_dicts_of_lists_could_be_rows_or_batches():
 )
 def test_python_values_of_several_types_stay_apart(values, label, classes):
     assert list(counts_of({"y": values}, label, lists="set" if label == "y.a" else None)) == classes
+
+
+def test_a_long_run_of_rows_with_no_boxes_is_counted():
+    rows = [{"id": 1, "objects": []}] * 9000 + [{"id": 2, "objects": [{"kind": "car"}]}, {"id": 3}]
+    result = sp.estimate(rows, "objects.kind", lists="set")
+    assert (result.counts, result.total, result.missing) == ([1], 9001, 1)

@@ -48,6 +48,18 @@ def test_an_iterable_dataset_that_does_not_know_its_features(reviews):
     assert counts_of(mapped, "sign") == {"+": 201, "-": 802}
 
 
+def test_streamed_rows_with_nulls_and_empty_lists():
+    rows = [{"y": 1, "tags": [0]}, {"y": None, "tags": []}, {"y": 0, "tags": [0, 1]}]
+    features = {"y": datasets.ClassLabel(names=NAMES), "tags": datasets.Sequence(datasets.ClassLabel(names=NAMES))}
+    stream = datasets.Dataset.from_list(rows, datasets.Features(features)).to_iterable_dataset()
+    kept = stream.filter(lambda row: True)
+    for view in kept, stream.map(dict), datasets.IterableDataset.from_generator(rows.__iter__):
+        tags = sp.estimate(datasets.IterableDatasetDict(train=view), "tags", lists="set", by="split")
+        assert (tags.counts[:2], tags.total, tags.groups[0].key) == ([2, 1], 3, {"split": "train"})
+        assert sp.estimate(view, "y").missing == 1
+    assert sp.estimate(kept, "tags", lists="items").names == NAMES
+
+
 def test_a_dict_of_splits(reviews):
     splits = reviews.train_test_split(0.1, seed=0)
     streams = datasets.IterableDatasetDict({name: part.to_iterable_dataset() for name, part in splits.items()})

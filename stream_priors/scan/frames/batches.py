@@ -48,9 +48,9 @@ def batches_of(frame: Any, spec: ReadSpec, is_part: bool = False) -> Iterator[pa
         yield from side_by_side(pandas_columns(frame, wanted))
     elif is_a(frame, "datasets", "DatasetDict") or is_a(frame, "datasets", "IterableDatasetDict"):
         for split, dataset in frame.items():
-            yield from hugging_face_batches(dataset, wanted, str(split))
+            yield from hugging_face_batches(dataset, spec, str(split))
     elif is_a(frame, "datasets", "Dataset") or is_a(frame, "datasets", "IterableDataset"):
-        yield from hugging_face_batches(frame, wanted)
+        yield from hugging_face_batches(frame, spec)
     elif isinstance(frame, Mapping):
         yield from side_by_side({name: frame[name] for name in needed(list(frame), wanted)}, spec.lists is not None)
     elif is_a(frame, "duckdb", "DuckDBPyRelation"):
@@ -111,18 +111,30 @@ def row_batches(rows: Iterator[Any], spec: ReadSpec) -> Iterator[pa.RecordBatch]
         absent = [name for name in wanted if not any(holders(path, [name]) for path in paths)]
         if unseen := set(absent if unseen is None else unseen).intersection(absent):
             keys.update(dict.fromkeys(islice(chain(paths, names), max(MOST_KEYS - len(keys), 0))))
-        yield from side_by_side(columns | {name: pa.nulls(len(some)) for name in absent})
+        yield from side_by_side(columns | {name: [blank(row, name.split(".")) for row in some] for name in absent})
     if unseen:
         raise unknown_column(min(unseen), list(keys))
 
 
-def hugging_face_batches(dataset: Any, wanted: Sequence[str], split: str | None = None) -> Iterator[pa.RecordBatch]:
+def blank(value: Any, keys: Sequence[str]) -> Any:
+    """Null for a path that `value` lacks, inside any lists on the way: a row with no boxes is not a missing row."""
+    if isinstance(value, Mapping):
+        return blank(value.get(keys[0]), keys[1:]) if keys else None
+    return [blank(item, keys) for item in value] if has_items(value) else None
+
+
+def hugging_face_batches(dataset: Any, spec: ReadSpec, split: str | None = None) -> Iterator[pa.RecordBatch]:
     """`Dataset.data` would ignore `select`, `filter` and splits. An IterableDataset may not know its features."""
-    features = dataset.features
+    features, wanted = dataset.features, spec.columns
     if features is not None:
         names = needed([*features, *([] if split is None else ["split"])], wanted)
         dataset = dataset.select_columns([name for name in names if name in features] or list(features)[:1])
     metadata = None if features is None else features.arrow_schema.metadata
+    if not getattr(getattr(dataset, "_ex_iterable", None), "iter_arrow", is_a(dataset, "datasets", "Dataset")):
+        # These rows come from Python. The library would type each alone, and fail on one with a null or an empty list.
+        rows = (row if split is None else {"split": split, **row} for row in dataset.with_format(None))
+        yield from (batch.replace_schema_metadata(metadata) for batch in row_batches(rows, spec))
+        return
     for table in dataset.with_format("arrow").iter(DICT_ROWS):
         if split is not None and "split" not in table.column_names:
             table = table.append_column("split", pa.repeat(split, len(table)))
