@@ -77,9 +77,9 @@ def listed_if_paths(items: Iterator[object]) -> Iterable[object]:
 
 
 @in_python_words
-def load(source: Saved) -> Result:
+def load(path: Saved) -> Result:
     """Reads a result's JSON from a path, a URL, "-" for standard input, or a dict. A glob's results are merged."""
-    return Result(named(source, "the result").estimate)
+    return Result(named(path, "the result").estimate)
 
 
 @in_python_words

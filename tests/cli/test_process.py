@@ -110,6 +110,7 @@ def test_a_local_run_loads_no_large_library(arguments):
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
     assert run.returncode == 0 and "stream_priors" in loaded
     assert not loaded & {"pyarrow", "numpy", "polars", "duckdb", "pandas", "scipy", "matplotlib", "rich", "obstore"}
+    loaded -= {"hashlib"} if "--state" in arguments else set()  # which names the texts that entries share
     # Each of these would add milliseconds to every run.
     assert not loaded & {"asyncio", "concurrent", "dataclasses", "decimal", "hashlib", "inspect", "logging", "orjson"}
     assert not loaded & {"pathlib", "random", "shutil", "statistics", "subprocess", "tempfile", "urllib", "zipfile"}

@@ -27,8 +27,9 @@ def test_a_stopped_run_resumes(lake, state, tmp_path, stop, status):
         out, err = process.communicate(timeout=30)
     assert (process.returncode, out, output.read_text()) == (status, "", "old")
     assert err == ("" if stop == signal.SIGKILL else "stream-priors: interrupted\n")
-    result = sp.estimate(lake, "y", state=state)
-    assert (result.scan.files_reused, result.counts) == (6, [60, 21])
+    again = run_cli("estimate", lake, "-", "-l", "y", "--state", state, "--format", "json", input="y\nb\n")
+    result = sp.load(json.loads(again.stdout))
+    assert (result.scan.files_reused, result.counts) == (6, [60, 22])
 
 
 def test_a_write_that_was_killed_halfway_is_undone(lake, state):

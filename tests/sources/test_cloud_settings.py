@@ -36,7 +36,7 @@ def test_a_profile_gives_the_keys_and_the_region(s3, monkeypatch, tmp_path):
 def test_the_default_profile_fills_in_beside_keys_in_the_environment(s3, monkeypatch, tmp_path, absent):
     monkeypatch.delenv(absent)
     (tmp_path / "aws-config").write_text(f"[default]\nregion = eu-west-3\nendpoint_url = {s3.url}\n")
-    config, provider, _ = settings_for("s3://lake/")
+    config, provider, _ = settings_for("s3://lake/", {})
     assert config == {"endpoint": s3.url, "region": "eu-west-3" if absent == "AWS_REGION" else "us-east-1"}
     assert provider()["access_key_id"] == "dummy-key"
 
@@ -86,7 +86,7 @@ def test_a_private_authority_is_trusted_only_through_the_ca_bundle(s3, monkeypat
 
 def test_googles_emulator(s3, monkeypatch):
     monkeypatch.setenv("STORAGE_EMULATOR_HOST", s3.url.removeprefix("http://"))
-    assert settings_for("gs://b/").config["base_url"] == s3.url
+    assert settings_for("gs://b/", {}).config["base_url"] == s3.url
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_googles_emulator(s3, monkeypatch):
 )
 def test_azures_connection_strings(monkeypatch, connection, expected):
     monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", connection)
-    assert settings_for("az://b/").config == expected
+    assert settings_for("az://b/", {}).config == expected
 
 
 def test_a_sas_with_no_account_name_reaches_its_endpoint(s3, monkeypatch):

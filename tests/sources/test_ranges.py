@@ -55,6 +55,7 @@ def test_near_ranges_share_a_request_and_far_ones_do_not():
 
 def test_columns_read_side_by_side_are_fetched_once_and_then_let_go(monkeypatch):
     monkeypatch.setattr(ranges, "BLOCK", 1_000)
+    monkeypatch.setattr(ranges, "budget", ranges.Budget(ranges.ALL_BYTES_AHEAD))
     requests = []
     source = opened(requests)
     source.expect([(0, 10_500), (10_500, 21_000)])

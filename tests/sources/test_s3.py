@@ -5,6 +5,7 @@ import json
 import pickle
 import random
 import socket
+import subprocess
 import sys
 import traceback
 
@@ -196,9 +197,7 @@ def test_a_file_pickles_without_credentials_and_opens_again(s3):
     assert buffer == ONE
 
 
-def test_a_missing_extra_gives_the_install_command(s3, monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("stream_priors.sources.cloud")]:
-        monkeypatch.delitem(sys.modules, name)
-    monkeypatch.setitem(sys.modules, "obstore", None)
-    with pytest.raises(DataError, match=r"pip install '\.\[cloud\]'"):
-        counts("s3://lake/t")
+def test_a_missing_extra_gives_the_install_command(s3):
+    code = "import sys; sys.modules['obstore'] = None; import stream_priors as sp; sp.estimate('s3://lake/t', 'y')"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "DataError" in run.stderr and "pip install '.[cloud]'" in run.stderr
