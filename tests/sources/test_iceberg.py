@@ -188,7 +188,7 @@ def test_floats_promoted_to_doubles_count_as_the_table_reads_them(catalog, root,
     table.append(pa.table({"y": [widened, 0.1], "tags": [[widened], [0.1]]}))
     expected = {0.1: 1, widened: 2, 0.5: 1}
     assert sorted(table.scan().to_arrow()["y"].to_pylist()) == [0.1, widened, widened, 0.5]
-    assert counts(root) == counts(root, "tags") == counts(root, state=tmp_path / "state.db") == expected
+    assert counts(root) == counts(root, "tags", lists="set") == counts(root, state=tmp_path / "state.db") == expected
     assert counts(root, where="y > 0.1") == {widened: 2, 0.5: 1}
     assert counts(root, as_of=str(before)) == {0.1: 1, 0.5: 1}
 
