@@ -55,6 +55,12 @@ def test_a_footer_that_has_lost_its_row_groups(tmp_path):
     assert "its row groups hold fewer rows than its footer states" in refusal(path)
 
 
+def test_a_width_that_is_text(tmp_path):
+    path = write_parquet(tmp_path / "t.parquet", {"y": [Decimal("1.25")]})
+    with_footer(path, lambda footer: footer.replace(b"\x15\x0e\x15\x04", b"\x15\x0e\x18\x01x"))
+    assert "its schema makes no sense" in refusal(path)
+
+
 def test_a_decimal_with_more_digits_than_its_bytes_hold(tmp_path):
     path = write_parquet(tmp_path / "t.parquet", {"y": [Decimal("1.25")]})
     with_footer(path, lambda footer: footer.replace(b"\x15\x04\x15\x06", b"\x15\x04\x15\x26"))

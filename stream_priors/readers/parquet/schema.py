@@ -127,7 +127,7 @@ def column_type(leaf: Leaf) -> ColumnType:
         physical, logical = leaf.element[TYPE], logical_type(leaf.element)
         if (physical != FIXED or 0 < leaf.width <= WIDEST_VALUE) and fits(physical, leaf.width, logical):
             return type_of(physical, leaf.width, logical)
-    except (TypeError, KeyError, AttributeError):
+    except (TypeError, ValueError, KeyError, AttributeError):
         pass
     raise damaged("its schema makes no sense")
 
