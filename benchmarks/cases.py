@@ -107,7 +107,7 @@ IN_PROCESS = [
     Case("table-priors", "`table_priors`, 200M rows", warm_race(i.EVENTS, 1 / 1.5, _TABLE_PRIORS, w.group_by())),
     Case("priors-groups", "`priors(y)`, 100,000 groups", warm_race(i.GROUPS_100K, None, *_GROUPED)),
     Case("integers", "`Counts.update`, 50M integers", warm_race(i.ZSTD.scaled(0.1), 1, *w.COLUMN_COUNTERS)),
-    Case("strings", "`Counts.update`, 30M strings", warm_race(i.TINY_GROUPS, 1, *w.COLUMN_COUNTERS)),
+    Case("strings", "`Counts.update`, 30M strings in 30,000 chunks", warm_race(i.TINY_GROUPS, 1, *w.COLUMN_COUNTERS)),
     Case("integer-batch", "`Counts.update`, an array of 256 integers", _batch(i.CHECKED, "array")),
     Case("string-batch", "`Counts.update`, a list of 256 strings", _batch(i.SMALL, "list")),
 ]
