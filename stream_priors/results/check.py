@@ -51,10 +51,10 @@ def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack
     rules = checked(options_of(CheckKeywords), keywords)
     if not rules:
         raise UsageError(f"give at least one of {', '.join(map(flag, options_of(CheckKeywords)))}")
-    table = groups = part.estimate.table
+    table, groups = part.estimate.table, part.estimate.table.groups
     if "min_count" in rules or "min_prior" in rules:
-        groups = table._replace(groups=all_listed(table.groups, len(table.labels), MOST_PAIRS))
-    breaches = [*short_of(part.estimate, table.overall, rules), *short_of(part.estimate, groups.groups, rules)]
+        groups = all_listed(groups, len(table.labels), MOST_PAIRS)
+    breaches = [*short_of(part.estimate, table.overall, rules), *short_of(part.estimate, groups, rules)]
     if "same_classes" in rules:
         both = regroup(tables_of([load(rules["same_classes"]), part]), (SIDE,))
         counts = filled(both.groups, len(both.labels)).counts

@@ -9,6 +9,7 @@ from stream_priors.results.estimate import Estimate
 from stream_priors.rules.conditions import parse_condition
 from stream_priors.rules.filters import PASSES, filter_rule
 from stream_priors.rules.values import ColumnType
+from stream_priors.sources.disk import version_fields
 
 COUNTS_TWICE = "so its rows would count twice; leave one out, or give --allow-overlap"
 Filters = tuple[str, ...]
@@ -45,7 +46,7 @@ def identities(name: str, estimate: Estimate) -> Iterator[tuple[Hashable, str, F
     for table in estimate.table_versions:  # in any version: a rewrite moves old rows to new files
         yield table.path, f"the table {table.path}", table.filters
     for path, version, filters in estimate.inputs:
-        if path.startswith("/") and len(fields := version.replace("--", "-").split("-")) >= 4:
+        if path.startswith("/") and len(fields := version_fields(version)) >= 4:
             size, modified, _, inode = fields[:4]  # chmod changes only the third, and a move also the path
             yield (path, size, modified), path, filters
             yield (inode, size, modified), path, filters

@@ -10,9 +10,13 @@ from stream_priors.rules.names import is_pattern
 from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Place, TableRoot, parent, table_format
 
 
+def version_fields(version: str) -> list[str]:
+    """Of a local file: its size, mtime, ctime and inode, and perhaps then a digest of its deletes."""
+    return version.replace("--", "-").split("-")
+
+
 def changed_at(version: str) -> int:
-    """The ctime in a local file's version, which may be followed by a digest of its deletes."""
-    return int(version.replace("--", "-").split("-")[2])
+    return int(version_fields(version)[2])
 
 
 def real_folder(path: str) -> str:
