@@ -1,4 +1,6 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
+IS_VERSION := -c 'import sys; sys.exit(not sys.version.startswith("$(VERSION)."))' 2>/dev/null
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := setup.py $(shell find stream_priors/kernels -name '*.py' -o -name '*.pxd')
@@ -30,10 +32,21 @@ clean:
 data_samples/tickets.parquet: data_samples/generate.py | .venv/with-core
 	$(BIN)/python data_samples/generate.py
 
-.venv/with-core: pyproject.toml
+# A .venv that is absent, broken or of another version is made anew.
+ifneq ($(shell $(BIN)/python $(IS_VERSION) && echo fits),fits)
+.PHONY: .venv/pyvenv.cfg
+endif
+.venv/pyvenv.cfg:
+	@$(PYTHON) $(IS_VERSION) || { \
+		echo "stream-priors needs Python $(VERSION), and '$(PYTHON)' is absent or another version."; \
+		echo "Get it with 'uv python install $(VERSION)' or 'pyenv install $(VERSION)', or from python.org."; \
+		echo "If it is installed under another name, run: make $(MAKECMDGOALS) PYTHON=/path/to/python"; \
+		exit 1; } >&2
+	$(PYTHON) -m venv --clear .venv
+
+.venv/with-core: pyproject.toml .venv/pyvenv.cfg
 	@echo "Installing, and compiling the kernels. This takes a few minutes."
-	$(PYTHON) -m venv .venv
-	$(INSTALL) 'pip>=26.3' 'setuptools>=77' 'Cython>=3.1'
+	$(INSTALL) 'pip>=26.3.1' 'setuptools>=84.2.1' 'Cython>=3.3.2'
 	$(INSTALL) --no-build-isolation --editable .
 	$(BIN)/python -m compileall -q stream_priors
 	touch $@ .venv/kernels

@@ -28,7 +28,7 @@ DIRECTIVES = {
 class BuildKernels(build_ext):
     def finalize_options(self) -> None:
         super().finalize_options()
-        self.parallel = os.cpu_count()
+        self.parallel = os.process_cpu_count()
 
     def run(self) -> None:
         try:

@@ -16,7 +16,7 @@ class Answer(NamedTuple):
     totals: dict[Key, tuple[int, float]]  # count and weight, for each group and label that is not missing
     scan: dict[str, int]  # what our JSON says was read
 
-    def agrees(self, other: "Answer") -> bool:
+    def agrees(self, other: Answer) -> bool:
         if self is other or self.totals == other.totals:
             return True
         return self.totals.keys() == other.totals.keys() and all(

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from benchmarks.job import Job
 
-THREADS = os.cpu_count() or 1
+THREADS = os.process_cpu_count() or 1
 BATCH_ROWS = 1 << 18
 COMPARISONS = {"=": pc.equal, ">=": pc.greater_equal}
 

@@ -37,7 +37,7 @@ class Input(NamedTuple):
         samples = {name: column(np.random.default_rng(0), 0, 1).type for name, column in self.columns.items()}
         return {name: str(getattr(kind, "value_type", kind)) for name, kind in samples.items()}
 
-    def scaled(self, factor: float) -> "Input":
+    def scaled(self, factor: float) -> Input:
         """A lake changes its number of files, and a file its number of rows."""
         if self.files > 1:
             return self._replace(files=max(2, round(self.files * factor)))

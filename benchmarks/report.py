@@ -61,7 +61,7 @@ def machine() -> str:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     return (
-        f"Measured on {model[1] if model else platform.processor()}, {os.cpu_count()} cores, {memory:.0f} GiB, "
+        f"Measured on {model[1] if model else platform.processor()}, {os.process_cpu_count()} cores, {memory:.0f} GiB, "
         f"{platform.system()} {platform.machine()}; Python {platform.python_version()}, "
         f"stream-priors {__version__}, {packages}."
     )

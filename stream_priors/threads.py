@@ -6,15 +6,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from queue import SimpleQueue
 from threading import Lock, RLock, get_ident
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from weakref import ref
 
-T = TypeVar("T")
 
-
-class Task(Generic[T]):
+class Task[T]:
     """A call that is made once, by the first thread to `run` it."""
 
     _value: T
@@ -62,7 +60,7 @@ class Threads:
         self._size, self._started = size, 0
         self._tasks: SimpleQueue[Task[Any] | None] = SimpleQueue()
 
-    def submit(self, function: Callable[..., T], /, *arguments: Any) -> Task[T]:
+    def submit[T](self, function: Callable[..., T], /, *arguments: Any) -> Task[T]:
         task = Task(function, *arguments)
         self._tasks.put(task)
         if self._started < self._size:
@@ -75,7 +73,7 @@ class Threads:
             task.run()
             del task  # or an idle thread would keep its result in memory
 
-    def __enter__(self) -> "Threads":
+    def __enter__(self) -> Threads:
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -83,8 +81,8 @@ class Threads:
             self._tasks.put(None)
 
 
-_fork_safe: "set[ref[RLock]]" = set()
-_held_for_fork: "dict[int, list[RLock]]" = {}  # by the thread that forks
+_fork_safe: set[ref[RLock]] = set()
+_held_for_fork: dict[int, list[RLock]] = {}  # by the thread that forks
 
 
 def fork_safe_lock() -> AbstractContextManager[bool]:

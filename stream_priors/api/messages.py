@@ -5,15 +5,12 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from stream_priors.errors import StreamPriorsError, StreamPriorsWarning
 from stream_priors.model.formats import READABLE
 from stream_priors.model.options import LIST_MODES
 from stream_priors.render.text import escaped
 
-P = ParamSpec("P")
-T = TypeVar("T")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 WORDS = "|".join([*READABLE, *LIST_MODES, "split", "tab"])
 # An option, with its value where that cannot be taken for the next word of the sentence.
@@ -41,7 +38,7 @@ def respelled(message: str, spell: Callable[[str, str | None], str] = python_key
     return re.sub(rf"(?<!\w)(?:{QUOTED})|{OPTION}", keyword, message)
 
 
-def in_python_words(function: Callable[P, T]) -> Callable[P, T]:
+def in_python_words[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def wrapped(*arguments: P.args, **keywords: P.kwargs) -> T:
         try:

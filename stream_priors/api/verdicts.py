@@ -43,7 +43,9 @@ class Comparison(Shown):
 
     def _objects(self, pairs: GroupChanges) -> list[GroupDrift]:
         def changes(labels: list[Label | None], own: Changes) -> list[Change]:
-            return list(map(Change, labels, *(column.to_list() for column in change_columns(own).values())))
+            return list(
+                map(Change, labels, *(column.to_list() for column in change_columns(own).values()), strict=True)
+            )
 
         classes = changes([self._drift.table.labels[at] for at in pairs.classes], pairs.shares)
         missing = changes([None] * len(pairs.drifted), pairs.missing)

@@ -16,7 +16,7 @@ BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
 _signals: list[int] = []  # those that have come
 
 
-def run() -> "NoReturn":
+def run() -> NoReturn:
     """The entry point of the `stream-priors` program."""
     status = INTERRUPTED
     try:
@@ -28,7 +28,7 @@ def run() -> "NoReturn":
         for stream in filter(None, (sys.stderr, sys.stdout)):
             stream.flush()
         os._exit(status)  # an orderly exit would wait for the workers of an interrupted scan
-    except (KeyboardInterrupt, OSError):  # a second interrupt, or a stream whose failure is told already
+    except KeyboardInterrupt, OSError:  # a second interrupt, or a stream whose failure is told already
         os._exit(status)
 
 
@@ -37,7 +37,7 @@ def handle_signals() -> None:
         _signals.append(number)
         raise KeyboardInterrupt
 
-    def on_unraisable(unraisable: "sys.UnraisableHookArgs") -> None:
+    def on_unraisable(unraisable: sys.UnraisableHookArgs) -> None:
         """Python drops what is raised in a finalizer, and every import runs one."""
         if unraisable.exc_type is KeyboardInterrupt:
             os._exit(INTERRUPTED)
@@ -55,7 +55,7 @@ def tell(message: str) -> None:
     streams.tell(message)
 
 
-def run_command(argv: "Sequence[str]") -> int:
+def run_command(argv: Sequence[str]) -> int:
     try:
         from stream_priors.cli.arguments import parse
         from stream_priors.cli.commands import COMMANDS
@@ -68,7 +68,7 @@ def run_command(argv: "Sequence[str]") -> int:
         raise
 
 
-def main(argv: "Sequence[str]") -> int:
+def main(argv: Sequence[str]) -> int:
     from stream_priors.errors import StreamPriorsError, UsageError
 
     try:

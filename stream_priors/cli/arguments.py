@@ -16,16 +16,26 @@ RESULT = "a JSON file, a glob, a URL, or - for stdin"
 SHIELD = "\0"  # no real argument holds one
 
 
+def formatter(prog: str) -> RawDescriptionHelpFormatter:
+    return RawDescriptionHelpFormatter(prog, max_help_position=28, width=min(terminal_width(sys.stdout) or 80, 120) - 1)
+
+
 class Parser(ArgumentParser):
+    """Takes its arguments through groups only.
+
+    An argument that is added to a parser itself makes argparse build a help formatter, which loads `dataclasses` and
+    `inspect`. That would be a seventh of a small run.
+    """
+
     def __init__(self, prog: str, usage: str, description: str, epilog: str) -> None:
-        width = min(terminal_width(sys.stdout) or 80, 120) - 1  # argparse would import shutil to find this
-
-        def formatter(prog: str) -> RawDescriptionHelpFormatter:
-            return RawDescriptionHelpFormatter(prog, max_help_position=28, width=width)
-
-        super().__init__(prog, f"{prog} {usage}", description, epilog, formatter_class=formatter, allow_abbrev=False)
+        super().__init__(
+            prog, f"{prog} {usage}", description, epilog, formatter_class=formatter, add_help=False, allow_abbrev=False
+        )
         self.register("type", None, lambda value: value.removeprefix(SHIELD))
         self.register("action", None, Once)
+        self.positionals = self.add_argument_group("positional arguments")
+        self.options = self.add_argument_group("options")
+        self.options.add_argument("-h", "--help", action="help", help="show this help message and exit")
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see '{self.prog} --help'")
@@ -54,7 +64,9 @@ def add_section(parser: Parser, keywords: type) -> None:
 
 
 def estimate_options(parser: Parser) -> None:
-    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, folder, glob or URL; - for stdin")
+    parser.positionals.add_argument(
+        "sources", nargs="+", metavar="SOURCE", help="a file, folder, glob or URL; - for stdin"
+    )
     for section in SECTIONS:
         add_section(parser, section)
 
@@ -62,35 +74,39 @@ def estimate_options(parser: Parser) -> None:
 def merge_options(parser: Parser) -> None:
     from stream_priors.results.merge import MergeKeywords
 
-    parser.add_argument("results", nargs="+", metavar="RESULT", help=f"of estimate or merge: {RESULT}")
+    parser.positionals.add_argument("results", nargs="+", metavar="RESULT", help=f"of estimate or merge: {RESULT}")
     add_section(parser, MergeKeywords)
 
 
 def compare_options(parser: Parser) -> None:
     from stream_priors.results.compare import CompareKeywords
 
-    parser.add_argument("baseline", metavar="BASELINE", help=f"the earlier result: {RESULT}")
-    parser.add_argument("current", nargs="?", metavar="CURRENT", help="the later result; optional with --each")
+    parser.positionals.add_argument("baseline", metavar="BASELINE", help=f"the earlier result: {RESULT}")
+    parser.positionals.add_argument(
+        "current", nargs="?", metavar="CURRENT", help="the later result; optional with --each"
+    )
     add_section(parser, CompareKeywords)
 
 
 def check_options(parser: Parser) -> None:
     from stream_priors.results.check import CheckKeywords
 
-    parser.add_argument("result", metavar="RESULT", help=RESULT)
+    parser.positionals.add_argument("result", metavar="RESULT", help=RESULT)
     add_section(parser, CheckKeywords)
 
 
 def correct_options(parser: Parser) -> None:
     from stream_priors.results.correct import CORRECT_SECTIONS
 
-    parser.add_argument("result", metavar="RESULT", help=f"the counts of a model's predictions: {RESULT}")
+    parser.positionals.add_argument("result", metavar="RESULT", help=f"the counts of a model's predictions: {RESULT}")
     for section in CORRECT_SECTIONS:
         add_section(parser, section)
 
 
 def sql_options(parser: Parser) -> None:
-    parser.add_argument("query", metavar="QUERY", help="DuckDB SQL, with priors, scan_priors and table_priors")
+    parser.positionals.add_argument(
+        "query", metavar="QUERY", help="DuckDB SQL, with priors, scan_priors and table_priors"
+    )
 
 
 def output_options(parser: Parser) -> None:
@@ -170,7 +186,7 @@ def program_parser() -> Parser:
     description = f"Class priors over label data too big for memory.\n\ncommands:\n{commands}"
     statuses = "exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 alarm, 130 interrupted"
     parser = Parser("stream-priors", "COMMAND ...", description, f"{examples(*COMMANDS)}\n\n{statuses}")
-    parser.add_argument("--version", action="version", version=f"stream-priors {__version__}")
+    parser.options.add_argument("--version", action="version", version=f"stream-priors {__version__}")
     return parser
 
 

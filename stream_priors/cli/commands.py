@@ -40,7 +40,7 @@ def estimate(arguments: Namespace) -> int:
     return DONE
 
 
-def count(sources: list[str], options: "Options", output: Output) -> "Estimate":
+def count(sources: list[str], options: Options, output: Output) -> Estimate:
     from stream_priors.scan import scan
 
     if output.path is not None:
@@ -133,7 +133,7 @@ def keywords(arguments: Namespace, declared: type) -> Any:
     return {name: getattr(arguments, name) for name in options_of(declared)}
 
 
-def load(source: str, output: Output) -> "Named":
+def load(source: str, output: Output) -> Named:
     from stream_priors.results.load import load_all
     from stream_priors.results.merge import as_one, new_warnings
 

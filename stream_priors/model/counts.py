@@ -4,14 +4,10 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from operator import add
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-if TYPE_CHECKING:
-    Integers = array[int]
-    Floats = array[float]
-else:  # Python 3.11 cannot subscript it, and quoted types would slow the start
-    Integers = Floats = array
-
+Integers = array[int]
+Floats = array[float]
 Label = str | int | float | bool
 Encoding = Literal["decimal", "int96", "utc"]  # types whose spelling depends on the files beside them
 LabelType = Literal["string", "integer", "float", "boolean"]
@@ -42,21 +38,21 @@ class GroupCounts(NamedTuple):
         return self.totals[group] + self.missing[group]
 
     def all_rows(self) -> Integers:
-        return array("q", list(map(add, self.totals, self.missing)))
+        return array("q", list(map(add, self.totals, self.missing, strict=True)))
 
     @property
-    def masses(self) -> "array[Any]":
+    def masses(self) -> array[Any]:
         """What stands for N_k in the formulas."""
         return self.counts if self.weights is None else self.weights
 
-    def part(self, first: int, end: int) -> "GroupCounts":
+    def part(self, first: int, end: int) -> GroupCounts:
         start = self.starts[first]
         of_groups: list[Any] = [column and column[first:end] for column in self[1:4]]
         of_classes: list[Any] = [column and column[start : self.starts[end]] for column in self[5:]]
         starts = array("q", [at - start for at in self.starts[first : end + 1]])
         return GroupCounts._make([[column[first:end] for column in self.keys], *of_groups, starts, *of_classes])
 
-    def batches(self, classes: int) -> Iterator["GroupCounts"]:
+    def batches(self, classes: int) -> Iterator[GroupCounts]:
         """Runs of groups that have about this many classes. There is always one."""
         first = 0
         while (end := bisect_left(self.starts, self.starts[first] + classes)) < self.size:

@@ -1,7 +1,6 @@
 """What to read: the files that `sources` lists and `readers` reads.
 
 These are named tuples because a lake makes one for each file, and `dataclasses` is slow to import.
-Their fields' types are not quoted or postponed: `typing` would start Python's compiler to read them.
 """
 
 from collections.abc import Sequence
@@ -67,7 +66,7 @@ class OpenFile(Protocol):
 class Remote(Protocol):
     """Opens files that are not on a local disk. Picklable, and shared by the files of one source."""
 
-    def open(self, file: "DataFile") -> OpenFile: ...
+    def open(self, file: DataFile) -> OpenFile: ...
 
 
 class Deletes(Protocol):
@@ -77,7 +76,7 @@ class Deletes(Protocol):
     def identity(self) -> str:
         """Differs whenever the positions might."""
 
-    def positions(self) -> "BitMap64": ...
+    def positions(self) -> BitMap64: ...
 
 
 class FileDeletes(NamedTuple):

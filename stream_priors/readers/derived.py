@@ -24,7 +24,7 @@ def filter_on(column: Column, rule: FilterRule, numbers: NumberColumns) -> Filte
 
 def derived_column(
     source: Column, source_type: ColumnType, how: Period | Condition, marks: str, numbers: NumberColumns
-) -> "Derived":
+) -> Derived:
     from stream_priors.kernels.count.derived import Outcomes, Periods
 
     if isinstance(how, Condition):

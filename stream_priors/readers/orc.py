@@ -22,10 +22,7 @@ class OrcFile:
 
     def batches(self, parts: range, columns: Sequence[int]) -> Iterator[pa.RecordBatch]:
         names = [self.schema.names[column] for column in columns]
-        if hasattr(self.file, "iter_batches"):
-            batches = self.file.iter_batches(stripes=parts, columns=names)
-        else:  # an older pyarrow reads only whole stripes
-            batches = (self.file.read_stripe(stripe, names) for stripe in parts)
+        batches = self.file.iter_batches(stripes=parts, columns=names)
         return (batch.replace_schema_metadata(self.schema.metadata) for batch in batches)
 
 

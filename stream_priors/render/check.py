@@ -53,7 +53,7 @@ class CheckReport(NamedTuple):
             }
         ]
 
-    def picture(self) -> "Figure":
+    def picture(self) -> Figure:
         from stream_priors.render.pictures.reports import estimate_picture
 
         return estimate_picture(self.verdict.estimate)

@@ -104,7 +104,7 @@ class ComparisonReport(NamedTuple):
             values = {key: Coded([None, *column], places) for key, column in keys.items()}
             yield {**({"scope": Coded([name], firsts)} if keys else {}), **values, **fields}
 
-    def picture(self) -> "Figure":
+    def picture(self) -> Figure:
         from stream_priors.render.pictures.reports import comparison_picture
 
         return comparison_picture(self.drift)

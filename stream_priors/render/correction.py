@@ -75,7 +75,7 @@ class CorrectionReport(NamedTuple):
         positions = array("I", [at for at in range(self.group_count) for _ in self.corrected.classes])
         return [{name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields]
 
-    def picture(self) -> "Figure":
+    def picture(self) -> Figure:
         from stream_priors.render.pictures.correction import correction_picture
 
         return correction_picture(self.corrected)

@@ -91,7 +91,7 @@ class EstimateReport(NamedTuple):
             yield {name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields
             first += groups.size
 
-    def picture(self) -> "Figure":
+    def picture(self) -> Figure:
         from stream_priors.render.pictures.reports import estimate_picture
 
         return estimate_picture(self.estimate)

@@ -22,7 +22,7 @@ class Report(Protocol):
     def rows(self) -> Iterable[Columns]:
         """For CSV, Parquet and frames, in at least one batch."""
 
-    def picture(self) -> "Figure": ...
+    def picture(self) -> Figure: ...
 
 
 def report_bytes(report: Report, format: str, screen: Screen) -> Iterator[bytes]:

@@ -36,7 +36,7 @@ def template(parts: Sequence[str | Coded], spell: Spell, null: str) -> Template:
     )
 
 
-def number_texts(numbers: "array[Any]", null: str) -> list[str]:
+def number_texts(numbers: array[Any], null: str) -> list[str]:
     """In full."""
     if len(numbers) < WORTH_AN_IMPORT:
         return [repr(number) if number == number else null for number in numbers]

@@ -61,7 +61,7 @@ class Changes(NamedTuple):
     p_values: Sequence[float] = ()  # upper bounds
     drifted: Sequence[int] = ()
 
-    def part(self, start: int, end: int) -> "Changes":
+    def part(self, start: int, end: int) -> Changes:
         return Changes._make(column[start:end] for column in self)
 
 
@@ -156,7 +156,7 @@ def common_groups(table: CountTable) -> tuple[GroupChanges, list[Key], list[Key]
     """In a table whose last key is the side, a group's two sides are neighbours. Also gives each side's other keys."""
     *columns, sides = table.groups.keys
     keys = list(zip(*columns, strict=True))
-    befores = list(compress(range(len(keys)), map(eq, keys, keys[1:])))
+    befores = list(compress(range(len(keys)), map(eq, keys, keys[1:], strict=False)))
     afters = [at + 1 for at in befores]
     alone = sorted(set(range(len(keys))).difference(befores, afters))
     others = [[dict(zip(table.by, keys[at], strict=False)) for at in alone if sides[at] == side] for side in (0, 1)]
@@ -202,7 +202,7 @@ def paired(
     return GroupChanges(keys, starts, classes, Changes(*counts, *totals), Changes(*missing))
 
 
-def tail_p_values(pairs: GroupChanges, test: DriftTest, multi_label: bool) -> "array[float]":
+def tail_p_values(pairs: GroupChanges, test: DriftTest, multi_label: bool) -> array[float]:
     totals = (
         minus(pairs.missing.before_totals, pairs.missing.before),
         minus(pairs.missing.after_totals, pairs.missing.after),

@@ -83,7 +83,7 @@ def decoded(name: str, content: Any) -> Document:
     if isinstance(content, bytes):
         try:
             return msgspec.json.decode(content, type=Document)
-        except (ValueError, RecursionError):  # `json` also reads the names of files that are not UTF-8
+        except ValueError, RecursionError:  # `json` also reads the names of files that are not UTF-8
             content = parsed(name, content)
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise not_a_result(name)

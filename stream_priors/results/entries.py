@@ -90,7 +90,7 @@ def build_table(
         list(map([*key.values, None].__getitem__, take(r, members))) for key, r in zip(keys, key_ranks, strict=True)
     ]
     table = CountTable(labels.values, labels.type, multi_label, filled(overall, size), by, groups._replace(keys=values))
-    of_keys = zip(by, map(lost_spellings, key_columns, keys), strict=True)
+    of_keys = zip(by, map(lost_spellings, key_columns, keys, strict=True), strict=True)
     table = table._replace(
         label_spellings=lost_spellings(label_column, labels),
         key_spellings={name: cells for name, cells in of_keys if cells},

@@ -19,15 +19,19 @@ class Summary(NamedTuple):
     imbalance: float | None
 
 
-def class_totals(groups: GroupCounts, weighted: bool = False) -> "array[Any]":
+def class_totals(groups: GroupCounts, weighted: bool = False) -> array[Any]:
     """The N of each class, or its weight: that of its group, less the class's own missing cells."""
     totals = take(groups.total_weights if weighted else groups.totals, owners(groups.starts))
     lacking = groups.class_missing_weights if weighted else groups.class_missing
-    return totals if lacking is None else array(totals.typecode, [max(rest, 0) for rest in map(sub, totals, lacking)])
+    return (
+        totals
+        if lacking is None
+        else array(totals.typecode, [max(rest, 0) for rest in map(sub, totals, lacking, strict=True)])
+    )
 
 
 def class_fields(
-    groups: GroupCounts, k: "int | array[int]", alpha: float, confidence: float, multi_label: bool = False
+    groups: GroupCounts, k: int | array[int], alpha: float, confidence: float, multi_label: bool = False
 ) -> dict[str, Coded]:
     """The fields of each class, from its count on. `k` is the number of classes, or that of each group."""
     weighted = groups.weights is not None
@@ -56,7 +60,7 @@ def summarise(table: CountTable, alpha: float) -> Summary:
     seen = list(filter(None, masses))
     imbalance = max(seen) / min(seen) if seen else inf
     if table.multi_label:  # each label's noes count too
-        masses += array(masses.typecode, [max(rest, 0) for rest in map(sub, totals, masses)])
+        masses += array(masses.typecode, [max(rest, 0) for rest in map(sub, totals, masses, strict=True)])
         totals, repeats = totals * 2, repeats * 2
     sizes = array("q", [len(table.labels)]) * len(masses)
     priors, _ = priors_and_weights(masses, totals, sizes, alpha, table.multi_label)

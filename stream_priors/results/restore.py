@@ -144,10 +144,10 @@ def counts_of(
         column("d", "missing_weight", classes, has_cells and weighted),
     )
     require(groups.all_rows() == column("q", "rows", stored), "'rows' is not 'total' plus 'missing'")
-    descents = compress(range(1, len(classes)), map(le, groups.classes[1:], groups.classes))
+    descents = compress(range(1, len(classes)), map(le, groups.classes[1:], groups.classes, strict=False))
     require(set(groups.starts).issuperset(descents), "a group's classes are not those of the result")
     if whole.multi_label:
-        require(not any(map(gt, groups.counts, class_totals(groups))), "the counts do not fit 'total'")
+        require(not any(map(gt, groups.counts, class_totals(groups), strict=True)), "the counts do not fit 'total'")
     else:
         require(sum_each(groups.starts, groups.counts) == groups.totals, "the counts do not fit 'total'")
     for total, (start, end) in zip(groups.total_weights or (), pairwise(groups.starts), strict=False):

@@ -20,7 +20,7 @@ def annotated(column_type: ColumnType, metadata: bytes | None, path: Sequence[st
 
     try:
         about = json.loads(metadata)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise DataError("its Hugging Face or pandas metadata is not valid JSON, so its labels are unknown") from None
     return with_names(as_period(column_type, about, path), about, path)
 

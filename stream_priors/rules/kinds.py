@@ -94,7 +94,7 @@ def rank(columns: Sequence[Spelled]) -> Ranked:
         ordered: list[Any] = texts if kind == "string" else list(map(int, texts))
         size = len(texts)
         # As a tally gives them, unless a rule has changed some: in order, and then the missing ones.
-        if all(map(lt, ordered, ordered[1:])) and not present(own[size:]):
+        if all(map(lt, ordered, ordered[1:], strict=False)) and not present(own[size:]):
             label_type: LabelType = "string" if kind == "string" else "integer"
             return Ranked(ordered, label_type, [[*range(size), *[size] * (len(own) - size)]])
     positions: dict[str | None, int] = {}

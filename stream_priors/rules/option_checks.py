@@ -52,7 +52,7 @@ def spelt(option: str, value: Any) -> str:
 def number(option: str, value: Any) -> float:
     try:
         converted = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         converted = nan
     if isnan(converted):
         raise UsageError(f"{option} needs a number, not {quoted(value)}")
@@ -74,7 +74,7 @@ def fraction(option: str, value: object) -> float:
 def whole(option: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
     try:
         integer = int(value) if isinstance(value, str) else index(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         converted = number(option, value)  # 1e6 is a fair way to write a million
         if not converted.is_integer():
             raise UsageError(f"{option} needs a whole number, not {quoted(value)}") from None
@@ -177,7 +177,7 @@ def encoding(option: str, value: object) -> str:
     name = text(option, value)
     try:
         "a".encode(name)  # `lookup` alone would accept codecs that are not for text, such as zip
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise UsageError(f"{option} {quoted(name)} is unknown; try utf-8, utf-16, cp1252 or latin-1") from None
     return codecs.lookup(name).name
 

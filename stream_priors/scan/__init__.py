@@ -68,7 +68,7 @@ def count_files(
     options: Options,
     executor: Runner | None,
     progress: Progress | None,
-    state: "State | None",
+    state: State | None,
 ) -> ScanTotals:
     wanted, skipped = pruned(files, options)
     read = [file for _, run in wanted for file in run]

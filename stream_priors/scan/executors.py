@@ -4,12 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from stream_priors.errors import DataError, missing_extra
 from stream_priors.threads import Threads
 
-T = TypeVar("T")
 POLL = 0.1  # seconds
 CONNECT_WITHIN = 10
 
@@ -29,11 +28,11 @@ class Runner(Protocol):
 
 
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     try:
         with open("/sys/fs/cgroup/cpu.max", "rb") as limit:  # a container may be allowed fewer than it can see
             quota, period = map(int, limit.read().split())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return cores
     return min(cores, -(-quota // period))
 
@@ -42,9 +41,9 @@ class Workers(NamedTuple):
     runner: Runner
     size: int  # how many tasks it runs at once
 
-    def in_order(
+    def in_order[T](
         self, tasks: Iterable[tuple[T, Callable[[], Any] | None]], poll: Callable[[], object]
-    ) -> Generator[tuple[T, Any], None, None]:
+    ) -> Generator[tuple[T, Any]]:
         """Each tag with its task's result. A tag with no task only keeps its place."""
         queue: deque[tuple[T, Pending | None]] = deque()
         try:

@@ -57,7 +57,7 @@ class Pipeline:
         if self.progress is not None:
             self.progress(int(self.done) + sum(list(self.control.read.values())), self.total)
 
-    def read(self, wanted: Wanted, singly: bool) -> Generator[tuple[FileRequest, DataFile, FileCounts], None, None]:
+    def read(self, wanted: Wanted, singly: bool) -> Generator[tuple[FileRequest, DataFile, FileCounts]]:
         """Unless `singly`, the counts of a file may take in those of the files after it."""
         sizes = [file.size for _, files in wanted for file in files]
         size = sum(sizes) + sizes.count(-1)

@@ -59,7 +59,7 @@ def _sort_out(tree: Tree, folders: Sequence[Folder], wanted: str | None) -> ByKi
         from stream_priors.sources.peek import leading_objects
 
         least = (int(folder.matched) for folder in documents for _ in folder.names)
-        objects = map(max, least, leading_objects(tree, _paths(documents)))
+        objects = map(max, least, leading_objects(tree, _paths(documents)), strict=True)
         _deal(by_kind, documents, ((kinds.NOTE, kinds.JSON, "jsonl")[count] for count in objects))
     return by_kind
 

@@ -18,13 +18,9 @@ def open_gzip(file: Any) -> Any:
 
 
 def open_zstd(file: Any) -> Any:
-    import sys
+    from compression.zstd import ZstdFile
 
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd.ZstdFile(file)
+    return ZstdFile(file)
 
 
 class Members:

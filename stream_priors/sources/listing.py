@@ -155,7 +155,7 @@ class _Lister:
             path = folder.path + name
             try:
                 size, version, identity = facts(path)
-            except (FileNotFoundError, DataError):
+            except FileNotFoundError, DataError:
                 if not folder.is_listed:
                     raise
                 size, version, identity = 1, "", path  # an error once it is opened, so that --where can pass over it

@@ -80,7 +80,7 @@ class Manifests:
             raise DataError(f"{path}: the dataset was saved with indices that pick its rows; load it and save it again")
         try:
             saved = [file["filename"].rpartition("/")[2] for file in files]
-        except (TypeError, KeyError, AttributeError):
+        except TypeError, KeyError, AttributeError:
             raise _damaged(path) from None
         above, name, _ = folder.path.rsplit("/", 2)
         if (root := above + "/") in splits and name not in splits[root]:  # left over from an earlier save
@@ -105,7 +105,7 @@ def _fields(path: str, text: bytes, *names: str) -> list[Any]:
     try:
         document = json.loads(text)
         return [document[names[0]], *map(document.get, names[1:])]
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         raise _damaged(path) from None
 
 

@@ -6,11 +6,10 @@ from contextlib import suppress
 
 from stream_priors.model.formats import FORMATS
 from stream_priors.model.options import Options
-from stream_priors.rules.names import is_pattern
 from stream_priors.sources import kinds
 from stream_priors.sources.disk import Disk, is_stream, real_folder
 from stream_priors.sources.tree import SINK_LOG
-from stream_priors.sources.urls import is_url, local_path
+from stream_priors.sources.urls import is_url, local_path, source_covers
 from stream_priors.sources.walk import Folder, walk
 
 
@@ -38,14 +37,9 @@ def would_read(path: str, sources: Sequence[str], options: Options) -> bool:
 
 def _reaches(source: str, key: str) -> bool:
     """In a bucket, by names alone."""
-    from fnmatch import fnmatchcase
-
     name = key.rpartition("/")[2]
     is_data = kinds.kind_by_name(name) != kinds.NOTE and not name.startswith((".", "_"))
-    is_below = key.startswith(source.rstrip("/") + "/") or fnmatchcase(
-        key, source.rstrip("/") + "*" * is_pattern(source)
-    )
-    return key == source or (is_below and is_data)
+    return key == source or (is_data and source_covers(source, key))
 
 
 class _DiskWith(Disk):

@@ -30,7 +30,7 @@ class Tree(Protocol):
     def magic(self, paths: Sequence[str]) -> list[bytes]:
         """The first MAGIC_BYTES of each file."""
 
-    def table_around(self, folder: str) -> "TableRoot | None":
+    def table_around(self, folder: str) -> TableRoot | None:
         """The nearest table whose root is this folder or one above it."""
 
 

@@ -1,6 +1,8 @@
 """Tells URLs from paths, and keeps what is secret in them out of sight."""
 
 import os
+import re
+from functools import lru_cache
 
 # The ways to sign a URL: the query parameters that show each, and those that then play no part in naming the file.
 _SIGNING = {
@@ -34,6 +36,19 @@ def local_path(source: str) -> str:
     return unquote(urlsplit(source).path)
 
 
+def source_covers(source: str, url: str) -> bool:
+    """Whether a URL is, or lies below, what a source names or matches as a glob. Only the names are compared."""
+    folder = source.rstrip("/") + "/"
+    return f"{url}/".startswith(folder) or bool(_everything_below(folder).match(f"{url}/"))
+
+
+@lru_cache(maxsize=1024)
+def _everything_below(pattern: str) -> re.Pattern[str]:
+    import glob
+
+    return re.compile(glob.translate(pattern + "**", recursive=True, include_hidden=True))
+
+
 def public(source: str) -> str:
     """A source as results, state and messages may show it."""
     if not is_url(source):
@@ -56,8 +71,6 @@ def public(source: str) -> str:
 
 def has_unclear_login(url: str) -> bool:
     """Whether what reads as a web URL's host may be the start of a password that holds `/`, `?` or `#`."""
-    import re
-
     host, *rest = re.split("[/?#]", url.partition("://")[2], maxsplit=1)
     is_plain_host = re.fullmatch(r"(.*@)?(localhost|\[.+\]|[\w-]+(\.[\w-]+)+)(:\d+)?", host)
     return ":" in host and "@" in "".join(rest) and not is_plain_host

@@ -89,8 +89,8 @@ def rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
 
 
 def as_our_error(error: Exception) -> StreamPriorsError:
-    """DuckDB keeps only the text of what a function raised, and may add a traceback or a line of the query."""
-    message = re.split(r"\n\n(?:At:\n|LINE )", str(error))[0]
+    """DuckDB keeps only the text of what a function raised, and may add a line of the query."""
+    message = str(error).partition("\n\nLINE ")[0]
     if ours := OUR_ERROR.search(message):
         return (UsageError if ours[1] == "UsageError" else DataError)(ours[2])
     return (UsageError if isinstance(error, duckdb.ParserException) else DataError)(" ".join(message.split()))

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Sequence
 from itertools import pairwise
 from operator import sub
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +28,7 @@ from stream_priors.rules.values import ColumnType
 from stream_priors.sql.calls import Call, read_call
 from stream_priors.sql.macros import FIELDS, GROUPED
 
-Argument: TypeAlias = pa.ChunkedArray
+type Argument = pa.ChunkedArray
 Numbers = NDArray[Any]
 
 
@@ -64,7 +64,7 @@ def read_labels(call: Call, values: pa.Array, is_sorted: bool) -> Labels:
     return Labels(KeyColumn(Spelled(kind, texts), positions), None)
 
 
-def as_array(code: str, numbers: Numbers) -> "array[Any]":
+def as_array(code: str, numbers: Numbers) -> array[Any]:
     return array(code, numbers.astype(code, copy=False).tobytes())
 
 
@@ -81,7 +81,7 @@ def table_of(
 
 
 def class_structs(
-    call: Call, labels: pa.Array, groups: GroupCounts, k: "int | array[int]", names: Sequence[str]
+    call: Call, labels: pa.Array, groups: GroupCounts, k: int | array[int], names: Sequence[str]
 ) -> pa.Array:
     found = class_fields(groups, k, call.options.alpha, call.options.confidence)
     arrays = {name: arrow_column(column) for name, column in found.items()}
@@ -110,7 +110,7 @@ def lists_of(call: Call, values: pa.Array, counts: pa.Array) -> pa.Array:
     table, _ = table_of(call, labels.column, groups, amounts, np.zeros(0))
     if options.classes is not None:
         table = with_classes(table, options.classes, size * options.max_classes)
-    sizes = array("q", map(sub, table.groups.starts[1:], table.groups.starts))
+    sizes = array("q", map(sub, table.groups.starts[1:], table.groups.starts, strict=False))
     if max(sizes) > options.max_classes:
         raise too_many_classes(options.max_classes)
     return in_lists(class_structs(call, labels.spelled(table), table.groups, sizes, list(FIELDS)), sizes)

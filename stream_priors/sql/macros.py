@@ -56,11 +56,8 @@ def classes_of(function: str, fields: Mapping[str, str], sample: str, options: s
 
 def aggregate() -> str:
     """The alias of an aggregate spells out its argument, which shows a quoted name at no cost for each row."""
-    # DuckDB 1's histogram takes NaN as equal to every number. For other types than floats, this is folded to `y`.
-    is_nan = "typeof(y) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(y AS DOUBLE))"
-    counts = f"histogram(CASE WHEN {is_nan} THEN NULL ELSE y END)"
-    counted = f"alias(count(y)), map_keys({counts})::VARCHAR[], map_values({counts})::BIGINT[]"
-    classes = classes_of("group_priors", FIELDS, f"map_keys({counts})[1]", entries(GROUP_OPTIONS), counted)
+    counted = "alias(histogram(y)), map_keys(histogram(y))::VARCHAR[], map_values(histogram(y))::BIGINT[]"
+    classes = classes_of("group_priors", FIELDS, "map_keys(histogram(y))[1]", entries(GROUP_OPTIONS), counted)
     return f"(y, {optional([*GROUP_OPTIONS, 'classes'])}) AS {classes}"
 
 

@@ -1,3 +1,4 @@
+import inspect
 import pickle
 from html.parser import HTMLParser
 
@@ -82,3 +83,10 @@ def test_the_notebook_view_has_bars_and_keeps_html_as_text():
     assert all(text in page.text for text in (name, key, group, label))
     assert [style.rpartition(":")[2] for style in page.styles if "background" in style] == ["100.0%", "50.0%"]
     assert Page(sp.compare(result, result)._repr_html_()).tags <= page.tags
+
+
+def test_signatures_can_be_read_by_schedulers_and_editors():
+    classes = sp.Result, sp.Counts, sp.Comparison, sp.Check, sp.Correction
+    methods = [method for kind in classes for _, method in inspect.getmembers(kind, inspect.isfunction)]
+    for function in sp.estimate, sp.load, sp.merge, sp.compare, sp.check, sp.correct, sp.register, *methods:
+        assert inspect.signature(function).parameters

@@ -42,7 +42,7 @@ def main():
     parser.add_argument("--cases", type=int, default=1_000_000)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--jobs", type=int, default=os.process_cpu_count())
     arguments = parser.parse_args()
     build()
     jobs, end = min(arguments.jobs, arguments.cases), arguments.first + arguments.cases

@@ -59,7 +59,7 @@ def same_as_pyarrow(data, options, table):
         if any(str(field.type).count("list<") > 1 for field in theirs.schema):
             return None  # spoilt levels of nested lists can be read in more than one way
         theirs = count_frame(theirs, options).table
-    except (pa.ArrowException, OSError, UnicodeDecodeError, StreamPriorsError):
+    except pa.ArrowException, OSError, UnicodeDecodeError, StreamPriorsError:
         return None
     assert essence(table) == essence(theirs), (table, theirs)
     return True
@@ -81,7 +81,7 @@ def same_as_csv_module(data, question, table):
         return None
     try:
         header, *rows = csv.reader(io.StringIO(data.decode(), newline=""), strict=True)
-    except (csv.Error, UnicodeDecodeError):
+    except csv.Error, UnicodeDecodeError:
         return None
     rows = [row for row in rows if "".join(row).strip(" \t")]
     if header != ["g", "y", "w", "n"] or any(len(row) != 4 or row[1] == "y" for row in rows):

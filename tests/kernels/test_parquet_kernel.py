@@ -69,11 +69,6 @@ def random_table(seed, rows, kind, classes, nulls, lists):
     )
 
 
-def compacted(table):
-    """With no items under a null list, which an older pyarrow cannot write."""
-    return table.take(np.arange(len(table)))
-
-
 TABLES = st.builds(
     random_table,
     st.integers(0, 1000),
@@ -109,7 +104,7 @@ LAYOUTS = st.fixed_dictionaries(
 @settings(settings.get_profile("kernels"), max_examples=250)
 @given(TABLES, QUESTIONS, LAYOUTS)
 def test_the_kernel_agrees_with_a_plain_count(kernel_only, tiny_splits, tmp_path, table, question, layout):
-    path = write_parquet(tmp_path / "t.parquet", compacted(table), **layout)
+    path = write_parquet(tmp_path / "t.parquet", table, **layout)
     assert_agrees(path, table, question)
 
 
@@ -133,7 +128,7 @@ WRITERS = {
 @pytest.mark.parametrize("writer", WRITERS)
 @pytest.mark.parametrize(("kind", "lists"), [("string", False), ("int64", False), ("bool", False), ("string", True)])
 def test_the_kernel_reads_the_common_writers(kernel_only, tmp_path, writer, kind, lists):
-    table = compacted(random_table(1, 30_000, kind, 20_000, 0.05, lists))
+    table = random_table(1, 30_000, kind, 20_000, 0.05, lists)
     WRITERS[writer](table, tmp_path / "t.parquet")
     for question in {}, {"by": ("g",), "weight": "w", "where": [("t", ">=", 200)]}:
         assert_agrees(tmp_path / "t.parquet", table, question)
@@ -152,7 +147,7 @@ def test_the_kernel_reads_the_common_writers(kernel_only, tmp_path, writer, kind
     ],
 )
 def test_other_encodings(tiny_splits, tmp_path, kind, encoding, lists):
-    table = compacted(random_table(2, 5000, kind, 300, 0.1, lists))
+    table = random_table(2, 5000, kind, 300, 0.1, lists)
     encodings = {"y.list.element" if lists else "y": encoding}
     path = write_parquet(
         tmp_path / "t.parquet", table, use_dictionary=False, column_encoding=encodings, row_group_size=2222

@@ -9,6 +9,7 @@ from stream_priors.model.files import Constant
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.sources import open_bytes
 from stream_priors.sources.outputs import would_read
+from stream_priors.sources.urls import source_covers
 
 CSV = b"y\na\n"
 
@@ -211,3 +212,18 @@ def test_an_output_that_would_be_input_is_known(tmp_path, monkeypatch, source, o
     os.symlink("../elsewhere", "lake/linked")
     os.symlink("lake/a.parquet", "alias.json")
     assert would_read(output, [source], Options(ReadSpec("y"), input_format=input_format)) is expected
+
+
+@pytest.mark.parametrize(
+    ("source", "covers"),
+    [
+        ("s3://b/lake", True),
+        ("s3://b/lake/k=*/", True),
+        ("s3://b/**/*.csv", True),
+        ("s3://b/lake/k=[1]", True),
+        ("s3://b/la", False),
+        ("s3://b/lake/*.csv", False),
+    ],
+)
+def test_a_star_in_a_url_stays_within_one_folder(source, covers):
+    assert source_covers(source, "s3://b/lake/k=[1]/a.csv") == covers

@@ -93,7 +93,7 @@ def test_a_join_scans_once(con, tmp_path):
 def test_errors_are_ours(con, pets, arguments, message):
     with pytest.raises(duckdb.Error, match=message) as caught:
         con.execute(f"FROM scan_priors(?, {arguments})", [pets]).fetchall()
-    assert ".py" not in str(caught.value).partition("\n\nAt:\n")[0]  # DuckDB 1 adds a traceback of its own
+    assert ".py" not in str(caught.value)
 
 
 def test_warnings_go_through_warnings(con, tmp_path):

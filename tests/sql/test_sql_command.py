@@ -22,7 +22,6 @@ def test_a_scan_as_csv_is_the_estimate_as_csv(pets):
 
 
 def test_no_function_loads_pandas(pets, monkeypatch):
-    pytest.importorskip("duckdb", minversion="2")  # DuckDB 1 loads it by itself
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     query = (
         f"SELECT now(), * FROM scan_priors('{pets}', 'y', group_by := ['region']),"

@@ -2,36 +2,33 @@
 
 import builtins
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
-_F = TypeVar("_F", bound=Callable[..., Any])
-_T = TypeVar("_T")
-
-int: TypeAlias = builtins.int
-bint: TypeAlias = builtins.int
-double: TypeAlias = builtins.float
-longdouble: TypeAlias = builtins.float
-float: TypeAlias = builtins.float
-ushort: TypeAlias = builtins.int
-longlong: TypeAlias = builtins.int
-ulonglong: TypeAlias = builtins.int
-Py_ssize_t: TypeAlias = builtins.int
-p_char: TypeAlias = Any
-p_const_char: TypeAlias = Any
-void: TypeAlias = None
+type int = builtins.int
+type bint = builtins.int
+type double = builtins.float
+type longdouble = builtins.float
+type float = builtins.float
+type ushort = builtins.int
+type longlong = builtins.int
+type ulonglong = builtins.int
+type Py_ssize_t = builtins.int
+type p_char = Any
+type p_const_char = Any
+type void = None
 NULL: Any
 
 class _LockState:
-    def __call__(self, function: _F) -> _F: ...
+    def __call__[F: Callable[..., Any]](self, function: F) -> F: ...
     def __enter__(self) -> None: ...
     def __exit__(self, *exception: object) -> None: ...
 
 nogil: _LockState
 gil: _LockState
 
-def cfunc(function: _F) -> _F: ...
-def inline(function: _F) -> _F: ...
-def exceptval(*, check: bool) -> Callable[[_F], _F]: ...
+def cfunc[F: Callable[..., Any]](function: F) -> F: ...
+def inline[F: Callable[..., Any]](function: F) -> F: ...
+def exceptval[F: Callable[..., Any]](*, check: bool) -> Callable[[F], F]: ...
 def cast(kind: Any, value: object) -> Any: ...
 def declare(kind: Any, value: object = ...) -> Any: ...
 def address(value: object) -> Any: ...

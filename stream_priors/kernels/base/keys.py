@@ -13,8 +13,6 @@ meets another word. So which keys collide is a matter of chance, whatever patter
 
 # build: also for AVX2
 
-from __future__ import annotations
-
 import os
 
 import cython

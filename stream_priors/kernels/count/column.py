@@ -30,7 +30,7 @@ class Column:
         """What is wrong with a cell of the block that is marked UNREADABLE."""
         raise NotImplementedError
 
-    def flattened(self) -> "Column | None":
+    def flattened(self) -> Column | None:
         """For a list column that has a quicker way to give its items without their rows: a column of them."""
         return None
 

@@ -205,7 +205,7 @@ class LabelColumns(Indicators):
 
     def __init__(self, columns: list[Column], rules: list[IndicatorQuestions]) -> None:
         super().__init__()
-        self.states = tuple(map(States, columns, rules))
+        self.states = tuple(map(States, columns, rules, strict=True))
         self.items, self.size = PySequence_Fast_ITEMS(self.states), len(columns)
         self.stride, self.matrix, self.total_memory = (self.size + 7) // 8 * 8, Buffer(), Buffer()
 

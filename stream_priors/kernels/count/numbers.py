@@ -2,8 +2,6 @@
 
 # build: also for AVX2
 
-from __future__ import annotations
-
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, ldexp
 from cython.cimports.libc.string import memcpy

@@ -8,8 +8,6 @@ numbers the keys, in the order they came. So adding one tally to another hashes 
 once for every pair. With no groups, a key's number is its label's.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from struct import pack, unpack
 from typing import Any

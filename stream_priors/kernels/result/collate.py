@@ -114,7 +114,7 @@ def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, 
     weighted: cython.bint = len(weights) > 0
     of_groups = zeros("q", groups), zeros("q", groups), zeros("d", groups), zeros("q", groups + 1)
     lengths = entries, entries, entries * weighted, entries * has_cells, entries * has_cells * weighted
-    of_classes = list(map(zeros, "Iqdqd", lengths))
+    of_classes = list(map(zeros, "Iqdqd", lengths, strict=True))
     totals: I64View = of_groups[0]
     missing: I64View = of_groups[1]
     total_weights: F64View = of_groups[2]

@@ -1,7 +1,5 @@
 """Puts rows of output together from pieces of text that were each formatted once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

@@ -20,7 +20,7 @@ from cython.cimports.stream_priors.kernels.text.values import (
 )
 
 SEEN_COMMA, SEEN_POINT, SEEN_SURE = COMMA, POINT, SURE * (COMMA | POINT)
-POWERS_OF_TEN = cython.declare(cython.double[23], [float(f"1e{power}") for power in range(23)])  # type: ignore[valid-type, misc]
+POWERS_OF_TEN = cython.declare(cython.double[23], [float(f"1e{power}") for power in range(23)])  # type: ignore[valid-type]
 MONTH_DAYS = cython.declare(u8[13], [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
 

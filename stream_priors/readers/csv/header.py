@@ -35,13 +35,13 @@ class Candidate(NamedTuple):
         """A spreadsheet pads a title with empty cells, so the header is the row whose names reach further."""
         return self.is_shared, len(self.positions), len(self.cells) > 1, reach(self.cells), -self.row
 
-    def displaces(self, earlier: "Candidate") -> bool:
+    def displaces(self, earlier: Candidate) -> bool:
         """Under a header whose last column has no name, a row of data can reach further too."""
         may_be_data = earlier.is_shared and earlier.widths.fewest <= len(self.cells) <= earlier.widths.most
         is_title = not may_be_data or (self.positions and not earlier.positions)
         return self.merit > earlier.merit and bool(is_title or self.is_below_title(earlier))
 
-    def is_below_title(self, earlier: "Candidate") -> bool:
+    def is_below_title(self, earlier: Candidate) -> bool:
         rows, named = self.sample.rows, reach(earlier.cells)
         below = [rows.cells(row) for row in range(self.row + 1, min(self.row + 1 + WITNESSES, len(rows.widths)))]
         if 2 * sum(reach(cells) > named for cells in below) < len(below):

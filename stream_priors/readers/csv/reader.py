@@ -15,7 +15,7 @@ from stream_priors.readers.text.streams import StreamText
 from stream_priors.sources.compression import unpacker_for
 
 
-def open_file(task: FileTask) -> "FileCounts | CsvPlan":
+def open_file(task: FileTask) -> FileCounts | CsvPlan:
     search = DialectSearch(task.request.spec.csv, task.file.size < 0)
     reading = next_large_reading(task, search)
     if reading:

@@ -40,7 +40,7 @@ def find_layout(
             if rows >= WITNESSES or is_last:
                 if request.spec.csv.quote is None and b'"' in text:
                     unquoted = split_samples(text, is_whole, request, path, dialect._replace(quote=""))
-                    samples = list(map(without_joins, samples, unquoted))
+                    samples = list(map(without_joins, samples, unquoted, strict=True))
                 return headless_layout(samples, request)
             continue
         best = best_header(samples, request)

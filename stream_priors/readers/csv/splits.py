@@ -49,7 +49,7 @@ class Findings(NamedTuple):
     last_blanks: int = 0
     last_row: tuple[int, bytes] | None = None
 
-    def followed_by(self, later: Self) -> "Findings":
+    def followed_by(self, later: Self) -> Findings:
         return Findings(
             self.lines + later.lines,
             self.has_seen_quote or later.has_seen_quote,

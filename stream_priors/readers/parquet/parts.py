@@ -39,7 +39,7 @@ class Part(NamedTuple):
             count = plan.start(lambda *_: column, task.max_classes, task.control.halt)
             try:
                 count.counter.count(len(kept))
-            except (NotForKernel, RowError):
+            except NotForKernel, RowError:
                 return None
             return plan.key_types, count.finish()
 

@@ -148,8 +148,8 @@ def has_many_keys(whole: Split, chunks: ColumnChunks) -> bool:
 
 
 def cut(whole: Split, chunks: ColumnChunks, ways: int) -> list[Split]:
-    sizes = map(sub, chunks.each(END), chunks.each(START))
-    work = [0, *accumulate(map(add, sizes, (values // VALUES_PER_BYTE for values in chunks.each(VALUES))))]
+    sizes = map(sub, chunks.each(END), chunks.each(START), strict=True)
+    work = [0, *accumulate(map(add, sizes, (values // VALUES_PER_BYTE for values in chunks.each(VALUES)), strict=True))]
     work = work[:: chunks.columns]
     rows = [0, *accumulate(chunks.by_row_group(ROWS))]
     ways = min(ways, len(rows))

@@ -52,14 +52,14 @@ class Leaf(NamedTuple):
 
 class Node(NamedTuple):
     element: Element
-    children: list["Node"]
+    children: list[Node]
 
 
 def read_leaves(schema: bytes) -> list[Leaf]:
     try:
         root = tree(iter(decode_schema(schema)), 0)
         return [leaf for child in root.children for leaf in leaves_below(child, Leaf(), True, None)]
-    except (StopIteration, TypeError, KeyError, AttributeError):
+    except StopIteration, TypeError, KeyError, AttributeError:
         raise damaged("its schema makes no sense") from None
 
 
@@ -110,7 +110,7 @@ def find_stored(stored: TableColumn, leaves: Sequence[Leaf]) -> int | None:
     def named(spell: Callable[[str], str]) -> list[int]:
         steps = [set(map(spell, names)) for names in stored.names]
         deep = (at for at, leaf in enumerate(leaves) if 0 < len(steps) <= len(leaf.path))
-        return [at for at in deep if all(map(set.__contains__, steps, map(spell, leaves[at].path)))]
+        return [at for at in deep if all(map(set.__contains__, steps, map(spell, leaves[at].path), strict=False))]
 
     if stored.field_id is not None and any(leaf.ids for leaf in leaves):
         found = [at for at, leaf in enumerate(leaves) if stored.field_id in leaf.ids]
@@ -127,7 +127,7 @@ def column_type(leaf: Leaf) -> ColumnType:
         physical, logical = leaf.element[TYPE], logical_type(leaf.element)
         if (physical != FIXED or 0 < leaf.width <= WIDEST_VALUE) and fits(physical, leaf.width, logical):
             return type_of(physical, leaf.width, logical)
-    except (TypeError, ValueError, KeyError, AttributeError):
+    except TypeError, ValueError, KeyError, AttributeError:
         pass
     raise damaged("its schema makes no sense")
 

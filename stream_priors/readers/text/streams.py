@@ -41,7 +41,7 @@ def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
         raise DataError(f"it is not {encoding} text ({getattr(error, 'reason', error)}); check --encoding") from None
 
 
-def read_ahead(blocks: Iterator[bytes], is_pipe: bool) -> Generator[bytes, None, None]:
+def read_ahead(blocks: Iterator[bytes], is_pipe: bool) -> Generator[bytes]:
     """Makes the blocks after the second on another thread, so that inflating and counting overlap."""
     for _ in range(2):
         if (first := next(blocks, None)) is None:

@@ -120,7 +120,7 @@ def along_an_axis(keys: Sequence[Label | None]) -> list[Any] | None:
     """Keys as numbers or times, if that is what they are. A missing key stays None."""
     try:
         places = [as_place(key) for key in keys]
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     kinds = {type(place) for place in places if place is not None}
     return places if len(keys) > 3 and len(kinds) == 1 else None

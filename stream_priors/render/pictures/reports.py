@@ -105,7 +105,10 @@ def groups_panel(
     what: str, table: CountTable, keys: Keys, series: Sequence[Series], importance: Sequence[float]
 ) -> Panel:
     title = f"{what} by {', '.join(keys)}"
-    names = [", ".join(map(key_value_text, [table] * len(keys), keys, row)) for row in zip(*keys.values(), strict=True)]
+    names = [
+        ", ".join(map(key_value_text, [table] * len(keys), keys, row, strict=True))
+        for row in zip(*keys.values(), strict=True)
+    ]
     [(key, values), *others] = keys.items()
     if not others and key not in table.key_names and (places := along_an_axis(values)):
         return Panel(title, CURVE_HEIGHT, lambda axes: draw_lines(axes, places, series, names))

@@ -176,9 +176,10 @@ def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
     misfits = np.zeros(counts.counted.shape, bool)
     misfits[np.ix_(solved, is_checked)] = rates.misfits(counted[solved], shares[0, solved])
     if misfits.any():
+        unexplained = counts.listed(np.asarray(misfits.any(axis=0)))
         place = "the data" if misfits[0].any() else f"{misfits.any(axis=1).sum():,} of the {len(counted) - 1:,} groups"
         warnings.append(
-            f"no priors explain how often the model predicts {counts.listed(misfits.sum(axis=0) > 0)} in {place}:"
+            f"no priors explain how often the model predicts {unexplained} in {place}:"
             " it errs in another way there, or a class is not in the checked set. Use --sample for those rows"
         )
     return Shares(*shares)

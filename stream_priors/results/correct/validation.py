@@ -86,7 +86,7 @@ class ErrorRates:
         b = sign * times(variances * self.trades, prior)
         c = z * z * of_count + times(variances, prior**2)
         # The first root of a d² - 2 b d - c. Where a <= 0, far priors fit the checked rows again, so none is ruled out.
-        return np.where(a > 0, (b + np.sqrt(b * b + np.abs(a) * c)) / np.maximum(a, 1e-100), 1)
+        return np.asarray(np.where(a > 0, (b + np.sqrt(b * b + np.abs(a) * c)) / np.maximum(a, 1e-100), 1))
 
     def misfits(self, counted: Floats, prior: Floats) -> NDArray[np.bool_]:
         """The predictions whose shares no priors explain, given the noise of both counts."""
@@ -97,7 +97,7 @@ class ErrorRates:
 
 
 def times(matrices: Floats, vectors: Floats) -> Floats:
-    return (matrices @ vectors[..., None])[..., 0]
+    return np.asarray(matrices @ vectors[..., None])[..., 0]
 
 
 def likeliest(rates: Floats, shares: Floats) -> Floats:

@@ -41,7 +41,7 @@ class State:
         self._unsaved: list[Entry] = []
         self._unsaved_bytes, self._due = 0, 0.0
 
-    def __enter__(self) -> "State":
+    def __enter__(self) -> State:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
@@ -55,9 +55,7 @@ class State:
         finally:
             self._database.close()
 
-    def read(
-        self, wanted: Wanted, pipeline: Pipeline
-    ) -> Generator[tuple[FileRequest, DataFile, FileCounts], None, None]:
+    def read(self, wanted: Wanted, pipeline: Pipeline) -> Generator[tuple[FileRequest, DataFile, FileCounts]]:
         """As the pipeline would, but it is asked only for the files that have no current entry."""
         can_restart = all(file.size >= 0 for _, run in wanted for file in run)
         files = [(self._widened(asked, file) if can_restart else asked, file) for asked, run in wanted for file in run]

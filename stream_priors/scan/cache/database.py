@@ -6,15 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from hashlib import sha256
 from time import monotonic, sleep
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from stream_priors.errors import DataError
 from stream_priors.model.formats import FORMATS
 from stream_priors.sources.kinds import kind_by_name
 from stream_priors.threads import fork_safe_lock
-
-T = TypeVar("T")
 
 APPLICATION_ID = int.from_bytes(b"SPri")
 FORMAT_VERSION = 2
@@ -185,7 +183,7 @@ class Database:
 
         self._transaction("BEGIN EXCLUSIVE", change)
 
-    def _transaction(self, begin: str, work: Callable[[], T]) -> T:
+    def _transaction[T](self, begin: str, work: Callable[[], T]) -> T:
         def whole() -> T:
             try:
                 self._run(begin)
@@ -197,7 +195,7 @@ class Database:
 
         return self._in_turn(whole)
 
-    def _in_turn(self, work: Callable[[], T]) -> T:
+    def _in_turn[T](self, work: Callable[[], T]) -> T:
         """Waits for another run's lock here, because SQLite's own wait would hold up Ctrl-C and a fork."""
         deadline = monotonic() + self._patience
         while True:

@@ -7,7 +7,7 @@ from stream_priors.model.files import DataFile
 from stream_priors.model.options import Options
 from stream_priors.scan.cache.database import Key, Known
 from stream_priors.sources.disk import real_folder
-from stream_priors.sources.urls import is_url, local_path, public
+from stream_priors.sources.urls import is_url, local_path, public, source_covers
 
 UNUSED_DAYS = 90
 
@@ -17,14 +17,9 @@ def dead_keys(
 ) -> list[Key]:
     if not unused:
         return []
-    from fnmatch import fnmatchcase
-
     versions = {file.path: file.version for file in listed}
     urls = [public(source) for source in sources if is_url(source)]
-    folders = (
-        *(url.rstrip("/") + "/" for url in urls),
-        *(real_folder(path) for path in map(local_path, sources) if os.path.isdir(path)),
-    )
+    folders = tuple(real_folder(path) for path in map(local_path, sources) if os.path.isdir(path))
     # An Iceberg table lists only the files that may pass the filters.
     saw_all = options.as_of is None and not (options.read.where and any(file.stored for file in listed[:1]))
 
@@ -33,7 +28,7 @@ def dead_keys(
             return True
         if path in versions:
             return versions[path] != known.version
-        if saw_all and (path.startswith(folders) or any(fnmatchcase(path, url) for url in urls)):
+        if saw_all and (path.startswith(folders) or any(source_covers(url, path) for url in urls)):
             return True
         return path.startswith("/") and not os.path.exists(path)
 

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -31,7 +31,7 @@ def described(frame: object) -> str:
 def record_batches(frame: Any, spec: ReadSpec) -> Iterator[pa.RecordBatch]:
     try:
         yield from batches_of(frame, spec)
-    except (StreamPriorsError, MemoryError):
+    except StreamPriorsError, MemoryError:
         raise
     except Exception as error:  # a lazy query runs only now, and fails in its own library's way
         raise DataError(f"{described(frame)} cannot be read: {error}") from error
@@ -54,7 +54,7 @@ def batches_of(frame: Any, spec: ReadSpec, is_part: bool = False) -> Iterator[pa
     elif isinstance(frame, Mapping):
         yield from side_by_side({name: frame[name] for name in needed(list(frame), wanted)}, spec.lists is not None)
     elif is_a(frame, "duckdb", "DuckDBPyRelation"):
-        yield from duckdb_select(frame, wanted).arrow(BATCH_ROWS)
+        yield from duckdb_select(frame, wanted).to_arrow_reader(BATCH_ROWS)
     elif is_a(frame, "pyarrow.dataset", "Dataset"):
         yield from frame.to_batches(columns=needed(frame.schema.names, wanted))
     elif hasattr(frame, "__arrow_c_stream__") and not is_column(frame):
@@ -100,7 +100,7 @@ def has_items(value: object) -> bool:
 def row_batches(rows: Iterator[Any], spec: ReadSpec) -> Iterator[pa.RecordBatch]:
     """A key that a row lacks is missing there, unless no row has it."""
     unseen, keys = None, dict[str, None]()
-    while some := list(islice(rows, DICT_ROWS)):
+    for some in batched(rows, DICT_ROWS, strict=False):
         if not all(isinstance(row, Mapping) for row in some):
             raise UsageError("the first item is a row, so every item must be a dict")
         names = {str(key): key for key in dict.fromkeys(chain.from_iterable(some))}

@@ -1,7 +1,5 @@
 """A bucket of S3, Google Cloud Storage or Azure as a Tree."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, compress

@@ -1,7 +1,5 @@
 """Sends requests to one bucket, through obstore."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache, lru_cache
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import obstore
 from obstore import exceptions
@@ -27,7 +25,6 @@ from stream_priors.sources.urls import without_secrets
 if TYPE_CHECKING:
     from obstore.store import ClientConfig, ObjectStore, RetryConfig
 
-T = TypeVar("T")
 
 FAILURES = exceptions.BaseError, OSError, ValueError
 STATUSES = {
@@ -93,7 +90,7 @@ class Client:
         options: dict[str, Any] = {"config": config, "credential_provider": provider}
         return from_url(self.root, client_options=connection, retry_config=retry, **options)
 
-    def ask(self, request: Callable[[ObjectStore], T], path: str | None = None) -> T:
+    def ask[T](self, request: Callable[[ObjectStore], T], path: str | None = None) -> T:
         """Makes a request, with retries, and follows the bucket to its region. An error names `path`."""
         with explained(path), throttle().sending(1):
             store = self.store()

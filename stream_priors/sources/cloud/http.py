@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from random import random
 from time import monotonic, sleep
-from typing import TypeVar
 from urllib.parse import unquote, urljoin
 from urllib.request import getproxies, proxy_bypass
 
@@ -19,8 +18,6 @@ from urllib3.exceptions import HTTPError, LocationValueError, SSLError
 from stream_priors.errors import DataError
 from stream_priors.sources.cloud import network
 from stream_priors.sources.cloud.network import failure, throttle
-
-T = TypeVar("T")
 
 MOST_REDIRECTS = 10
 BUSY = 408, 429, 500, 502, 503, 504
@@ -64,7 +61,7 @@ def send(method: str, url: str, headers: Mapping[str, str], ca_bundle: str | Non
         raise _broken(error) from None
 
 
-def get(url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
+def get[T](url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
     """What `read` makes of the reply, which has a status of 2xx or 416."""
     deadline, (pause, longest) = monotonic() + network.RETRY_SECONDS, network.BACKOFF
     for _ in range(network.RETRIES):
@@ -78,7 +75,7 @@ def get(url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse],
     return _get_once(url, headers, read)
 
 
-def _get_once(url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
+def _get_once[T](url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
     with throttle().sending(1) as mark:
         reply = _follow(url, headers)
         try:

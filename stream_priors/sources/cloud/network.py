@@ -7,15 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from threading import Condition
-from typing import TypeVar
 
 from stream_priors.errors import DataError
 from stream_priors.sources.handles import CHANGED
 from stream_priors.sources.urls import without_secrets
 from stream_priors.threads import Threads
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 THREADS = 64
 MOST_REQUESTS, FEWEST_REQUESTS = 512, 32  # in flight
@@ -84,7 +80,7 @@ os.register_at_fork(after_in_child=throttle.cache_clear)
 os.register_at_fork(after_in_child=pool.cache_clear)
 
 
-def in_parallel(request: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_parallel[T, R](request: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Also keeps the caller open to Ctrl-C, which a thread inside obstore is not."""
     tasks = [pool().submit(request, item) for item in items]
     try:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from threading import Lock
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 from urllib3 import BaseHTTPResponse
 
@@ -17,7 +17,6 @@ from stream_priors.sources.handles import CHANGED
 from stream_priors.sources.tree import MAGIC_BYTES, Facts, Place, TableRoot
 from stream_priors.sources.urls import has_unclear_login, public
 
-T = TypeVar("T")
 PARTIAL, OUT_OF_RANGE = 206, 416
 
 
@@ -42,7 +41,7 @@ class WebFile:
         self.remote, self._magic = ask(self._url, {"Range": f"bytes=0-{MAGIC_BYTES - 1}"}, self._first_look)
         return Place(self, folder + "/", folder, name)
 
-    def _first_look(self, reply: BaseHTTPResponse) -> "tuple[WebObject, bytes]":
+    def _first_look(self, reply: BaseHTTPResponse) -> tuple[WebObject, bytes]:
         """It asks with GET, since a signed URL allows no other method."""
         if reply.status == OUT_OF_RANGE:  # an empty file has no ranges
             return WebObject(self._url, Stamp(0, "", None), False), b""
@@ -113,7 +112,7 @@ class WebObject:
         return copy
 
 
-def ask(url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
+def ask[T](url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
     """The first request to a URL that the user gave."""
     if has_unclear_login(url):
         raise UsageError(f"{public(url)}: write / ? and # in a password as %2F %3F and %23, and @ in a path as %40")

@@ -20,7 +20,7 @@ class SchemaField(NamedTuple):
     id: int | None  # None if files are matched by name
     stored_names: tuple[str, ...]  # what a file without ids may call it
     type: str  # as in `TableColumn`
-    children: tuple["SchemaField", ...] = ()  # of a struct, or of the structs in a list
+    children: tuple[SchemaField, ...] = ()  # of a struct, or of the structs in a list
     default: Constant | None = None
     refusal: str | None = None  # why it cannot be counted
 

@@ -1,7 +1,5 @@
 """The positions of a data file's deleted rows, in each of the forms that tables keep them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,11 +13,6 @@ if TYPE_CHECKING:
 
 FRAME = 8  # bytes around a stored vector
 VECTOR_MAGIC = (1681511377).to_bytes(4, "little")
-_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_Z85_TO_BASE85 = bytes.maketrans(
-    b"0123456789" + _LETTERS.lower() + _LETTERS + b".-:+=^!/*?&<>()[]{}@%$#",
-    b"0123456789" + _LETTERS + _LETTERS.lower() + b"!#$%&()*+-;<=>?@^_`{|}~",
-)
 
 
 def with_deletes(file: DataFile, parts: Iterable[Deletes]) -> DataFile:
@@ -92,12 +85,6 @@ class PositionFile(NamedTuple):
                 yield from parquet.batches(columns)
         except DataError as error:
             raise DataError(f"its delete file {self.file.path}: {error}") from None
-
-
-def z85_decode(text: str) -> bytes:
-    from base64 import b85decode
-
-    return b85decode(text.encode().translate(_Z85_TO_BASE85))
 
 
 def _unframed(frame: bytes) -> bytes:

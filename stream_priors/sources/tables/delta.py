@@ -1,6 +1,7 @@
 """The live files of a Delta table, as deltalake finds them in its log."""
 
 import json
+from base64 import z85decode
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote, unquote
@@ -14,7 +15,7 @@ from stream_priors.rules.names import listed
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history
 from stream_priors.sources.tables.columns import SchemaField, constant, resolve, stored
-from stream_priors.sources.tables.deletes import InlineVector, StoredVector, with_deletes, z85_decode
+from stream_priors.sources.tables.deletes import InlineVector, StoredVector, with_deletes
 from stream_priors.sources.tables.storage import Location, Storage
 
 # A reader must refuse a table that needs a feature that it does not know.
@@ -108,10 +109,10 @@ def _locate(storage: Storage, uri: str) -> Location:
 def _deletes(storage: Storage, vector: dict[str, Any]) -> Deletes:
     text, size, count = vector["pathOrInlineDv"], vector["sizeInBytes"], vector["cardinality"]
     if vector["storageType"] == "i":
-        return InlineVector(z85_decode(text)[:size], count)
+        return InlineVector(z85decode(text)[:size], count)
     if vector["storageType"] == "p":
         return StoredVector(_locate(storage, text), vector["offset"] or 1, size, count)
     from uuid import UUID
 
-    folder, name = text[:-20], f"deletion_vector_{UUID(bytes=z85_decode(text[-20:]))}.bin"
+    folder, name = text[:-20], f"deletion_vector_{UUID(bytes=z85decode(text[-20:]))}.bin"
     return StoredVector(storage.inside(f"{folder}/{name}" if folder else name), vector["offset"] or 1, size, count)

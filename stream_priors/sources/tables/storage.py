@@ -1,7 +1,5 @@
 """Turns the locations in a table's log into files that can be opened."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -37,7 +35,7 @@ class Location(NamedTuple):
             return DataFile(self.path, size, f"log:{size}-{stamp}", "parquet", remote=self.client)
         try:
             found, version, _ = file_facts(self.path)
-        except (OSError, DataError):
+        except OSError, DataError:
             return DataFile(self.path, size, "", "parquet")
         return DataFile(self.path, size, version if found == size else "", "parquet")
 
