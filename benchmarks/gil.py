@@ -12,7 +12,7 @@ SECONDS = 3
 
 _PROGRAM = """\
 import gc, time
-from stream_priors.cli import main
+from stream_priors.cli.main import main
 gc.set_threshold(100_000)
 start = time.perf_counter()
 while time.perf_counter() - start < {seconds}:

@@ -4,13 +4,13 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # `typing` is slow to import, and the command line handles no signal until this file has run
 if TYPE_CHECKING:
-    from stream_priors.api import check, compare, correct, estimate, load, merge
     from stream_priors.api.correction import Correction
     from stream_priors.api.counts import Counts
+    from stream_priors.api.functions import check, compare, correct, estimate, load, merge
     from stream_priors.api.result import Result
     from stream_priors.api.verdicts import Check, Comparison
     from stream_priors.errors import DataError, StreamPriorsError, StreamPriorsWarning, UsageError
-    from stream_priors.sql import register
+    from stream_priors.sql.connection import register
 
 __version__ = "0.2.0"
 __all__ = [
@@ -39,7 +39,7 @@ _MODULES = {
     "Correction": "api.correction",
     "Counts": "api.counts",
     "Result": "api.result",
-    "register": "sql",
+    "register": "sql.connection",
     **dict.fromkeys(["DataError", "StreamPriorsError", "StreamPriorsWarning", "UsageError"], "errors"),
 }
 
@@ -48,7 +48,7 @@ if not TYPE_CHECKING:  # a type checker would take any misspelt name for an attr
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api')}"), name)
+        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api.functions')}"), name)
         return globals()[name]
 
 

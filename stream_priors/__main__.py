@@ -1,4 +1,4 @@
-from stream_priors.cli import run
+from stream_priors.cli.main import run
 
 if __name__ == "__main__":
     run()

@@ -1,5 +1,7 @@
 """The errors and warnings that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 
@@ -76,3 +78,11 @@ def damaged(sign: str) -> DataError:
 
 class NotForKernel(Exception):
     """A Parquet encoding or codec that the kernel leaves to pyarrow. It never reaches the user."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise missing_extra(extra, purpose) from error

@@ -6,9 +6,8 @@ from math import isnan
 from stream_priors.api.result import Shown
 from stream_priors.model.counts import Key
 from stream_priors.render.correction import CorrectionReport
-from stream_priors.render.text import escaped
-from stream_priors.render.views import key_text
-from stream_priors.results.correct import Corrected
+from stream_priors.render.report import escaped, key_text
+from stream_priors.results.correct.correction import Corrected
 
 
 class TruePriors:

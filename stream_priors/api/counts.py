@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from stream_priors.api import make_result
+from stream_priors.api.functions import make_result
 from stream_priors.api.messages import in_python_words
 from stream_priors.api.result import Result
 from stream_priors.errors import UsageError
@@ -13,13 +13,14 @@ from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.counts import Label
 from stream_priors.model.options import Options
 from stream_priors.readers.arrow import BatchCounter, Traits
+from stream_priors.readers.frame_columns import wide_text
+from stream_priors.readers.frames import side_by_side
 from stream_priors.readers.request import Request
-from stream_priors.results.estimate import make_estimate
+from stream_priors.readers.tasks import KeyTypes
+from stream_priors.results.tabulate import make_estimate
+from stream_priors.results.totals import Totals
 from stream_priors.rules.options import make_options
-from stream_priors.rules.totals import KeyTypes, Totals
 from stream_priors.scan.frames import count_batches
-from stream_priors.scan.frames.batches import side_by_side
-from stream_priors.scan.frames.columns import wide_text
 from stream_priors.threads import fork_safe_lock
 
 SMALL_BATCH = 1 << 14

@@ -9,7 +9,7 @@ from functools import wraps
 from stream_priors.errors import StreamPriorsError, StreamPriorsWarning
 from stream_priors.model.formats import READABLE
 from stream_priors.model.options import LIST_MODES
-from stream_priors.render.text import escaped
+from stream_priors.render.report import escaped
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 WORDS = "|".join([*READABLE, *LIST_MODES, "split", "tab"])

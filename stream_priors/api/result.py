@@ -10,10 +10,8 @@ from stream_priors.api.messages import in_python_words
 from stream_priors.errors import UsageError
 from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.render.estimate import EstimateReport, totals_text
-from stream_priors.render.files import choose_format, write_file
-from stream_priors.render.report import Report, report_bytes
-from stream_priors.render.text import Screen, escaped
-from stream_priors.render.views import key_text
+from stream_priors.render.output import choose_format, report_bytes, write_file
+from stream_priors.render.report import Report, Screen, escaped, key_text
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import summarise
 

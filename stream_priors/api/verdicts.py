@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from stream_priors.api.result import Shown
 from stream_priors.model.counts import Key, Label
 from stream_priors.render.check import CheckReport
-from stream_priors.render.comparison import ComparisonReport, change_columns
+from stream_priors.render.comparison import ComparisonReport
 from stream_priors.results.check import Verdict
-from stream_priors.results.compare import Changes, Drift, GroupChanges
+from stream_priors.results.compare import Changes, Drift, GroupChanges, change_columns
 
 
 class Change(NamedTuple):

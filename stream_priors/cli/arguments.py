@@ -7,8 +7,8 @@ from typing import NamedTuple, NoReturn
 
 from stream_priors import __version__
 from stream_priors.errors import UsageError
-from stream_priors.render.files import FORMATS
-from stream_priors.render.text import terminal_width
+from stream_priors.render.output import FORMATS
+from stream_priors.render.report import terminal_width
 from stream_priors.rules.options import SECTIONS, Labelling, flag, options_of
 
 FREE_TEXT = ("--missing", "--map", "--classes", "--label-separator", "--null")  # their values may start with a dash
@@ -96,7 +96,7 @@ def check_options(parser: Parser) -> None:
 
 
 def correct_options(parser: Parser) -> None:
-    from stream_priors.results.correct import CORRECT_SECTIONS
+    from stream_priors.results.correct.correction import CORRECT_SECTIONS
 
     parser.positionals.add_argument("result", metavar="RESULT", help=f"the counts of a model's predictions: {RESULT}")
     for section in CORRECT_SECTIONS:

@@ -11,7 +11,7 @@ from stream_priors.cli.progress import progress_bar
 from stream_priors.cli.streams import Output
 from stream_priors.errors import DataError, StreamPriorsWarning, UsageError
 from stream_priors.render.estimate import EstimateReport
-from stream_priors.render.views import check_keys
+from stream_priors.render.report import check_keys
 from stream_priors.rules.option_checks import text, whole
 from stream_priors.rules.options import Files, Keywords, Text, make_options, options_of
 
@@ -41,7 +41,7 @@ def estimate(arguments: Namespace) -> int:
 
 
 def count(sources: list[str], options: Options, output: Output) -> Estimate:
-    from stream_priors.scan import scan
+    from stream_priors.scan.files import scan
 
     if output.path is not None:
         from stream_priors.sources.outputs import would_read
@@ -54,8 +54,8 @@ def count(sources: list[str], options: Options, output: Output) -> Estimate:
 
 def columns_found(arguments: Namespace) -> str:
     """Every reader lists a file's columns when it is asked for one that is not there."""
-    from stream_priors.rules.names import NO_COLUMN
-    from stream_priors.scan import scan
+    from stream_priors.rules.columns import NO_COLUMN
+    from stream_priors.scan.files import scan
 
     reading = {**keywords(arguments, Files), **keywords(arguments, Text), "allow_missing_columns": None}
     try:
@@ -103,7 +103,7 @@ def check(arguments: Namespace) -> int:
 
 def correct(arguments: Namespace) -> int:
     from stream_priors.render.correction import CorrectionReport
-    from stream_priors.results.correct import CorrectKeywords, correct_estimate
+    from stream_priors.results.correct.correction import CorrectKeywords, correct_estimate
 
     output = make_output(arguments)
     part, given = load(arguments.result, output), keywords(arguments, CorrectKeywords)
@@ -116,7 +116,7 @@ def sql(arguments: Namespace) -> int:
     import warnings
 
     from stream_priors.render.query import query_bytes
-    from stream_priors.sql import run_query
+    from stream_priors.sql.connection import run_query
 
     output = make_output(arguments)
     if output.format in ("svg", "png"):

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.render.files import PICTURES, check_writable, choose_format, write_file
-from stream_priors.render.report import Report, report_bytes
-from stream_priors.render.text import Screen, escaped, terminal_width
+from stream_priors.render.output import PICTURES, check_writable, choose_format, report_bytes, write_file
+from stream_priors.render.report import Report, Screen, escaped, terminal_width
 
 
 def tell(message: str) -> None:

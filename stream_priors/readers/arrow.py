@@ -12,10 +12,9 @@ from stream_priors.kernels.count.tally import Tally
 from stream_priors.readers.arrow_types import ArrowLeaf, descend, for_kernel, leaves_of
 from stream_priors.readers.count_plan import Count, CountPlan
 from stream_priors.readers.request import Request
-from stream_priors.readers.tasks import add_tally
-from stream_priors.rules.annotations import annotated
-from stream_priors.rules.fields import Path, find_path, uncountable
-from stream_priors.rules.totals import KeyTypes
+from stream_priors.readers.tasks import KeyTypes, add_tally
+from stream_priors.rules.class_names import annotated
+from stream_priors.rules.columns import Path, find_path, uncountable
 
 Traits = Mapping[str, Mapping[str, Any]]
 

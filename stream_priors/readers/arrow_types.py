@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from stream_priors.readers.count_plan import Shape
-from stream_priors.rules.fields import MAP, Path
+from stream_priors.rules.columns import MAP, Path
 from stream_priors.rules.values import ColumnType
 
 PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}

@@ -10,9 +10,8 @@ from stream_priors.errors import RowError
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import OpenFile
 from stream_priors.readers.arrow import BatchCounter, find_leaves
-from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
-from stream_priors.rules.totals import KeyTypes
-from stream_priors.sources.arrow_errors import as_data_errors
+from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, add_tally, naming, opened
+from stream_priors.sources.arrow_files import as_data_errors
 
 
 class BatchFile(Protocol):

@@ -1,26 +1,35 @@
-"""Connects the columns of any reader to the joint counter."""
+"""Connects the columns of any reader to the kernel's counter, in their roles: label, group, amount and filter."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.count.column import Column, ConstantColumn
 from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.numbers import Numbers
-from stream_priors.kernels.count.roles import Amounts
+from stream_priors.kernels.count.roles import Amounts, Filter
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.readers.derived import NumberColumns, derived_column, filter_on
-from stream_priors.readers.label_plan import LabelPlan, OpenColumn
+from stream_priors.model.options import Condition, ReadSpec
+from stream_priors.model.questions import IndicatorQuestions
 from stream_priors.readers.request import Request, raw_value
+from stream_priors.readers.tasks import KeyTypes
 from stream_priors.rules.amounts import AmountRule, check_marks
-from stream_priors.rules.derived import derivations, derived_type, with_sources
+from stream_priors.rules.columns import matching, quoted
+from stream_priors.rules.derived import Period, derivations, derived_type, with_sources
 from stream_priors.rules.encodings import in_table
-from stream_priors.rules.filters import filter_rule
+from stream_priors.rules.filters import ClassIdTest, FilterRule, filter_rule
 from stream_priors.rules.labels import LabelRule
-from stream_priors.rules.names import matching, quoted
-from stream_priors.rules.totals import KeyTypes
 from stream_priors.rules.values import ColumnType
+
+# Takes a column's name, and whether its values are only keys. A column that plays two parts is opened twice.
+OpenColumn = Callable[[str, bool], Column]
+
+if TYPE_CHECKING:
+    from stream_priors.kernels.count.derived import Derived
+
+# By a column's name and how it is read: tests share them, and the decimal marks in each are checked afterwards.
+NumberColumns = dict[tuple[str, object], Numbers]
 
 
 class Shape(NamedTuple):
@@ -104,3 +113,60 @@ class CountPlan:
         counter = Counter(tally, label, LabelRule(spec, self.key_types.label), by, amounts, filters, halt)
         is_text = name is not None and self.types[name].kind == "string" and self.marks == "plain"
         return Count(tally, counter, numbers, spec.count_column if is_text else None)
+
+
+class LabelPlan:
+    """`columns` are the label's one, or those of `--label-columns`. `depth` is how many lists its values are in."""
+
+    def __init__(self, spec: ReadSpec, columns: Mapping[str, ColumnType], depth: int) -> None:
+        if depth > 1 and spec.list_mode not in ("set", "items"):
+            raise DataError(
+                f"column {quoted(spec.label)} holds lists of lists. Pass --lists items to count each element,"
+                " or --lists set to count each distinct label once in a row"
+            )
+        self.spec, self.columns = spec, dict(columns)
+        self.is_split = spec.list_mode is not None and not depth and not spec.label_columns
+        if self.is_split and columns[spec.label].meaning == "text" and spec.label_separator is None:
+            self.columns[spec.label] = columns[spec.label]._replace(kind="cell")  # the 3 in "[3, 7]" is a number
+        # The type of the labels that reach the tally.
+        self.type = ColumnType("integer", "integer", "unsigned") if spec.has_indicators else self.columns[spec.label]
+        self.multi_label = spec.is_multi_label or (depth > 0 and spec.list_mode is None)
+
+    def open(self, column: OpenColumn) -> Column:
+        spec = self.spec
+        labels = [column(name, not self.is_split) for name in self.columns]
+        if self.is_split:
+            from stream_priors.kernels.count.splitter import Splitter
+
+            is_text = self.columns[spec.label].meaning == "text"
+            labels = [Splitter(labels[0], is_text, (spec.label_separator or "").encode())]
+        if not spec.has_indicators:
+            return labels[0]
+        from stream_priors.kernels.count.indicators import LabelColumns, VectorColumn
+        from stream_priors.rules.labels import IndicatorRule
+
+        rules: list[IndicatorQuestions] = [IndicatorRule(spec, *pair) for pair in self.columns.items()]
+        return LabelColumns(labels, rules) if spec.label_columns else VectorColumn(labels[0], rules[0])
+
+
+def filter_on(column: Column, rule: FilterRule, numbers: NumberColumns) -> Filter:
+    how = rule.storage, rule.divisor, rule.marks
+    return Filter(column, numbers.setdefault((rule.condition.column, how), Numbers(*how)), rule)
+
+
+def derived_column(
+    source: Column, source_type: ColumnType, how: Period | Condition, marks: str, numbers: NumberColumns
+) -> Derived:
+    from stream_priors.kernels.count.derived import Outcomes, Periods
+
+    if isinstance(how, Condition):
+        rule = (ClassIdTest if source_type.names else filter_rule)(how, source_type, marks)
+        return Outcomes(filter_on(source, rule, numbers))
+
+    def complain(raw: bytes) -> str:
+        return how.complaint(raw.decode(errors="replace") if source_type.storage == "text" else source_type.spell(raw))
+
+    per_day = {"date": 1, "hour": 24, "timestamp": 86_400 * 10**source_type.scale}.get(source_type.meaning)
+    if per_day is None:
+        return Periods(source, complain, how.unit, "iso_text" if source_type.meaning == "text" else "none", 1)
+    return Periods(source, complain, how.unit, "int96" if source_type.storage == "int96" else "ticks", per_day)

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from stream_priors.errors import DataError, OwnColumn
 from stream_priors.model.files import Constant, TableColumn, Trust
 from stream_priors.model.options import ReadSpec
+from stream_priors.rules.columns import has_column, matching
 from stream_priors.rules.derived import derived_constant, stored_names, with_sources
-from stream_priors.rules.fields import has_column
 from stream_priors.rules.filters import constants_pass
-from stream_priors.rules.names import matching
 from stream_priors.rules.values import ColumnType
 
 

@@ -7,9 +7,8 @@ from stream_priors.errors import DataError, TooManyClasses, UnknownColumn
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.request import Request
-from stream_priors.readers.text.start import refuse_pointer
-from stream_priors.rules.totals import KeyTypes
-from stream_priors.sources import open_bytes
+from stream_priors.rules.values import ColumnType
+from stream_priors.sources.handles import open_bytes, refuse_pointer
 
 SMALLEST_SPLIT = 4 << 20
 LARGEST_SPLIT = 128 << 20
@@ -118,3 +117,15 @@ class opened:
                 refuse_pointer(self.source, self.file.size)
         finally:
             self.source.close()
+
+
+class KeyTypes(NamedTuple):
+    """What the fields of a tally's keys are."""
+
+    groups: tuple[tuple[str, ColumnType], ...]  # by column name
+    label: ColumnType
+    multi_label: bool
+    from_csv: bool = False
+    absent: tuple[str, ...] = ()  # requested columns that the file lacks, and that were taken as missing
+    columns: tuple[str, ...] = ()  # what `--label-columns` matches in the file
+    present: tuple[str, ...] = ()  # with `absent`, some columns that the file does have, for a message

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.model.columns import Coded, Columns, Objects, columns_of
-from stream_priors.render.views import (
+from stream_priors.render.report import (
     Section,
     TextTable,
     View,

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stream_priors.kernels.result.changes import shares_and_status
 from stream_priors.kernels.result.collate import ascending, owners, take
 from stream_priors.model.columns import Coded, Columns, Objects, Runs
 from stream_priors.model.counts import Key
-from stream_priors.render.views import (
+from stream_priors.render.report import (
     Section,
     TextTable,
     View,
@@ -21,7 +20,7 @@ from stream_priors.render.views import (
     ranked,
     share,
 )
-from stream_priors.results.compare import Changes, Drift, GroupChanges
+from stream_priors.results.compare import Changes, Drift, GroupChanges, change_columns, flags
 from stream_priors.results.estimate import label_columns
 
 if TYPE_CHECKING:
@@ -29,23 +28,6 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "stream-priors-comparison", 1
 MOST_KEYS = 3
-
-
-def flags(values: Sequence[int]) -> Coded:
-    return Coded([False, True], values)
-
-
-def change_columns(changes: Changes) -> dict[str, Coded]:
-    before, after, status = shares_and_status(*changes[:4])
-    return {
-        "baseline_count": Coded(changes.before),
-        "current_count": Coded(changes.after),
-        "baseline_share": Coded(before),
-        "current_share": Coded(after),
-        "status": Coded([None, "new", "vanished"], status),
-        "p_value": Coded(changes.p_values),
-        "drifted": flags(changes.drifted),
-    }
 
 
 def row_of(columns: Columns, at: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.model.columns import Coded, Columns, Objects, Runs
 from stream_priors.render.estimate import totals_text
-from stream_priors.render.views import (
+from stream_priors.render.report import (
     Section,
     TextTable,
     View,
@@ -17,7 +17,7 @@ from stream_priors.render.views import (
     ranked,
     share,
 )
-from stream_priors.results.correct import Corrected
+from stream_priors.results.correct.correction import Corrected
 from stream_priors.results.estimate import label_columns
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class CorrectionReport(NamedTuple):
         return [{name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields]
 
     def picture(self) -> Figure:
-        from stream_priors.render.pictures.correction import correction_picture
+        from stream_priors.render.pictures.reports import correction_picture
 
         return correction_picture(self.corrected)
 

@@ -8,14 +8,14 @@ from stream_priors.kernels.result.collate import owners
 from stream_priors.model.columns import Coded, Columns, Objects, Runs, columns_of
 from stream_priors.model.counts import GroupCounts, Input
 from stream_priors.model.files import TableVersion
-from stream_priors.render.text import fitted
-from stream_priors.render.views import (
+from stream_priors.render.report import (
     Section,
     TextTable,
     View,
     amount,
     check_keys,
     class_text,
+    fitted,
     key_text,
     key_value_text,
     more,

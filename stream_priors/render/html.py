@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from stream_priors.render.text import escaped
-from stream_priors.render.views import TextTable, View
+from stream_priors.render.report import TextTable, View, escaped
 
 BAR = '<td style="width:12em"><div style="background:#4c78a8;height:0.9em;width:{:.1%}"></div></td>'
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # or Jupyter would typeset labels such as $1-$5

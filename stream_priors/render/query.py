@@ -13,9 +13,8 @@ from stream_priors.render.arrow import parquet
 from stream_priors.render.csv import csv_lines
 from stream_priors.render.html import page_html
 from stream_priors.render.json import objects, plain
-from stream_priors.render.report import view_bytes
-from stream_priors.render.text import Screen
-from stream_priors.render.views import Section, TextTable, View, more, plural
+from stream_priors.render.output import view_bytes
+from stream_priors.render.report import Screen, Section, TextTable, View, more, plural
 
 BATCH = 4096  # rows
 

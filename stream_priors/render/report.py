@@ -1,15 +1,20 @@
-"""What every command's answer offers, and the formats that take it. A writer loads only when it is asked for."""
+"""What every command's answer offers to the output formats, and the words and numbers that people see in it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from heapq import nlargest
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TextIO
+from unicodedata import category
 
+from stream_priors.errors import UsageError
 from stream_priors.model.columns import Columns
-from stream_priors.render.files import PICTURES
-from stream_priors.render.text import Screen
-from stream_priors.render.views import View
+from stream_priors.model.counts import CountTable, Key, Label
+from stream_priors.rules.values import spelling
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+JOINERS = "\u200c\u200d"  # invisible, but part of Persian words and of emoji
 
 
 class Report(Protocol):
@@ -25,29 +30,132 @@ class Report(Protocol):
     def picture(self) -> Figure: ...
 
 
-def report_bytes(report: Report, format: str, screen: Screen) -> Iterator[bytes]:
-    if format == "json":
-        from stream_priors.render.json import document
-
-        return document(report.document())
-    if format == "csv":
-        from stream_priors.render.csv import csv_lines
-
-        return csv_lines(report.rows())
-    if format == "parquet":
-        from stream_priors.render.arrow import parquet, record_batches
-
-        return parquet(record_batches(report.rows()))
-    if format in PICTURES:
-        from stream_priors.render.html import page_html
-        from stream_priors.render.pictures.canvas import picture_bytes
-
-        picture = picture_bytes(report.picture(), "png" if format == "png" else "svg")
-        return iter([page_html(report.view(screen.top), picture.decode()).encode() if format == "html" else picture])
-    return view_bytes(report.view(screen.top), screen)
+class Section(NamedTuple):
+    title: str
+    rows: Sequence[Sequence[str]]
+    bars: Sequence[float] = ()  # from 0 to 1, aligned with `rows`
+    note: str = ""
 
 
-def view_bytes(view: View, screen: Screen) -> Iterator[bytes]:
-    from stream_priors.render.terminal import view_lines
+class TextTable(NamedTuple):
+    header: Sequence[str]
+    text_columns: Sequence[int]  # aligned left, and cut to fit; the others hold numbers
+    sections: Sequence[Section]
+    optional: int = 0  # how many of the last columns a narrow terminal may leave out
 
-    return iter(["".join(view_lines(view, screen)).encode(screen.encoding)])
+
+class View(NamedTuple):
+    """Its text is raw. A terminal and a page each escape it in their own way."""
+
+    tables: Sequence[TextTable]
+    footer: Sequence[str]
+    verdict: str = ""  # the last line on a terminal, and the first on a page
+    warnings: Sequence[str] = ()  # for a page; on a terminal they go to stderr
+    is_alarm: bool = False
+
+
+def ranked(sizes: Sequence[float], top: int) -> list[int]:
+    """The positions of the largest sizes, ties in their own order."""
+    return nlargest(top or len(sizes), range(len(sizes)), key=sizes.__getitem__)
+
+
+def check_keys(by: Sequence[str], fields: Sequence[str]) -> None:
+    for key in by:
+        if key in fields:
+            raise UsageError(f"--by {key!r} has the name of an output column; rename that column, or use --format json")
+
+
+def class_text(table: CountTable, position: int) -> str:
+    name = table.names and table.names[position]
+    return shown(table.labels[position]) + (f" ({name})" if name else "")
+
+
+def key_value_text(table: CountTable, key: str, value: Label | None) -> str:
+    names = table.key_names.get(key, ())
+    return shown(value) + (f" ({names[value]})" if type(value) is int and 0 <= value < len(names) else "")
+
+
+def key_text(table: CountTable, key: Key) -> str:
+    return ", ".join(f"{name} = {key_value_text(table, name, value)}" for name, value in key.items())
+
+
+def shown(label: Label | None) -> str:
+    """Text that would be invisible, or pass for a missing value, is put in quotes."""
+    if label is None:
+        return "(missing)"
+    text = spelling(label)
+    return f'"{text}"' if text in ("", "(missing)") or " " in (text[0], text[-1]) else text
+
+
+def share(value: float | None) -> str:
+    """Four decimals, or as many as tell a rare class from 0 and a common one from 1."""
+    if value is None:
+        return "-"
+    if 0 < value < 0.001:
+        return f"{value:.2e}"
+    return next(text for digits in range(4, 18) if (text := f"{value:.{digits}f}")[0] == "0" or value >= 1)
+
+
+def amount(value: float | None) -> str:
+    if value is None:
+        return "-"
+    if value >= 1e15 or 0 < value < 0.01:
+        return f"{value:.2e}"
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.3f}"
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def more(count: int, one: str, many: str = "") -> str:
+    return f"... and {plural(count, f'more {one}', many and f'more {many}')}" if count else ""
+
+
+class Screen(NamedTuple):
+    """Where a table is going."""
+
+    top: int = 40  # the most classes to show; 0 for all
+    width: int | None = None  # None where lines may be as long as they need
+    encoding: str = "utf-8"
+
+    def can_show(self, text: str) -> bool:
+        return escaped(text, self.encoding) == text
+
+
+def terminal_width(stream: TextIO | None) -> int | None:
+    columns = os.environ.get("COLUMNS", "")
+    if columns.isdecimal() and int(columns):
+        return int(columns)
+    return (os.get_terminal_size(stream.fileno()).columns or 80) if stream and stream.isatty() else None
+
+
+def escaped(text: str, encoding: str = "utf-8") -> str:
+    """Text in which nothing can move the cursor, turn the line around or fail to encode."""
+    if not text.isprintable():
+        text = "".join([ascii(mark)[1:-1] if is_control(mark) else mark for mark in text])
+    return text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def is_control(mark: str) -> bool:
+    return category(mark) in ("Cc", "Cf", "Cs", "Zl", "Zp") and mark not in JOINERS
+
+
+def cells(text: str) -> int:
+    """How many columns of a terminal the text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def fitted(text: str, width: int, right: bool = False) -> str:
+    """Pads text, or cuts out its middle: long labels often differ only at one end."""
+    if cells(text) > width:
+        keep = max(width - 3, 0)
+        while cells(short := text[: keep - keep // 2] + "..." + text[len(text) - keep // 2 :]) > width and keep:
+            keep -= 1
+        text = short
+    padding = " " * (width - cells(text))
+    return padding + text if right else text + padding

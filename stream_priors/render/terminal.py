@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from stream_priors.render.text import Screen, cells, escaped, fitted
-from stream_priors.render.views import TextTable, View
+from stream_priors.render.report import Screen, TextTable, View, cells, escaped, fitted
 
 GAP = "  "
 EIGHTHS = " ▏▎▍▌▋▊▉█"

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from stream_priors.errors import DataError
 from stream_priors.model.counts import CellSpellings, CountTable, Encoding, Label
 from stream_priors.rules.class_names import agreed_names, numbered
+from stream_priors.rules.columns import quoted
 from stream_priors.rules.encodings import respelled, shared
 from stream_priors.rules.kinds import Spelled, kind_of, plain, present
-from stream_priors.rules.names import quoted
 from stream_priors.rules.values import KINDS, spelling
 
 Naming = Mapping[str, str]  # each id's class name

@@ -6,8 +6,8 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.model.counts import CountTable, GroupCounts, LabelType
 from stream_priors.results.entries import filled
 from stream_priors.rules.class_names import ids_by_name, named
+from stream_priors.rules.columns import listed, quoted
 from stream_priors.rules.kinds import plain, typed
-from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.values import spelling
 
 

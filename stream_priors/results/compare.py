@@ -8,8 +8,9 @@ from operator import eq
 from typing import Annotated, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.kernels.result.changes import DriftTest, distances, minus, pair_classes
+from stream_priors.kernels.result.changes import DriftTest, distances, minus, pair_classes, shares_and_status
 from stream_priors.kernels.result.collate import owners, sum_each, take
+from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts, Integers, Key, Label
 from stream_priors.results.entries import filled
 from stream_priors.results.named import (
@@ -23,7 +24,7 @@ from stream_priors.results.named import (
 )
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.names import find_column, listed, quoted
+from stream_priors.rules.columns import find_column, listed, quoted
 from stream_priors.rules.options import Option, checked, options_of
 
 MOST_LABELS = 100  # that a row is taken to have, or four times the mean if that is more
@@ -221,3 +222,20 @@ def judged(pairs: GroupChanges, tails: Sequence[float], test: DriftTest, signifi
     classes = sum_each(pairs.starts, take(array("q", [0, 1]), shares.drifted))
     drifted = array("I", map(any, zip(classes, missing.drifted, tail_drifted, strict=True)))
     return GroupChanges(*pairs[:3], shares, missing, tails, tail_drifted, drifted)
+
+
+def flags(values: Sequence[int]) -> Coded:
+    return Coded([False, True], values)
+
+
+def change_columns(changes: Changes) -> dict[str, Coded]:
+    before, after, status = shares_and_status(*changes[:4])
+    return {
+        "baseline_count": Coded(changes.before),
+        "current_count": Coded(changes.after),
+        "baseline_share": Coded(before),
+        "current_share": Coded(after),
+        "status": Coded([None, "new", "vanished"], status),
+        "p_value": Coded(changes.p_values),
+        "drifted": flags(changes.drifted),
+    }

@@ -1,6 +1,5 @@
 """An estimate as plain values: the counts, and the settings that turn them into priors."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,12 +10,9 @@ from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options
 from stream_priors.results.class_order import all_listed
 from stream_priors.results.formulas import class_fields
-from stream_priors.results.tabulate import tabulate
-from stream_priors.rules.totals import Totals
 
 FORMAT = "stream-priors"
 VERSION = 1
-RAW = "surrogateescape"
 MOST_WEIGHT = 1e300  # the log-likelihood of any more could overflow
 NO_SCAN = ScanStats()
 
@@ -45,24 +41,6 @@ def label_columns(table: CountTable, classes: Sequence[int]) -> dict[str, Coded]
     kind = {"string": str, "integer": int, "float": float, "boolean": bool}[table.label_type]
     names = {} if table.names is None else {"name": Coded(table.names, classes)}
     return {"label": Coded(table.labels, classes, kind), **names}
-
-
-def make_estimate(
-    totals: Totals,
-    options: Options,
-    inputs: Sequence[Input] = (),
-    scan: ScanStats = NO_SCAN,
-    warnings: Sequence[str] = (),
-    table_versions: Sequence[TableVersion] = (),
-) -> Estimate:
-    """Every interface comes through here, so all of them refuse the same counts."""
-    table, label_warnings = tabulate(totals, options)
-    check_enough(table.overall, options.read.label, options.min_rows)
-    if sys.getfilesystemencoding() == "ascii":  # `merge` must know a file by one name, whatever the locale
-        inputs = [i._replace(path=i.path.encode(errors=RAW).decode(errors=RAW)) for i in inputs]
-    settings = options.read.label, options.alpha, options.confidence, recorded_options(options)
-    table = smoothable(table, options.alpha, options.max_classes)
-    return Estimate(*settings, table, inputs, scan, [*warnings, *label_warnings], table_versions)
 
 
 def smoothable(table: CountTable, alpha: float, limit: int) -> CountTable:

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from stream_priors.errors import DataError, not_a_set, too_many_classes
 from stream_priors.model.options import Options, ReadSpec
+from stream_priors.readers.tasks import KeyTypes
 from stream_priors.results.entries import Entries
+from stream_priors.results.totals import TracedTally
+from stream_priors.rules.columns import is_pattern, quoted
 from stream_priors.rules.kinds import Spelled, present
 from stream_priors.rules.labels import is_fraction, relabel_for
-from stream_priors.rules.names import is_pattern, quoted
-from stream_priors.rules.totals import KeyTypes, TracedTally
 from stream_priors.rules.values import normalized
 
 Tallies = Mapping[KeyTypes, TracedTally]

@@ -1,19 +1,46 @@
-"""Finds stored results: in a file, a pipe, a bucket or a dict, or several behind a glob."""
+"""Reads stored results: from a file, a pipe, a bucket or a dict, or several behind a glob.
 
+Only the counts and the settings are read, and they are checked to fit together. The rest is worked out from them again.
+"""
+
+import json
 import os
 import sys
-from collections.abc import Iterator
-from typing import Any
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, compress, pairwise
+from math import fsum, isclose
+from operator import attrgetter, gt, itemgetter, le
+from typing import Any, Literal, NoReturn
 
-from stream_priors.errors import DataError
-from stream_priors.results.document import check_start
+import msgspec
+from msgspec import Struct
+
+from stream_priors.errors import DataError, UsageError, needs_extra
+from stream_priors.kernels.result.collate import add_by_slot, sum_each
+from stream_priors.model.counts import (
+    CellSpellings,
+    CountTable,
+    Encoding,
+    GroupCounts,
+    Input,
+    Label,
+    LabelType,
+    ScanStats,
+)
+from stream_priors.model.files import TableVersion
+from stream_priors.model.formats import FORMATS
+from stream_priors.results.estimate import FORMAT, MOST_WEIGHT, VERSION, Estimate
+from stream_priors.results.formulas import class_totals
 from stream_priors.results.named import Named
-from stream_priors.results.restore import read_estimate
-from stream_priors.rules.names import is_pattern
+from stream_priors.rules.columns import is_pattern
+from stream_priors.rules.option_checks import fraction, smoothing, text
 from stream_priors.sources.disk import Disk
-from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.urls import is_url, is_web, local_path, public
 from stream_priors.sources.walk import walk
+
+# A float may be an int, as jq writes 1.0 as 1.
+LABEL_TYPES: dict[str, set[type]] = {"string": {str}, "integer": {int}, "float": {float, int}, "boolean": {bool}}
 
 
 def load_all(source: str | dict[str, Any], name: str = "the result") -> list[Named]:
@@ -34,7 +61,7 @@ def matches(source: str) -> Iterator[str]:
         return
     if is_url(source):
         with needs_extra("cloud", "reading a URL"):
-            from stream_priors.sources.cloud import locate_all
+            from stream_priors.sources.cloud.locate import locate_all
         [place] = locate_all([source])
     else:
         place = Disk().locate(source)
@@ -56,3 +83,244 @@ def content_of(path: str, name: str) -> bytes:
             return file.read()
     except OSError as error:
         raise DataError(f"cannot read {name}: {error.strerror}") from None
+
+
+class StoredClass(Struct, gc=False):
+    label: Label
+    count: int
+    name: str | msgspec.UnsetType | None = msgspec.UNSET
+    weight: float = -1
+    missing: int = -1
+    missing_weight: float = -1
+
+
+class StoredGroup(Struct, gc=False, kw_only=True):
+    key: dict[str, Label | None] = {}
+    rows: int
+    missing: int
+    total: int
+    total_weight: float | None = None
+    classes: list[StoredClass]
+
+
+class StoredOptions(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    by: list[str] = []
+    weight: str = ""
+    count: str = ""
+    where: list[str] = []
+    missing: list[str] = []
+    map: dict[str, str] = {}
+    label_separator: str = ""
+    lists: str = ""
+    label_columns: list[str] = []
+    classes: list[str] = []
+
+    def has_missing_cells(self) -> bool:
+        return bool(self.label_columns or (self.lists == "vector" and self.missing))
+
+
+class StoredInput(Struct, gc=False):
+    path: str
+    version: str
+    filters: tuple[str, ...]
+
+
+class StoredTable(Struct):
+    path: str
+    format: str
+    version: int | None
+    filters: tuple[str, ...]
+
+
+class Document(StoredGroup, kw_only=True):
+    format: Literal["stream-priors"]
+    version: Literal[1]
+    label: str
+    label_type: LabelType
+    multi_label: bool
+    alpha: float
+    confidence: float
+    options: StoredOptions
+    groups: list[StoredGroup]
+    inputs: list[StoredInput]
+    scan: dict[str, int]
+    warnings: list[str]
+    tables: list[StoredTable] = []
+    key_names: dict[str, list[str]] = {}
+    label_spellings: dict[str, str] | None = None
+    key_spellings: dict[str, dict[str, str]] = {}
+    label_encoding: Encoding | None = None
+    key_encodings: dict[str, Encoding] = {}
+
+
+def decoded(name: str, content: Any) -> Document:
+    if isinstance(content, bytes):
+        try:
+            return msgspec.json.decode(content, type=Document)
+        except ValueError, RecursionError:  # `json` also reads the names of files that are not UTF-8
+            content = parsed(name, content)
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise not_a_result(name)
+    if type(version := content.get("version")) is int and version > VERSION:
+        raise DataError(f"{name}: result format version {version} is newer than {VERSION}; upgrade stream-priors")
+    return msgspec.convert(content, Document)
+
+
+def parsed(name: str, content: bytes) -> Any:
+    def not_strict(constant: str) -> NoReturn:
+        raise ValueError(f"it holds {constant}")
+
+    check_start(name, content)
+    try:
+        return json.loads(content, parse_constant=not_strict)
+    except RecursionError:
+        raise DataError(f"{name}: the JSON is nested too deeply to be a stream-priors result") from None
+    except ValueError as error:
+        raise DataError(f"{name}: the JSON is damaged or cut short ({error}); estimate it again") from None
+
+
+def check_start(name: str, content: bytes) -> None:
+    if not content[:4096].decode(json.detect_encoding(content), "ignore").lstrip().startswith("{"):
+        raise not_a_result(name)
+
+
+def not_a_result(name: str) -> DataError:
+    return DataError(f"{name} is not a stream-priors result; make one with 'stream-priors estimate ... -o FILE.json'")
+
+
+class Damaged(Exception):
+    """Its text says what is wrong with the document."""
+
+
+def read_estimate(name: str, content: bytes | dict[str, Any]) -> Estimate:
+    try:
+        return estimate_of(decoded(name, content))
+    except (Damaged, UsageError, UnicodeEncodeError, OverflowError, KeyError, msgspec.ValidationError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
+        raise DataError(f"{name}: the result is damaged ({cause}); estimate it again") from None
+
+
+def estimate_of(document: Document) -> Estimate:
+    return Estimate(
+        text("label", document.label),
+        smoothing("alpha", document.alpha),
+        fraction("confidence", document.confidence),
+        msgspec.to_builtins(document.options),
+        table_of(document),
+        [Input(*msgspec.structs.astuple(one)) for one in document.inputs],
+        ScanStats(*map(document.scan.__getitem__, ScanStats._fields)),
+        document.warnings,
+        [TableVersion(*msgspec.structs.astuple(one)) for one in document.tables],
+    )
+
+
+def table_of(document: Document) -> CountTable:
+    by, label_type = tuple(document.options.by), document.label_type
+    labels: list[Any] = [one.label for one in document.classes]
+    require(set(map(type, labels)) <= LABEL_TYPES[label_type], "a label is of the wrong type")
+    labels = list(map(float, labels)) if label_type == "float" else labels
+    positions = dict(zip(labels, range(len(labels)), strict=True))
+    require(len(positions) == len(labels) and len(set(by)) == len(by), "a label or a key stands twice")
+    names = [one.name for one in document.classes]
+    overall, groups = (
+        counts_of(own, keys, positions, document) for own, keys in (([document], ()), (document.groups, by))
+    )
+
+    require(bool(by or not groups.size), "there are groups but no 'by' option")
+    require(len(set(zip(*groups.keys, strict=True))) == groups.size, "a group stands twice")
+    for column in groups.keys:
+        kinds = set(map(type, column)) - {type(None)}
+        require(len(kinds) <= 1 or kinds == {int, float}, "a group key mixes types")
+    found = (
+        add_by_slot(len(labels), groups.classes, groups.counts, array("d"))[0],
+        sum(groups.totals),
+        sum(groups.missing),
+    )
+    require(
+        not by or found == (overall.counts, document.total, document.missing), "the groups do not add up to the whole"
+    )
+    texts = chain(labels, by, names, *groups.keys, *document.key_names.values())
+    "".join([item for item in texts if type(item) is str]).encode()  # no surrogates
+
+    label_spellings = spellings_of(labels, document.label_spellings, document)
+    key_spellings = {
+        key: cells
+        for key, values in zip(by, groups.keys, strict=True)
+        if (cells := spellings_of(values, document.key_spellings.get(key), document))
+    }
+    given: Any = None if msgspec.UNSET in names or not names else names
+    return CountTable(
+        labels,
+        label_type,
+        document.multi_label,
+        overall,
+        by,
+        groups,
+        given,
+        document.key_names,
+        label_spellings,
+        key_spellings,
+        document.label_encoding,
+        document.key_encodings,
+    )
+
+
+def spellings_of(
+    values: Sequence[Label | None], stored: dict[str, str] | None, whole: Document
+) -> CellSpellings | None:
+    """A result of version 0.1 stores none. Its first input tells whether its integers and booleans came from text."""
+    if stored is not None:
+        return CellSpellings(stored)
+    is_text = any(
+        one.path == "-" or {*one.path.split(".")[1:]} & {*FORMATS["csv"].suffixes} for one in whole.inputs[:1]
+    )
+    return CellSpellings({}, are_known=False) if is_text and {*map(type, values[:1])} & {int, bool} else None
+
+
+def counts_of(
+    stored: Sequence[StoredGroup], by: Sequence[str], positions: dict[Label, int], whole: Document
+) -> GroupCounts:
+    def column(code: str, name: str, entries: Sequence[Any], is_used: bool = True) -> Any:
+        if not is_used:
+            return None
+        try:
+            values = array(code, list(map(attrgetter(name), entries)))
+        except TypeError:
+            raise Damaged(f"a group lacks {name!r}") from None
+        require(
+            not values or (min(values) >= 0 and (code == "q" or max(values) <= MOST_WEIGHT)),
+            f"{name!r} is absent or out of range",
+        )
+        return values
+
+    lists = list(map(attrgetter("classes"), stored))
+    classes = list(chain.from_iterable(lists))
+    weighted, has_cells = whole.total_weight is not None, whole.options.has_missing_cells()
+    groups = GroupCounts(
+        [list(map(itemgetter(name), map(attrgetter("key"), stored))) for name in by],
+        column("q", "total", stored),
+        column("q", "missing", stored),
+        column("d", "total_weight", stored, weighted),
+        array("q", accumulate(map(len, lists), initial=0)),
+        array("I", [positions[one.label] for one in classes]),
+        column("q", "count", classes),
+        column("d", "weight", classes, weighted),
+        column("q", "missing", classes, has_cells),
+        column("d", "missing_weight", classes, has_cells and weighted),
+    )
+    require(groups.all_rows() == column("q", "rows", stored), "'rows' is not 'total' plus 'missing'")
+    descents = compress(range(1, len(classes)), map(le, groups.classes[1:], groups.classes, strict=False))
+    require(set(groups.starts).issuperset(descents), "a group's classes are not those of the result")
+    if whole.multi_label:
+        require(not any(map(gt, groups.counts, class_totals(groups), strict=True)), "the counts do not fit 'total'")
+    else:
+        require(sum_each(groups.starts, groups.counts) == groups.totals, "the counts do not fit 'total'")
+    for total, (start, end) in zip(groups.total_weights or (), pairwise(groups.starts), strict=False):
+        needed = max([total, *groups.masses[start:end]]) if whole.multi_label else fsum(groups.masses[start:end])
+        require(isclose(needed, total, rel_tol=1e-4), "the weights do not fit 'total_weight'")
+    return groups
+
+
+def require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise Damaged(problem)

@@ -12,8 +12,8 @@ from stream_priors.results.estimate import Estimate, check_enough, smoothable
 from stream_priors.results.named import LABEL_OPTIONS, MOST_PAIRS, Named, check_same_kind, differences, tables_of
 from stream_priors.results.overlaps import check_overlaps
 from stream_priors.results.regroup import regroup
+from stream_priors.rules.columns import listed
 from stream_priors.rules.mistakes import likely_mistakes
-from stream_priors.rules.names import listed
 from stream_priors.rules.option_checks import switch
 from stream_priors.rules.options import Formulas, Option, checked, options_of
 

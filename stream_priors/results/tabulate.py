@@ -1,24 +1,30 @@
 """Applies the label rules to a scan's raw counts, once for each distinct value."""
 
+import sys
 from array import array
 from collections.abc import Collection, Sequence
 from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.count.tally import ROW
-from stream_priors.model.counts import CountTable, Encoding
+from stream_priors.model.counts import CountTable, Encoding, Input, ScanStats
+from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options, ReadSpec
+from stream_priors.readers.tasks import KeyTypes
 from stream_priors.results import label_shapes
 from stream_priors.results.class_order import with_classes
 from stream_priors.results.entries import Entries, KeyColumn, build_table
+from stream_priors.results.estimate import NO_SCAN, Estimate, check_enough, recorded_options, smoothable
+from stream_priors.results.totals import Totals, TracedTally
 from stream_priors.rules.class_names import agreed_names, named, numbered
+from stream_priors.rules.columns import quoted
 from stream_priors.rules.encodings import among, encoding_of, shared, with_encodings
 from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
 from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups, refuse_total_groups
-from stream_priors.rules.names import quoted
-from stream_priors.rules.totals import KeyTypes, Totals, TracedTally
 from stream_priors.rules.values import ColumnType, spell_all
+
+RAW = "surrogateescape"
 
 
 def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[str]]:
@@ -171,3 +177,21 @@ def source_with(text: str, parts: list[Entries], tallies: list[TracedTally]) -> 
         if text in part.label.values.texts and (at := part.label.values.texts.index(text)) in part.label.positions:
             return traced.source_of(part.label.positions.index(at))
     return None
+
+
+def make_estimate(
+    totals: Totals,
+    options: Options,
+    inputs: Sequence[Input] = (),
+    scan: ScanStats = NO_SCAN,
+    warnings: Sequence[str] = (),
+    table_versions: Sequence[TableVersion] = (),
+) -> Estimate:
+    """Every interface comes through here, so all of them refuse the same counts."""
+    table, label_warnings = tabulate(totals, options)
+    check_enough(table.overall, options.read.label, options.min_rows)
+    if sys.getfilesystemencoding() == "ascii":  # `merge` must know a file by one name, whatever the locale
+        inputs = [i._replace(path=i.path.encode(errors=RAW).decode(errors=RAW)) for i in inputs]
+    settings = options.read.label, options.alpha, options.confidence, recorded_options(options)
+    table = smoothable(table, options.alpha, options.max_classes)
+    return Estimate(*settings, table, inputs, scan, [*warnings, *label_warnings], table_versions)

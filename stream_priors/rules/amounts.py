@@ -3,7 +3,7 @@
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import SEEN_COMMA, SEEN_POINT, SEEN_SURE, exact_number
 from stream_priors.model.options import ReadSpec
-from stream_priors.rules.names import quoted
+from stream_priors.rules.columns import quoted
 from stream_priors.rules.values import ColumnType
 
 SAY_WHICH = "Pass --decimal , or --decimal . to say which is the decimal mark"

@@ -1,12 +1,17 @@
-"""Hugging Face `ClassLabel` columns: integer ids whose names are in the file's metadata."""
+"""What a writer's metadata calls the integers of a column: Hugging Face's class names, or pandas' periods."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.model.counts import CountTable
+from stream_priors.model.files import Meaning
+from stream_priors.rules.columns import quoted
 from stream_priors.rules.kinds import plain
-from stream_priors.rules.names import quoted
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import ColumnType, spelling
+
+CALENDAR: dict[str, Meaning] = {"D": "date", "M": "month", "Y-DEC": "year", "A-DEC": "year"}  # these need no pandas
 
 
 def numbered(names: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -34,3 +39,38 @@ def agreed_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> di
 
 def named(table: CountTable, names: dict[str, str]) -> CountTable:
     return table._replace(names=[names.get(spelling(label)) for label in table.labels]) if names else table
+
+
+@lru_cache(maxsize=16)
+def annotated(column_type: ColumnType, metadata: bytes | None, path: Sequence[str]) -> ColumnType:
+    """`path` is the column's name and then its struct fields."""
+    if metadata is None or column_type.kind != "integer":
+        return column_type
+    import json
+
+    try:
+        about = json.loads(metadata)
+    except ValueError, RecursionError:
+        raise DataError("its Hugging Face or pandas metadata is not valid JSON, so its labels are unknown") from None
+    return with_names(as_period(column_type, about, path), about, path)
+
+
+def as_period(column_type: ColumnType, about: Any, path: Sequence[str]) -> ColumnType:
+    columns = about.get("columns") if isinstance(about, dict) else None
+    for column in columns if isinstance(columns, list) and len(path) == 1 else ():
+        is_it = isinstance(column, dict) and column.get("field_name") == path[0]
+        if is_it and (dtype := str(column.get("numpy_type"))).startswith("period["):
+            frequency = dtype.removeprefix("period[").removesuffix("]")
+            return ColumnType("string", CALENDAR.get(frequency, "period"), "signed", frequency=frequency)
+    return column_type
+
+
+def with_names(column_type: ColumnType, feature: Any, path: Sequence[str]) -> ColumnType:
+    for name in ("info", "features", *path):
+        feature = feature.get(name) if isinstance(feature, dict) else None
+        while isinstance(feature, list) or (isinstance(feature, dict) and "feature" in feature and "_type" in feature):
+            feature = feature["feature"] if isinstance(feature, dict) else next(iter(feature), None)
+    names = feature.get("names") if isinstance(feature, dict) else None
+    if not isinstance(names, list) or not names:
+        return column_type
+    return column_type._replace(names=tuple(str(name).encode(errors="replace").decode() for name in names))

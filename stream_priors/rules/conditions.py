@@ -6,7 +6,7 @@ from typing import cast
 from stream_priors.errors import UsageError
 from stream_priors.kernels.text.values import exact_moment, exact_number
 from stream_priors.model.options import Condition, Operand, Operator
-from stream_priors.rules.names import quoted
+from stream_priors.rules.columns import quoted
 from stream_priors.rules.values import normalized, period_start
 
 COLUMN = r"""("[^"]+"|`[^`]+`|[^=<>]*?[^=<>\s])"""

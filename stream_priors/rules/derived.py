@@ -13,9 +13,9 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.files import Constant, Meaning
 from stream_priors.model.options import Condition
+from stream_priors.rules.columns import loose, matching, quoted
 from stream_priors.rules.conditions import bare_name, parse_condition
 from stream_priors.rules.filters import judge_constant
-from stream_priors.rules.names import loose, matching, quoted
 from stream_priors.rules.values import PERIODS, ColumnType, iso_hour
 
 UNITS: dict[str, Meaning] = {"hour": "hour", "day": "date", "month": "month", "year": "year"}

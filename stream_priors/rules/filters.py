@@ -12,7 +12,7 @@ from stream_priors.kernels.text.values import exact_moment, exact_number
 from stream_priors.model.files import Constant
 from stream_priors.model.options import Condition, Operand
 from stream_priors.rules.class_names import ids_by_name, numbered
-from stream_priors.rules.names import quoted
+from stream_priors.rules.columns import quoted
 from stream_priors.rules.values import PERIODS, ColumnType, normalized, period_start
 
 Number = tuple[int, int]  # in lowest terms; an infinity is (1, 0) or (-1, 0)

@@ -9,8 +9,8 @@ from math import fsum, isclose
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import exact_number
 from stream_priors.model.counts import CountTable, GroupCounts
+from stream_priors.rules.columns import listed, quoted
 from stream_priors.rules.kinds import plain
-from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.values import normalized
 
 MOST_WARNINGS = 10

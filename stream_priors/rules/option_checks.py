@@ -11,8 +11,8 @@ from typing import Any
 
 from stream_priors.errors import UsageError
 from stream_priors.model.options import Condition
+from stream_priors.rules.columns import listed, quoted
 from stream_priors.rules.conditions import parse_condition
-from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.values import normalized, plain_spelling
 
 Check = Callable[[str, Any], Any]

@@ -13,7 +13,7 @@ from stream_priors.model.counts import Label
 from stream_priors.model.formats import READABLE
 from stream_priors.model.options import LIST_MODES, CsvOptions, Options, ReadSpec
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.names import listed
+from stream_priors.rules.columns import listed
 
 MOST_THREADS = 1024
 Name = str | int  # of a column

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
 from stream_priors.model.formats import FORMATS
-from stream_priors.readers import open_files
+from stream_priors.readers.opening import open_files
 from stream_priors.readers.request import FileRequest, Request
 from stream_priors.readers.tasks import FileCounts, FileTask, ScanControl, SplitPlan, naming
 from stream_priors.scan.executors import Workers

@@ -3,7 +3,7 @@
 from stream_priors.model.counts import Input, ScanStats
 from stream_priors.readers.request import FileRequest
 from stream_priors.readers.tasks import FileCounts, naming
-from stream_priors.rules.totals import Totals
+from stream_priors.results.totals import Totals
 from stream_priors.scan.pipeline import Wanted
 from stream_priors.sources.tree import some_paths
 

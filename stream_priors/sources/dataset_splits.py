@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from stream_priors.errors import DataError
-from stream_priors.rules.names import listed
+from stream_priors.rules.columns import listed
 from stream_priors.sources.tree import parent, some_paths
 from stream_priors.sources.walk import Folder
 

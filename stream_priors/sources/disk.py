@@ -6,7 +6,7 @@ import stat
 from collections.abc import Collection, Mapping, Sequence
 
 from stream_priors.kernels.base.status import file_facts
-from stream_priors.rules.names import is_pattern
+from stream_priors.rules.columns import is_pattern
 from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Place, TableRoot, parent, table_format
 
 

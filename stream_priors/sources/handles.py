@@ -15,6 +15,8 @@ from stream_priors.sources.read_ahead import ask_for_ranges
 CHANGED = "it changed while it was being read; run again when its writer has finished"
 GONE = "it is not there now: it was removed during the run, or from under its table's log (as by a vacuum)"
 NOT_AS_LOGGED = "its size is not the one in its table's log; restore the file"
+GIT_LFS_POINTER = b"version https://git-lfs."
+NOT_FETCHED = "it is a Git LFS pointer, not the data; fetch the file with 'git lfs pull'"
 
 
 def open_bytes(file: DataFile) -> OpenFile:
@@ -112,3 +114,14 @@ class FileObject(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         """A damaged file can ask for more than there is."""
         return super().read(size if self._size < 0 else max(0, min(size, self._size - self._at))) or b""
+
+
+def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
+    buffer = bytearray(min(size, file_size))
+    return bytes(buffer[: source.read_into(memoryview(buffer), 0)])
+
+
+def refuse_pointer(source: OpenFile, file_size: int) -> None:
+    """A pointer has its file's name, so it reaches the reader of any format."""
+    if 0 < file_size < 1024 and first_bytes(source, file_size, file_size).startswith(GIT_LFS_POINTER):
+        raise DataError(NOT_FETCHED)

@@ -10,8 +10,8 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.model.files import Constant, DataFile, Listing, TableVersion
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.model.options import Options
+from stream_priors.rules.columns import loose
 from stream_priors.rules.derived import with_sources
-from stream_priors.rules.names import loose
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import choose
 from stream_priors.sources.dataset_splits import SPLIT, check_shards, check_splits, split_of
@@ -43,7 +43,7 @@ def list_files(sources: Sequence[str], options: Options) -> Listing:
 def _locate_urls(urls: Sequence[str]) -> dict[str, Place]:
     if not urls:
         return {}
-    from stream_priors.sources.cloud import locate_all
+    from stream_priors.sources.cloud.locate import locate_all
 
     return dict(zip(urls, locate_all(urls), strict=True))
 
@@ -169,7 +169,7 @@ class _Lister:
                 self._empty.add(path)
 
     def _add_table(self, tree: Tree, table: TableRoot, folder: Folder) -> None:
-        from stream_priors.sources.tables import table_files
+        from stream_priors.sources.tables.listing import table_files
 
         version, files = table_files(tree, table, self._partitions.constants(folder.keys), self._options)
         filters = tuple(sorted(map(str, self._options.read.where)))

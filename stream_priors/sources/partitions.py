@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import Constant
-from stream_priors.rules.names import find_column, quoted
+from stream_priors.rules.columns import find_column, quoted
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 

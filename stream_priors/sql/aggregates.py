@@ -1,8 +1,10 @@
 """`priors` and `table_priors`: DuckDB has counted, and its counts take the same way to priors as a scan's do."""
 
 import json
+import re
 from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from operator import sub
 from typing import Any, NamedTuple
@@ -11,25 +13,84 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_priors.errors import DataError, count_overflow, too_many_classes
+from stream_priors.errors import DataError, UsageError, count_overflow, too_many_classes
 from stream_priors.kernels.result.collate import owners
 from stream_priors.model.counts import CountTable, GroupCounts
 from stream_priors.model.files import Kind
-from stream_priors.render.arrays import from_numbers, from_texts, in_lists, to_numbers
-from stream_priors.render.arrow import arrow_column
+from stream_priors.model.options import Options
+from stream_priors.render.arrow import arrow_column, from_numbers, from_texts, in_lists, to_numbers
 from stream_priors.results.class_order import with_classes
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.estimate import check_enough, smoothable
 from stream_priors.results.formulas import class_fields
 from stream_priors.rules.amounts import AmountRule
-from stream_priors.rules.kinds import Spelled, are_integers
+from stream_priors.rules.columns import quoted
+from stream_priors.rules.kinds import Spelled, are_integers, plain
 from stream_priors.rules.mistakes import likely_mistakes
-from stream_priors.rules.values import ColumnType
-from stream_priors.sql.calls import Call, read_call
+from stream_priors.rules.option_checks import class_set
+from stream_priors.rules.options import make_options
+from stream_priors.rules.values import ColumnType, normalized, plain_spelling
 from stream_priors.sql.macros import FIELDS, GROUPED
+
+NESTED = re.compile(r"(STRUCT|TUPLE|MAP|UNION|VARIANT)\b")
 
 type Argument = pa.ChunkedArray
 Numbers = NDArray[Any]
+
+
+class Call(NamedTuple):
+    """Labels are spelled as DuckDB casts them to text, so that it can cast them back."""
+
+    type: str
+    options: Options
+
+    @property
+    def is_text(self) -> bool:
+        return self.type == "VARCHAR"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.type.endswith(("INT", "INTEGER"))
+
+    def identity(self, text: str | None) -> str | None:
+        """None for a missing label."""
+        if text is None or self.type not in ("FLOAT", "DOUBLE"):
+            return text and normalized(text) if self.is_text else text
+        return plain_spelling(float(text))
+
+
+def column_name(aggregate: str) -> str:
+    """The argument of an aggregate, from DuckDB's spelling of the call."""
+    name = aggregate.partition("(")[2][:-1]
+    if name.startswith("'"):
+        raise UsageError(f"{name} is a piece of text, not a column; write the name bare, or in double quotes")
+    return name[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', name) else name
+
+
+@lru_cache(maxsize=8)
+def read_call(settings: str, y: str, **amounts: str) -> Call:
+    """`y` and the `amounts` are aggregates of those columns, as DuckDB spells them."""
+    given, name = json.loads(settings), column_name(y)
+    kind, written, cast = given.pop("type"), given.pop("classes"), given.pop("cast_classes")
+    if kind.endswith("]"):
+        raise DataError(f"column {quoted(name)} holds lists; count them with scan_priors")
+    if NESTED.match(kind):
+        raise DataError(f"column {quoted(name)} is a {kind}; give one of its fields as the label")
+    given.update({option: column_name(aggregate) for option, aggregate in amounts.items()})
+    if "weight" in given and given["count"] == "NULL":
+        del given["count"]
+    call = Call(kind, make_options(name, **given))
+    if written is None:
+        return call
+    for before, after in zip(written, cast, strict=True):
+        if before is not None and not call.is_text and was_rounded(before, after):
+            raise UsageError(f"classes lists {before}, which a {kind} label cannot be")
+    return call._replace(options=call.options._replace(classes=class_set("--classes", list(map(call.identity, cast)))))
+
+
+def was_rounded(before: str, after: str) -> bool:
+    numbers = plain(before, "float"), plain(after, "float")
+    return None not in numbers and numbers[0] != numbers[1]
 
 
 class Labels(NamedTuple):

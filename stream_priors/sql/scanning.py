@@ -11,16 +11,23 @@ import pyarrow as pa
 from stream_priors.api.messages import respelled, warn
 from stream_priors.errors import DataError, UsageError
 from stream_priors.model.options import Options
-from stream_priors.render.arrays import from_numbers, in_lists
-from stream_priors.render.arrow import record_batches, spelled
+from stream_priors.render.arrow import from_numbers, in_lists, record_batches, spelled
 from stream_priors.render.estimate import EstimateReport
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.kinds import are_integers
 from stream_priors.rules.option_checks import several, text
 from stream_priors.rules.options import make_options
 from stream_priors.sql import interrupts
-from stream_priors.sql.grouping import identifier, refuse_output_names
-from stream_priors.sql.macros import FIELDS, PREFIX, RENAMED, SCAN_OPTIONS, WEIGHTED, literal
+from stream_priors.sql.macros import (
+    FIELDS,
+    PREFIX,
+    RENAMED,
+    SCAN_OPTIONS,
+    WEIGHTED,
+    identifier,
+    literal,
+    refuse_output_names,
+)
 from stream_priors.sql.messages import argument
 
 COLUMNS = {"keys": "VARCHAR[]", "name": "VARCHAR", **WEIGHTED, "pos_weight": "DOUBLE", "missing": "BIGINT"}
@@ -54,7 +61,7 @@ def scan_query(arguments: str) -> str:
 
 
 def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.ChunkedArray) -> pa.Array:
-    from stream_priors.scan import scan
+    from stream_priors.scan.files import scan
     from stream_priors.sources.outputs import would_read
 
     def check_interrupt(_done: int, _total: int) -> None:

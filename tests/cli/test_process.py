@@ -139,7 +139,7 @@ class Finder:
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.meta_path.insert(0, Finder)
-from stream_priors.cli import run
+from stream_priors.cli.main import run
 run()
 """
 

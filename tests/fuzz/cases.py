@@ -22,7 +22,7 @@ from stream_priors.model.options import ReadSpec
 from stream_priors.readers import tasks
 from stream_priors.rules.options import make_options
 from stream_priors.rules.values import spelling
-from stream_priors.scan import scan
+from stream_priors.scan.files import scan
 from stream_priors.scan.frames import count_frame
 
 CASES_PER_SEED = 250

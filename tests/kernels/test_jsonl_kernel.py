@@ -8,16 +8,16 @@ from random import Random
 import pytest
 from json_lines import expected_counts, random_lines
 
-from stream_priors.api import make_result
+from stream_priors.api.functions import make_result
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
-from stream_priors.readers.jsonl.head import InMemory
+from stream_priors.readers.jsonl.keys import InMemory
 from stream_priors.readers.jsonl.reader import JsonlPlan
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileTask, ScanControl
-from stream_priors.results.estimate import make_estimate
+from stream_priors.results.tabulate import make_estimate
+from stream_priors.results.totals import Totals
 from stream_priors.rules.options import make_options
-from stream_priors.rules.totals import Totals
 from stream_priors.rules.values import spelling
 
 pytestmark = pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")

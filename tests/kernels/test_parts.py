@@ -7,7 +7,7 @@ from helpers import write_parquet
 from kernels.oracle import our_count, plain_count
 
 import stream_priors as sp
-from stream_priors.readers.parquet.parts import Part
+from stream_priors.readers.parquet.reader import Part
 
 pytestmark = pytest.mark.usefixtures("tiny_splits", "both_ways")
 SMALL_PAGES = {"max_rows_per_page": 300, "write_batch_size": 100}

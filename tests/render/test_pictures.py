@@ -93,7 +93,7 @@ def test_the_command_draws_by_the_suffix(pets, tmp_path):
 
 
 def test_the_extra_is_named_before_the_scan():
-    code = "import sys; sys.modules['matplotlib'] = None; from stream_priors.cli import run; run()"
+    code = "import sys; sys.modules['matplotlib'] = None; from stream_priors.cli.main import run; run()"
     run = subprocess.run(
         [sys.executable, "-c", code, "estimate", "absent", "-l", "y", "-o", "p.svg"], capture_output=True, text=True
     )

@@ -10,11 +10,11 @@ import pytest
 from helpers import counts_of, write_parquet
 
 import stream_priors as sp
-from stream_priors.readers import open_files
+from stream_priors.readers.opening import open_files
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileTask, ScanControl
 from stream_priors.rules.options import make_options
-from stream_priors.sources import list_files
+from stream_priors.sources.listing import list_files
 
 
 def test_an_error_on_a_pipe_does_not_wait_for_its_writer():

@@ -13,10 +13,11 @@ from scan.support import answer
 
 import stream_priors as sp
 from stream_priors.model.options import Options, ReadSpec
-from stream_priors.readers import open_files
+from stream_priors.readers.opening import open_files
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileTask, ScanControl
-from stream_priors.sources import list_files, read_ahead
+from stream_priors.sources import read_ahead
+from stream_priors.sources.listing import list_files
 
 FILES = 200
 WRITERS = [

@@ -12,7 +12,7 @@ from pyroaring import BitMap64
 
 import stream_priors as sp
 from stream_priors.model.options import Options, ReadSpec
-from stream_priors.sources import list_files
+from stream_priors.sources.listing import list_files
 
 
 def parquet(labels, **columns):

@@ -13,7 +13,7 @@ from sources.lakes import counts, deletion_vector, files_reused, lay_out, listin
 import stream_priors as sp
 from stream_priors.errors import DataError, UsageError
 from stream_priors.rules.options import make_options
-from stream_priors.sources import list_files
+from stream_priors.sources.listing import list_files
 from stream_priors.sources.tables.objects import as_source
 
 Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"

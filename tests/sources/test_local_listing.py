@@ -7,7 +7,7 @@ import stream_priors as sp
 from stream_priors.errors import DataError
 from stream_priors.model.files import Constant
 from stream_priors.model.options import Options, ReadSpec
-from stream_priors.sources import open_bytes
+from stream_priors.sources.handles import open_bytes
 from stream_priors.sources.outputs import would_read
 from stream_priors.sources.urls import source_covers
 

@@ -17,7 +17,7 @@ from sources.lakes import ONE, counts, listing, names, parquet
 from sources.servers import CUT, refusal
 
 from stream_priors.errors import DataError, StreamPriorsError
-from stream_priors.sources import open_bytes
+from stream_priors.sources.handles import open_bytes
 
 
 def bulky(labels):

@@ -13,7 +13,7 @@ from werkzeug.utils import send_file
 
 import stream_priors as sp
 from stream_priors.errors import DataError, UsageError
-from stream_priors.sources import open_bytes
+from stream_priors.sources.handles import open_bytes
 from stream_priors.sources.urls import public
 
 CSV = b"y\na\nb\nb\n"

@@ -10,7 +10,7 @@ import pytest
 from helpers import run_cli, write_parquet
 
 from stream_priors import DataError, UsageError
-from stream_priors.sql import run_query
+from stream_priors.sql.connection import run_query
 
 
 def test_a_scan_as_csv_is_the_estimate_as_csv(pets):

@@ -20,13 +20,11 @@ from stream_priors.kernels.csv.separators import Separators
 from stream_priors.model.csv_layout import CsvLayout
 from stream_priors.model.files import OpenFile
 from stream_priors.readers.count_plan import Count, CountPlan, Shape
-from stream_priors.readers.csv.faults import Fault, fault_of
-from stream_priors.readers.csv.odd_rows import total_warnings
-from stream_priors.readers.csv.samples import SELDOM_QUOTED
+from stream_priors.readers.csv.layout import SELDOM_QUOTED
+from stream_priors.readers.csv.messages import Fault, fault_of, total_warnings
 from stream_priors.readers.request import Request
-from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
+from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, add_tally, naming, opened
 from stream_priors.rules.amounts import check_marks
-from stream_priors.rules.totals import KeyTypes
 from stream_priors.rules.values import ColumnType
 
 LEAD_IN = 64 << 10

@@ -8,12 +8,10 @@ from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.jsonl.values import JsonColumn, Values
 from stream_priors.readers.count_plan import Count, CountPlan, Shape
-from stream_priors.readers.jsonl.text import complaint, decode
 from stream_priors.readers.request import Request
-from stream_priors.readers.tasks import FileTask, add_tally
-from stream_priors.rules.fields import uncountable
-from stream_priors.rules.totals import KeyTypes
-from stream_priors.rules.values import ColumnType
+from stream_priors.readers.tasks import FileTask, KeyTypes, add_tally
+from stream_priors.rules.columns import quoted, uncountable
+from stream_priors.rules.values import ColumnType, spelling
 
 TYPES = {  # by the kernel's kinds. Untyped cells take the type of the values that they meet.
     "string": ColumnType("string"),
@@ -65,3 +63,28 @@ class Counters:
 @lru_cache(maxsize=64)
 def count_plan(request: Request, shapes: tuple[tuple[str, Shape], ...]) -> CountPlan:
     return CountPlan(request, dict(shapes))
+
+
+def decode(token: bytes) -> bytes:
+    """The plain spelling of a quoted string or a float. Raises ValueError."""
+    import orjson
+
+    if not token.startswith(b'"'):
+        return spelling(float(token)).encode()
+    try:
+        return str(orjson.loads(token)).encode()
+    except orjson.JSONDecodeError as error:
+        raise ValueError(
+            f"the string {quoted(token[1:-1].decode(errors='replace'))} is not sound ({error.msg})"
+        ) from None
+
+
+def complaint(line: bytes) -> str:
+    import orjson
+
+    try:
+        orjson.loads(line)
+        cause = ""
+    except orjson.JSONDecodeError as error:
+        cause = f" ({error.msg}, at character {error.pos + 1})"
+    return f"{quoted(line.decode(errors='replace').strip())} is not one whole JSON object{cause}"

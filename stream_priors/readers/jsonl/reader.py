@@ -17,15 +17,12 @@ from stream_priors.kernels.jsonl.parser import Parser
 from stream_priors.kernels.jsonl.rows import Rows
 from stream_priors.model.files import OpenFile
 from stream_priors.readers.jsonl.counters import Counters
-from stream_priors.readers.jsonl.head import first_keys
-from stream_priors.readers.jsonl.keys import KeyFinder, choose_columns
-from stream_priors.readers.tasks import FileCounts, FileTask, add_tally, naming, opened
-from stream_priors.readers.text.start import ENDLESS, first_bytes
-from stream_priors.readers.text.streams import StreamText
-from stream_priors.rules.fields import Path
-from stream_priors.rules.names import listed
-from stream_priors.rules.totals import KeyTypes
+from stream_priors.readers.jsonl.keys import KeyFinder, choose_columns, first_keys
+from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, add_tally, naming, opened
+from stream_priors.readers.text import ENDLESS, StreamText
+from stream_priors.rules.columns import Path, listed
 from stream_priors.sources.compression import MAGIC_BYTES, unpacker_for
+from stream_priors.sources.handles import first_bytes
 
 MOST_NAMED = 100
 READ_PAST = 64 << 10  # a split's end, for its last line

@@ -11,10 +11,8 @@ from stream_priors.model.files import OpenFile
 from stream_priors.readers.arrow import BatchCounter
 from stream_priors.readers.count_plan import CountPlan
 from stream_priors.readers.parquet.selection import Selection
-from stream_priors.readers.tasks import FileTask
-from stream_priors.rules.totals import KeyTypes
-from stream_priors.sources.arrow_errors import as_data_errors
-from stream_priors.sources.parquet_rows import Parquet
+from stream_priors.readers.tasks import FileTask, KeyTypes
+from stream_priors.sources.arrow_files import Parquet, as_data_errors
 
 
 def count_with_pyarrow(

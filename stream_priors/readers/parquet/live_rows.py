@@ -14,8 +14,7 @@ from stream_priors.kernels.parquet.footer import Footer
 from stream_priors.readers.parquet.fallback import count_batches
 from stream_priors.readers.parquet.selection import count_plan_for, select
 from stream_priors.readers.tasks import FileCounts, FileTask, opened
-from stream_priors.sources.arrow_errors import as_data_errors
-from stream_priors.sources.parquet_rows import Parquet
+from stream_priors.sources.arrow_files import Parquet, as_data_errors
 
 
 def open_file(task: FileTask) -> FileCounts:

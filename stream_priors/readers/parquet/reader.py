@@ -19,13 +19,14 @@ from stream_priors.readers.count_plan import CountPlan
 from stream_priors.readers.parquet import codecs
 from stream_priors.readers.parquet.schema import read_leaves
 from stream_priors.readers.parquet.selection import Selection, count_plan_for, select
-from stream_priors.readers.tasks import FileCounts, FileTask, SplitPlan, add_tally, naming, opened
-from stream_priors.rules.totals import KeyTypes
+from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, SplitPlan, add_tally, naming, opened
 
 START, END, VALUES, ROWS, CODEC, ROW_GROUP = range(CHUNK_FIELDS)
 TRAILER = 8
 MANY_KEYS = 1.75  # bytes a value
 VALUES_PER_BYTE = 8  # counting this many values is about as much work as reading a byte
+
+Piece = tuple[KeyTypes, Tally]
 
 
 class ColumnChunks:
@@ -113,8 +114,6 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
             return FileCounts(dict([whole.read(source)]), bytes_read)
     ways = task.splits_for(work, has_many_keys(whole, chunks))
     if len(chunks.each(ROWS)) <= ways and is_lone_flat_label(whole) and task.file.remote is None:
-        from stream_priors.readers.parquet.parts import PartsPlan
-
         return PartsPlan(whole, min(ways, -(-task.ways // 2)), bytes_read)
     return ParquetPlan(cut(whole, chunks, ways), bytes_read)
 
@@ -155,3 +154,60 @@ def cut(whole: Split, chunks: ColumnChunks, ways: int) -> list[Split]:
     ways = min(ways, len(rows))
     cuts = sorted({0, len(rows) - 1, *(bisect_left(work, work[-1] * way // ways) for way in range(1, ways))})
     return [whole._replace(chunks=chunks.of_row_groups(*ends), rows_before=rows[ends[0]]) for ends in pairwise(cuts)]
+
+
+class Part(NamedTuple):
+    row_group: Split
+    number: int
+    parts: int
+
+    def __call__(self) -> Piece | None:
+        """None if the row group must be read whole: by pyarrow, or to give an error its row number."""
+        if self.parts == 1:
+            return self.row_group()
+        task, plan = self.row_group.task, self.row_group.count_plan
+        [label] = self.row_group.selection.columns.values()
+        [rows] = ColumnChunks(self.row_group.chunks, 1).each(ROWS)
+        with naming(task.file.path), opened(task.file) as source:
+            pages = Pages(source, self.row_group.chunks, 0, 1, codecs)
+            kept = pages.keep_rows(rows * self.number // self.parts, rows * (self.number + 1) // self.parts)
+            column = ParquetColumn(pages, label.width, label.defined)
+            count = plan.start(lambda *_: column, task.max_classes, task.control.halt)
+            try:
+                count.counter.count(len(kept))
+            except NotForKernel, RowError:
+                return None
+            return plan.key_types, count.finish()
+
+
+class PartsPlan:
+    def __init__(self, whole: Split, workers: int, bytes_read: int) -> None:
+        """A worker gets one part, not several, since each part steps over all the pages before it."""
+        self.counts, chunks = FileCounts({}, bytes_read), ColumnChunks(whole.chunks, 1)
+        self.splits: list[Part] = []
+        starts = [0, *accumulate(chunks.each(ROWS))]
+        for at, rows in enumerate(chunks.each(ROWS)):
+            row_group = whole._replace(chunks=chunks.of_row_groups(at, at + 1), rows_before=starts[at])
+            parts = max(round(workers * rows / starts[-1]), 1)
+            self.splits += [Part(row_group, number, parts) for number in range(parts)]
+        self.order = iter(self.splits)
+        self.pieces: list[Piece | None] = []
+        self.is_rereading = False
+
+    def fold(self, piece: Piece | None) -> list[Split] | None:
+        """Holds a row group's pieces back until it is known that none of them failed."""
+        self.pieces.append(piece)
+        if not self.is_rereading:
+            part = next(self.order)
+            if len(self.pieces) < part.parts:
+                return None
+            if None in self.pieces:
+                self.pieces, self.is_rereading = [], True
+                return [part.row_group]
+        for held in filter(None, self.pieces):
+            add_tally(self.counts.tallies, *held)
+        self.pieces, self.is_rereading = [], False
+        return None
+
+    def finish(self) -> FileCounts:
+        return self.counts

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from stream_priors.readers.count_plan import CountPlan, Shape
 from stream_priors.readers.parquet.schema import TYPE, column_type, find_stored, read_leaves
 from stream_priors.readers.request import Request
-from stream_priors.rules.annotations import annotated
-from stream_priors.rules.fields import Path, find_path, uncountable
+from stream_priors.rules.class_names import annotated
+from stream_priors.rules.columns import Path, find_path, uncountable
 
 
 class Chosen(NamedTuple):

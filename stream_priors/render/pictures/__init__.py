@@ -1,6 +1,6 @@
 """Pictures of reports. Matplotlib loads only with this package."""
 
-from stream_priors.sources.extras import needs_extra
+from stream_priors.errors import needs_extra
 
 with needs_extra("plot", "drawing a picture"):
     import matplotlib  # noqa: F401

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from stream_priors.render.text import escaped, fitted
+from stream_priors.render.report import escaped, fitted
 
 WIDTH = 9  # inches
 BLUE, GREY, RED = "#3b75af", "#b4b9c0", "#d1242f"

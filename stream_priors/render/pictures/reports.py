@@ -1,4 +1,4 @@
-"""Chooses the charts that suit an estimate or a comparison."""
+"""Chooses the charts that suit an estimate, a comparison or a correction."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -9,8 +9,8 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, Label
-from stream_priors.render.comparison import change_columns
 from stream_priors.render.pictures.canvas import BLUE, COLOURS, GREY, panels, set_title
 from stream_priors.render.pictures.charts import (
     MOST_ROWS,
@@ -24,8 +24,9 @@ from stream_priors.render.pictures.charts import (
     draw_rank_curve,
     rows_height,
 )
-from stream_priors.render.views import class_text, key_value_text, plural, ranked
-from stream_priors.results.compare import Drift, GroupChanges
+from stream_priors.render.report import class_text, key_value_text, plural, ranked
+from stream_priors.results.compare import Drift, GroupChanges, change_columns
+from stream_priors.results.correct.correction import Corrected
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.regroup import regroup
 
@@ -160,3 +161,24 @@ def changes_panel(table: CountTable, pairs: GroupChanges) -> Panel:
     importance = [moved * most + rows for moved, rows in zip(pairs.drifted, pairs.missing.after_totals, strict=True)]
     what = f"{sum(pairs.drifted):,} of {plural(len(groups), 'group')} drifted: shares"
     return groups_panel(what, table, pairs.keys, series, importance)
+
+
+def correction_picture(corrected: Corrected) -> Figure:
+    """The classes that are largest on either side."""
+    table, (priors, *_) = corrected.predicted.table, corrected.shares
+    counted, prior, lower, upper = (Coded(own[0].tolist()) for own in (corrected.uncorrected, *corrected.shares))
+    shown = ranked([max(counted.at(at) or 0, prior.at(at)) for at in range(prior.size)], MOST_PAIRS_OF_BARS)
+    shown.sort(key=prior.at, reverse=True)
+    names = [class_text(corrected.truth.table, corrected.classes[at]) for at in shown]
+    sets = [
+        Bars("counted", GREY, list(map(counted.at, shown))),
+        Bars("corrected", BLUE, *(list(map(own.at, shown)) for own in (prior, lower, upper))),
+    ][all(counted.at(at) is None for at in shown) :]
+    title = f"{corrected.truth.label}: corrected priors, with {corrected.confidence * 100:.12g}% intervals"
+    title += f" ({len(shown)} of {prior.size:,} classes)" * (len(shown) < prior.size)
+    parts = [Panel(title, rows_height(len(shown), 0.42), lambda axes: draw_bars(axes, names, sets))]
+    if len(priors) > 1:
+        series = [Series(name, Coded(priors[1:, at].tolist()).to_list()) for name, at in zip(names, shown, strict=True)]
+        keys = dict(zip(table.by, table.groups.keys, strict=True))
+        parts.append(groups_panel("Corrected priors", table, keys, series[:MOST_SERIES], table.groups.totals))
+    return figure_of(*parts)

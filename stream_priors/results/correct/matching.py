@@ -13,9 +13,9 @@ from stream_priors.results.align import align, class_names, key_of, labels_of, s
 from stream_priors.results.correct.sample import Floats
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, Named
+from stream_priors.rules.columns import listed, quoted
 from stream_priors.rules.kinds import rank, settle_cells, typed
 from stream_priors.rules.labels import Relabel
-from stream_priors.rules.names import listed, quoted
 from stream_priors.rules.options import make_options
 from stream_priors.rules.values import spelling
 

@@ -139,7 +139,7 @@ class Database:
             for table in TABLES:
                 self._run(table)
         if version == 1:
-            from stream_priors.scan.cache.migration import from_format_1
+            from stream_priors.scan.cache.encoding import from_format_1
 
             for entry, used_on in from_format_1(self._run(f"SELECT {COLUMNS} FROM files")):
                 self._insert([Entry(*entry)], used_on)

@@ -1,16 +1,20 @@
-"""A file's counts, and the options behind them, as the state file holds them. A change here is a new format version."""
+"""A file's counts, and the options behind them, as each format version of the state file holds them.
+
+Fields are stored by name, so to rename a field of `Request` or `FileCounts` makes a new format version.
+"""
 
 import json
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import cycle
 from types import UnionType
 from typing import Any, get_args, get_type_hints
+from zlib import crc32
 
 from stream_priors.kernels.count.tally import tally_from_bytes
 from stream_priors.readers.request import Request
-from stream_priors.readers.tasks import FileCounts
-from stream_priors.rules.names import loose
-from stream_priors.rules.totals import KeyTypes
+from stream_priors.readers.tasks import FileCounts, KeyTypes
+from stream_priors.rules.columns import loose
 
 SIZE_BYTES = 8
 
@@ -70,3 +74,28 @@ def read_about(about: str) -> tuple[tuple[KeyTypes, ...], tuple[Any, ...]]:
     fields = json.loads(about)
     key_types = restored(fields["tallies"], tuple[KeyTypes, ...])
     return key_types, restored({**fields, "tallies": None, "bytes_read": None}, FileCounts)[1:]
+
+
+def from_format_1(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[tuple[str, str, str, str, bytes], int]]:
+    """The fields of each entry that is worth keeping, and the day of its last use. A damaged one is dropped."""
+    for row in rows:
+        if tuple(map(type, row)) != (bytes, str, str, str, bytes, int, int):
+            continue
+        path, recipe, version, about, counts, checksum, used_on = row
+        if crc32(b"\0".join([path, recipe.encode(), version.encode(), about.encode()]) + counts) != checksum:
+            continue
+        key_types = json.loads(about)["layouts"]
+        # A key=value folder could hide a column, and two web URLs could share a name.
+        if b"=" not in path and not path.startswith(b"http") and is_plain(json.loads(recipe), key_types):
+            about, counts = json.dumps({"tallies": key_types}), len(counts).to_bytes(SIZE_BYTES, "little") + counts
+            yield (path.decode(errors="surrogateescape"), recipe, version, about, counts), used_on
+
+
+def is_plain(recipe: dict[str, Any], key_types: list[dict[str, Any]]) -> bool:
+    """Whether it is a loose Parquet file's histogram of single text, integer or boolean values: no rule shaped that."""
+    if recipe.keys() != {"format", "spec"} or recipe["format"] != "parquet" or recipe["spec"].keys() - {"label", "by"}:
+        return False
+    if len(key_types) != 1 or key_types[0]["multi_label"]:
+        return False
+    columns = key_types[0]["label"], *(column for _, column in key_types[0]["groups"])
+    return all(column.get("meaning", "text") in ("text", "integer", "boolean") for column in columns)

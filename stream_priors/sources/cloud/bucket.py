@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import obstore
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.rules.names import is_pattern
+from stream_priors.rules.columns import is_pattern
 from stream_priors.sources.cloud.client import BucketObject, Client, explained
 from stream_priors.sources.cloud.network import DeniedError, NotFoundError, in_parallel, pool, version_of
 from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, TableRoot, parent, table_format

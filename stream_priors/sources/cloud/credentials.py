@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from stream_priors.errors import DataError
-from stream_priors.sources.extras import needs_extra
+from stream_priors.errors import DataError, needs_extra
 
 REFRESH = timedelta(minutes=5)  # botocore renews keys that have less than ten minutes left
 

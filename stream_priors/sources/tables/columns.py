@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from stream_priors.model.files import Constant, Meaning, TableColumn
 from stream_priors.model.options import ReadSpec
+from stream_priors.rules.columns import MAP, VARIANT, find_path, has_column, uncountable
 from stream_priors.rules.derived import stored_names
-from stream_priors.rules.fields import MAP, VARIANT, find_path, has_column, uncountable
 from stream_priors.rules.values import KINDS, ColumnType, plain_spelling
 from stream_priors.sources.partitions import Constants
 

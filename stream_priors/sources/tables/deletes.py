@@ -78,7 +78,7 @@ class PositionFile(NamedTuple):
         return {path for batch in self._batches("file_path") for path in batch["file_path"].unique().to_pylist()}
 
     def _batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
-        from stream_priors.sources.parquet_rows import open_parquet
+        from stream_priors.sources.arrow_files import open_parquet
 
         try:
             with open_parquet(self.file) as parquet:

@@ -11,7 +11,7 @@ from deltalake import DeltaTable
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, Deletes
 from stream_priors.model.options import Options
-from stream_priors.rules.names import listed
+from stream_priors.rules.columns import listed
 from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history
 from stream_priors.sources.tables.columns import SchemaField, constant, resolve, stored

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from stream_priors.errors import needs_extra
 from stream_priors.sources.disk import Disk, real_folder
-from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.tree import LoadedTable, TableRoot, Tree
 from stream_priors.sources.urls import is_url, local_path
 

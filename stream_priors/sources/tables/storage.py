@@ -3,11 +3,10 @@
 import os
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from stream_priors.errors import DataError
+from stream_priors.errors import DataError, needs_extra
 from stream_priors.kernels.base.status import file_facts
 from stream_priors.model.files import DataFile
 from stream_priors.sources.disk import real_folder
-from stream_priors.sources.extras import needs_extra
 from stream_priors.sources.tree import TableRoot, Tree
 from stream_priors.sources.urls import is_url, is_web, public
 

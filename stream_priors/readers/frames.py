@@ -11,9 +11,9 @@ import pyarrow as pa
 from stream_priors.errors import DataError, StreamPriorsError, UsageError
 from stream_priors.model.options import ReadSpec
 from stream_priors.readers.arrow_types import leaves_of
+from stream_priors.readers.frame_columns import to_arrow
+from stream_priors.rules.columns import loose, unknown_column
 from stream_priors.rules.derived import stored_names
-from stream_priors.rules.names import loose, unknown_column
-from stream_priors.scan.frames.columns import to_arrow
 
 BATCH_ROWS = 1 << 19
 DICT_ROWS = 1 << 13  # Python's rows are large

@@ -1,4 +1,7 @@
-"""Matches the column names that users type to the ones that files have."""
+"""Matches the column names that users type to the columns that a file has.
+
+A nested column has a path: the names of its structs, and then its own. Lists add no name.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +10,10 @@ from stream_priors.rules.values import normalized
 
 MOST_LISTED = 30
 NO_COLUMN = "\0"  # asked for, so that the error lists the columns
+
+Path = tuple[str, ...]
+MAP = "it holds maps; count a list of their keys or values instead"
+VARIANT = "it holds variants; put the wanted field in a column of its own"
 
 
 def loose(name: str) -> str:
@@ -63,3 +70,25 @@ def listed(values: Sequence[object], most: int = 5) -> str:
 
 def quoted(value: object) -> str:
     return repr(value[:60]) + "..." if isinstance(value, str | bytes) and len(value) > 60 else repr(value)
+
+
+def has_column(wanted: str, names: Iterable[str]) -> bool:
+    """`names` are dotted paths. A struct of that name counts too, so that it is refused and not taken for absent."""
+    start = loose(wanted) + "."
+    return any(f"{loose(name)}.".startswith(start) for name in names)
+
+
+def find_path(wanted: str, paths: Sequence[Path]) -> int:
+    if paths.count((wanted,)) == 1:  # a column of that very name wins over a struct's field
+        return paths.index((wanted,))
+    names = [".".join(path) for path in paths]
+    if (at := find_column(wanted, names)) is not None:
+        return at
+    for name, path in zip(names, paths, strict=True):
+        if len(path) > 1 and loose(name).startswith(loose(wanted) + "."):
+            raise DataError(f"column {quoted(wanted)} is a struct; name one of its fields, as {quoted(name)}")
+    raise unknown_column(wanted, names)
+
+
+def uncountable(name: str, reason: str) -> DataError:
+    return DataError(f"column {quoted(name)} cannot be counted: {reason}")

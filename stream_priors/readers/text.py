@@ -1,4 +1,4 @@
-"""Text that can only be read from start to end: a pipe, a compressed file, or text in another encoding."""
+"""Opens a CSV or JSON Lines file as UTF-8 text, whether it is plain, compressed, in another encoding or a pipe."""
 
 import codecs
 import io
@@ -10,10 +10,29 @@ from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.tasks import ScanControl
 from stream_priors.sources.compression import BLOCK, MAGIC_BYTES, unpacker_for
-from stream_priors.sources.handles import FileObject
+from stream_priors.sources.handles import GIT_LFS_POINTER, NOT_FETCHED, FileObject
 from stream_priors.threads import Task, Threads
 
 BLOCKS_AHEAD = 4
+
+ENDLESS = 1 << 62  # the end of a stream, whose size is not known
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+OTHER_FORMATS = {  # by the ways in which they can start
+    (GIT_LFS_POINTER,): NOT_FETCHED,
+    (b"PAR1\x15",): "it is Parquet, which cannot be read as text, compressed or from a pipe",
+    (b"PK\x03\x04", b"\x1f\x8b"): "it is compressed twice; unpack it",
+    (b"7z\xbc\xaf", b"Rar!\x1a"): "it is a 7-Zip or RAR archive; unpack it",
+    (b"\xd0\xcf\x11\xe0",): "it is an Excel workbook; save it as CSV",
+    (b"\x04\x22\x4d\x18",): "it is compressed with LZ4; unpack it, or pipe it in through lz4cat",
+    (b"\xff\x06\0\0sNaPpY",): "it is compressed with Snappy; unpack it, or write it with gzip or zstd",
+    (b"SEQ\x06",): "it is a Hadoop SequenceFile; pipe it in through hadoop fs -text",
+    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16; pass --encoding utf-16",
+}
+ANY_OTHER_FORMAT = sum(OTHER_FORMATS, ())
+# Such a file has no mark, but starts with two small sizes of four bytes each.
+HADOOP_BLOCKS = (
+    "it is compressed with Hadoop's Snappy or LZ4; pipe it in through hadoop fs -text, or write it with gzip"
+)
 
 
 def unpacked_blocks(source: OpenFile, file: DataFile, control: ScanControl) -> Iterator[bytes]:
@@ -100,3 +119,13 @@ class StreamText:
 
     def close(self) -> None:
         self._blocks.close()
+
+
+def refuse_other_formats(start: bytes) -> None:
+    """`start` is the start of the text, after any decompression."""
+    if start.startswith(ANY_OTHER_FORMAT):
+        raise DataError(next(cause for magic, cause in OTHER_FORMATS.items() if start.startswith(magic)))
+    if start.startswith((b"ustar\0", b"ustar  \0"), 257):
+        raise DataError("it is a tar archive; unpack it, or pipe in its file with tar -xOf")
+    if len(start) > 8 and start[0] == start[4] == 0 and max(start[1], start[5]) < 9 and any(start[:4]):
+        raise DataError(HADOOP_BLOCKS)

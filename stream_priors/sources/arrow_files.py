@@ -1,21 +1,32 @@
-"""Has pyarrow read a few columns of a file, in bounded memory and through the file's pinned bytes."""
+"""Has pyarrow read a listed file, in bounded memory, and turns its errors into ours."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile, OpenFile
-from stream_priors.sources.arrow_errors import as_data_errors
+from stream_priors.model.formats import FORMATS
 from stream_priors.sources.handles import FileObject, open_bytes
 
 BATCH_ROWS = 1 << 16
 BUFFER = 1 << 20
 
 
+@contextmanager
+def as_data_errors(format: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise DataError(f"not a sound {FORMATS[format].title} file ({cause}); restore it") from None
+
+
 class Parquet:
     def __init__(self, source: OpenFile, size: int) -> None:
+        import pyarrow.parquet as pq  # slow to load, and of no use to Arrow and ORC files
+
         self._source = source
         self._file = pq.ParquetFile(
             FileObject(source, size),

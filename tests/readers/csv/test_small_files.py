@@ -6,7 +6,7 @@ import pytest
 from rules.columns import estimate, pairs, write_files
 
 import stream_priors as sp
-from stream_priors.readers.csv import followers
+from stream_priors.readers.csv import small_files
 
 PLAIN = "x\ty\n1\ta\n2\tb\n"
 ODD = {
@@ -39,11 +39,11 @@ def outcome(paths, **options):
 def test_an_odd_file_among_many(tmp_path, monkeypatch, odd, options):
     ballast = PLAIN + "3\tb\n" * (5000 + 10 * len(ODD[odd]))  # beside which the others are small
     paths = write_files(tmp_path, *[PLAIN] * 3, ODD[odd], *[PLAIN] * 5, ballast)
-    taken, count_files = [], followers.count_files
-    monkeypatch.setattr(followers, "count_files", lambda *given: taken.extend(given[3]) or count_files(*given))
+    taken, count_files = [], small_files.count_files
+    monkeypatch.setattr(small_files, "count_files", lambda *given: taken.extend(given[3]) or count_files(*given))
     together = outcome(paths, **options)
     assert str(paths[3]) in [file.path for file in taken]
-    monkeypatch.setattr(followers, "can_lead", lambda first: False)
+    monkeypatch.setattr(small_files, "can_lead", lambda first: False)
     assert together == outcome(paths, **options)
 
 
@@ -51,6 +51,6 @@ def test_an_odd_file_among_many(tmp_path, monkeypatch, odd, options):
 def test_the_marks_in_counts_are_judged_file_by_file(tmp_path, monkeypatch, count):
     paths = write_files(tmp_path, PLAIN, f"x\ty\n{count}\ta\n", "x\ty\n3.0\ta\n", PLAIN + "3\tb\n" * 5000)
     together = outcome(paths, count="x")
-    monkeypatch.setattr(followers, "can_lead", lambda first: False)
+    monkeypatch.setattr(small_files, "can_lead", lambda first: False)
     assert together == outcome(paths, count="x")
     assert isinstance(together, str) == (count == "3.000")

@@ -1,12 +1,12 @@
-"""Writes a result to a file: all of it, or nothing."""
+"""Writes a report in one of the output formats. A file gets all of it, or nothing."""
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from stream_priors.errors import DataError, UsageError
-from stream_priors.sources.extras import needs_extra
+from stream_priors.errors import DataError, UsageError, needs_extra
+from stream_priors.render.report import Report, Screen, View
 
 PICTURES = "html", "svg", "png"
 FORMATS = "table", "json", "csv", "parquet", *PICTURES
@@ -92,3 +92,31 @@ def replace_file(path: str, pieces: Iterable[bytes]) -> None:
         with suppress(OSError):
             os.unlink(draft)
         raise
+
+
+def report_bytes(report: Report, format: str, screen: Screen) -> Iterator[bytes]:
+    if format == "json":
+        from stream_priors.render.json import document
+
+        return document(report.document())
+    if format == "csv":
+        from stream_priors.render.csv import csv_lines
+
+        return csv_lines(report.rows())
+    if format == "parquet":
+        from stream_priors.render.arrow import parquet, record_batches
+
+        return parquet(record_batches(report.rows()))
+    if format in PICTURES:
+        from stream_priors.render.html import page_html
+        from stream_priors.render.pictures.canvas import picture_bytes
+
+        picture = picture_bytes(report.picture(), "png" if format == "png" else "svg")
+        return iter([page_html(report.view(screen.top), picture.decode()).encode() if format == "html" else picture])
+    return view_bytes(report.view(screen.top), screen)
+
+
+def view_bytes(view: View, screen: Screen) -> Iterator[bytes]:
+    from stream_priors.render.terminal import view_lines
+
+    return iter(["".join(view_lines(view, screen)).encode(screen.encoding)])

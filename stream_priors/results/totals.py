@@ -2,22 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.rules.values import ColumnType
-
-
-class KeyTypes(NamedTuple):
-    """What the fields of a tally's keys are."""
-
-    groups: tuple[tuple[str, ColumnType], ...]  # by column name
-    label: ColumnType
-    multi_label: bool
-    from_csv: bool = False
-    absent: tuple[str, ...] = ()  # requested columns that the file lacks, and that were taken as missing
-    columns: tuple[str, ...] = ()  # what `--label-columns` matches in the file
-    present: tuple[str, ...] = ()  # with `absent`, some columns that the file does have, for a message
+from stream_priors.readers.tasks import KeyTypes
 
 
 class TracedTally:

@@ -10,14 +10,15 @@ from stream_priors.errors import RowError, UsageError
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.options import Options
 from stream_priors.readers.arrow import BatchCounter, Traits
+from stream_priors.readers.frames import described, record_batches
 from stream_priors.readers.request import Request
-from stream_priors.readers.tasks import add_tally
-from stream_priors.results.estimate import Estimate, make_estimate
+from stream_priors.readers.tasks import KeyTypes, add_tally
+from stream_priors.results.estimate import Estimate
+from stream_priors.results.tabulate import make_estimate
+from stream_priors.results.totals import Totals
 from stream_priors.rules.options import flag
-from stream_priors.rules.totals import KeyTypes, Totals
-from stream_priors.scan.columns import check_present
 from stream_priors.scan.executors import thread_workers, usable_cores
-from stream_priors.scan.frames.batches import described, record_batches
+from stream_priors.scan.partitions import check_present
 
 TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows came
 

@@ -10,13 +10,11 @@ from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.csv.many_files import count_files
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.model.files import DataFile
-from stream_priors.readers.csv.dialects import dialects_for
-from stream_priors.readers.csv.odd_rows import UNITS_WITNESSES, total_warnings, units_warnings
-from stream_priors.readers.csv.samples import WITNESSES
-from stream_priors.readers.csv.sniff import FEWEST_ROWS, SAMPLES, find_layout
+from stream_priors.readers.csv.layout import FEWEST_ROWS, SAMPLES, WITNESSES, dialects_for, find_layout
+from stream_priors.readers.csv.messages import UNITS_WITNESSES, total_warnings, units_warnings
 from stream_priors.readers.csv.splits import Findings, Reading, count_plan_for, start_count
 from stream_priors.readers.tasks import FileCounts, add_tally, opened
-from stream_priors.readers.text.start import first_bytes
+from stream_priors.sources.handles import first_bytes
 
 
 def can_lead(first: Reading) -> bool:

@@ -1,25 +1,160 @@
-"""Finds a CSV's header and separator: the first row that names the requested columns, and that the data fit."""
+"""Works out a CSV's layout from its first bytes: the separator, the header, and where the requested columns are.
 
-from collections.abc import Sequence
+The first rows are split by each separator that the file might have. The header is the first row that names the
+requested columns, and whose width the rows below it share.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.csv.chunks import UNCLOSED
+from stream_priors.kernels.csv.chunks import LONGEST_ROW, TOO_LONG, UNCLOSED
 from stream_priors.kernels.csv.first_rows import FirstRows
-from stream_priors.model.csv_layout import CsvLayout, Widths
-from stream_priors.readers.csv.faults import NO_QUOTING
-from stream_priors.readers.csv.odd_rows import is_number, units_warnings
-from stream_priors.readers.csv.samples import (
-    HEADER_WITHIN,
-    WITNESSES,
-    Sample,
-    ranked,
-    refuse_quoted_column,
-    usual_width,
-)
+from stream_priors.kernels.csv.separators import Separators
+from stream_priors.model.csv_layout import CsvLayout, Dialect, Widths
+from stream_priors.model.options import CsvOptions
+from stream_priors.readers.csv.messages import NO_QUOTING, is_number, units_warnings
 from stream_priors.readers.request import Request
-from stream_priors.rules.names import find_column, unknown_column
+from stream_priors.readers.text import BYTE_ORDER_MARK
+from stream_priors.rules.columns import find_column, quoted, unknown_column
+
+DELIMITERS = ",;\t|\x01"
+SELDOM_QUOTED = "\t|\x01"  # the separators of files that mostly have no quoting
+HEADER_WITHIN = 100  # rows
+WITNESSES = 24  # the rows after a header that show whether the data share its width
+
+SAMPLES = 4 << 10, 32 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
+FEWEST_ROWS = 5  # with the header: enough to trust it without a larger sample
+
+
+class Sample(NamedTuple):
+    """The start of a file, split by one delimiter."""
+
+    dialect: Dialect
+    delimiter: str
+    rows: FirstRows
+    skipped: int  # bytes before it: a byte order mark, and a line that names the separator
+    skipped_lines: int
+
+    def line(self, offset: int) -> int:
+        return self.skipped_lines + self.rows.lines_before(offset)
+
+
+def split_samples(text: bytes, is_whole: bool, request: Request, path: str, dialect: Dialect) -> Iterator[Sample]:
+    options = request.spec.csv
+    skipped = len(BYTE_ORDER_MARK) * text.startswith(BYTE_ORDER_MARK)
+    named = b"sep=" in text[:10].lower() and re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', text[skipped:])
+    skipped += named.end() if named else 0
+    # A last CR may be half of a CRLF.
+    text = text[skipped:].removesuffix(b"\x1a") + b"\n" if is_whole else text[skipped:].removesuffix(b"\r")
+    delimiters = options.delimiter or (named[1].decode() if named else "")
+    if not delimiters:
+        usual = "\t" if ".tsv" in path[-9:].lower() else ","  # it is tried first, and so is that of a lone column
+        delimiters = usual + "".join(mark for mark in DELIMITERS if mark != usual and ord(mark) in text)
+    for delimiter in delimiters:
+        rows = FirstRows(text, Separators(delimiter, dialect), HEADER_WITHIN + WITNESSES)
+        yield Sample(dialect, delimiter, rows, skipped, int(bool(named)))
+
+
+def usual_width(sample: Sample) -> tuple[int, float]:
+    """The commonest width, and the share of the rows that have it."""
+    widths = sample.rows.widths
+    [(width, rows)] = Counter(widths or [1]).most_common(1)
+    return width, rows / len(widths) if widths else 0
+
+
+def ranked(samples: Sequence[Sample]) -> list[tuple[tuple[bool, float, int, int], Sample]]:
+    """By their rows' widths alone. A tab is seldom part of a cell, and `\\x01` never."""
+    usual = [(sample, *usual_width(sample)) for sample in samples]
+    merits = [((width > 1, share, "\t\x01".find(sample.delimiter), width), sample) for sample, width, share in usual]
+    return sorted(merits, key=lambda pair: pair[0] if pair[0][0] else (False, 0, 0, 0), reverse=True)
+
+
+def refuse_quoted_column(sample: Sample, position: int, first_row: int) -> None:
+    """Read without quoting, a file that quotes every label and is cut short would give labels in quotes."""
+    cells, quote = sample.rows.column(position, first_row, first_row + WITNESSES), sample.dialect.doubted_quote.encode()
+    if sum(len(cell) > 1 and cell[:1] == cell[-1:] == quote for cell in cells) >= max(len(cells) - 1, 2):
+        raise DataError("its cells are in quotes")
+
+
+def find_layout(
+    start: bytes, head: Callable[[int], bytes], request: Request, path: str, dialect: Dialect
+) -> CsvLayout | None:
+    """`head` gives the file's first bytes, and `start` is the least of SAMPLES. None if the file has no rows at all."""
+    for size in SAMPLES:
+        text = start if size == SAMPLES[0] else head(size)
+        is_whole, is_last = len(text) < size, len(text) < size or size == SAMPLES[-1]
+        samples = list(split_samples(text, is_whole, request, path, dialect))
+        rows = max(len(sample.rows.widths) for sample in samples)
+        if not rows and is_last:
+            if is_whole and not samples[0].rows.in_quotes:
+                return None
+            raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}. {NO_QUOTING}")
+        if request.spec.csv.no_header:
+            if rows >= WITNESSES or is_last:
+                if request.spec.csv.quote is None and b'"' in text:
+                    unquoted = split_samples(text, is_whole, request, path, dialect._replace(quote=""))
+                    samples = list(map(without_joins, samples, unquoted, strict=True))
+                return headless_layout(samples, request)
+            continue
+        best = best_header(samples, request)
+        has_seen_enough = is_last or rows > HEADER_WITHIN
+        if best and (has_seen_enough or (best.is_shared and len(best.sample.rows.widths) - best.row >= FEWEST_ROWS)):
+            return layout_of(best, request)
+        if has_seen_enough:
+            break
+    if is_whole and rows == 1 and is_plain_text(text) and not any(sample.rows.in_quotes for sample in samples):
+        return None  # a header alone need not have the columns
+    raise no_header(samples, request, is_whole)
+
+
+def is_plain_text(text: bytes) -> bool:
+    return b"\0" not in text and not text.lstrip().startswith((b"{", b"[", b"<"))
+
+
+def without_joins(sample: Sample, unquoted: Sample) -> Sample:
+    """With no header to give the width, lines that quotes join must not give it, if they are all as wide."""
+    widths = unquoted.rows.widths
+    if sample.delimiter not in SELDOM_QUOTED or len(set(widths)) != 1 or widths[0] == 1:
+        return sample
+    rows = len(widths)
+    is_joined = len(sample.rows.widths) != rows or sample.rows.extent(rows - 1) != unquoted.rows.extent(rows - 1)
+    return sample._replace(rows=unquoted.rows) if is_joined else sample
+
+
+def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:
+    separator = request.spec.label_separator
+    (merit, sample), *others = ranked([one for one in samples if one.delimiter != separator] or samples)
+    width = merit[-1]
+    if others and width > 1 and others[0][0] == merit:
+        raise DataError(
+            f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}; pass --delimiter"
+        )
+    wanted = request.columns_among([str(position + 1) for position in range(width)])
+    for name in wanted:
+        if not (name.isascii() and name.isdecimal() and len(name) < 10 and 1 <= int(name) <= width):
+            raise DataError(f"with --no-header a column is a position from 1 to {width}, not {quoted(name)}")
+    positions = tuple((name, int(name) - 1) for name in wanted)
+    widths = Widths(width, width, width, width)
+    if positions and sample.dialect.doubted_quote:
+        refuse_quoted_column(sample, positions[0][1], 0)
+    return CsvLayout(sample.dialect, sample.delimiter, positions, widths, sample.skipped, sample.skipped_lines)
+
+
+@lru_cache(maxsize=8)
+def dialects_for(options: CsvOptions) -> tuple[Dialect, ...]:
+    """Those that the options allow, in the order in which they are tried."""
+    quote = '"' if options.quote is None else options.quote
+    escape = options.escape if options.escape and options.escape != quote else ""  # a quote escapes itself anyway
+    standard = Dialect(quote, escape, bool(escape), options.comment or "")
+    unquoted = standard._replace(quote="", doubted_quote=quote)
+    if escape or not quote:
+        return (standard, unquoted) if options.quote is None else (standard,)
+    backslashed, lenient = standard._replace(escape="\\"), standard._replace(is_lenient=True)
+    return (standard, backslashed, unquoted, lenient) if options.quote is None else (lenient, backslashed)
 
 
 class Candidate(NamedTuple):

@@ -1,1 +1,0 @@
-"""What the text formats share: compression, pipes and encodings."""

@@ -1,0 +1,192 @@
+"""The true priors of data that a model has labelled, from the counts of its predictions and a checked set."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from stream_priors.errors import DataError, UnknownColumn, UsageError
+from stream_priors.model.counts import CountTable
+from stream_priors.model.options import Options
+from stream_priors.results.correct.matching import CHECKED, LinedUp, line_up
+from stream_priors.results.correct.sample import Floats, Shares, from_sample
+from stream_priors.results.correct.validation import ErrorRates
+from stream_priors.results.estimate import Estimate
+from stream_priors.results.formulas import z_of
+from stream_priors.results.named import Named, refuse_weighted
+from stream_priors.rules import option_checks as check
+from stream_priors.rules.columns import listed, loose, quoted
+from stream_priors.rules.options import OPTIONS, Files, Labels, Name, Option, Text, checked, make_options, options_of
+
+MOST_UNCHECKED = 0.01  # the share of the rows whose prediction no checked row has
+
+
+class Method(TypedDict, total=False):
+    """the checked set (give --sample or --validation)"""
+
+    sample: Annotated[
+        object, Option("SOURCE", check.as_given, "rows of these data: at random, or so many for each prediction")
+    ]
+    validation: Annotated[object, Option("SOURCE", check.as_given, "other rows, on which the model errs the same way")]
+    truth: Annotated[Name | None, Option("COL", check.column, "the column of the true class")]
+    predicted: Annotated[
+        Name | None, Option("COL", check.column, "the column of the prediction (default: the result's label)")
+    ]
+    confidence: Annotated[float | None, Option("C", check.fraction, "the intervals' level (default: the result's)")]
+
+
+class CheckedRows(TypedDict, total=False):
+    """the checked rows and their true classes"""
+
+    missing: Annotated[Labels | None, OPTIONS["missing"]]
+    map: Annotated[Any, OPTIONS["map"]]
+    classes: Annotated[Labels | None, OPTIONS["classes"]]
+    where: Annotated[str | Iterable[str] | None, OPTIONS["where"]]
+    count: Annotated[Name | None, OPTIONS["count"]]
+
+
+class CorrectKeywords(Method, CheckedRows, Files, Text, total=False):
+    """None stands for an option that was not given."""
+
+
+CORRECT_SECTIONS: tuple[type, ...] = Method, CheckedRows, Files, Text  # of `--help`
+
+
+class Corrected(NamedTuple):
+    """A correction as plain values. The arrays have a row for all rows, then one for each group; NaN is null."""
+
+    method: str  # "sample" or "validation"
+    confidence: float
+    predicted: Estimate  # what was corrected
+    truth: Estimate  # the checked set
+    classes: list[int]  # positions in the labels of `truth`
+    checked: list[int]  # the checked rows of each
+    shares: Shares
+    uncorrected: Floats
+    warnings: Sequence[str]
+
+
+def correct_estimate(
+    part: Named, scan: Callable[[Any, Options], Estimate], /, **keywords: Unpack[CorrectKeywords]
+) -> Corrected:
+    """`scan` counts the checked set."""
+    reading: Any = dict(keywords)
+    given = checked(options_of(Method), {name: reading.pop(name, None) for name in options_of(Method)})
+    checked(options_of(CorrectKeywords), dict.fromkeys(reading))
+    methods = [name for name in ("sample", "validation") if name in given]
+    if len(methods) != 1:
+        raise UsageError("give either --sample (checked rows of these data) or --validation (checked rows of others)")
+    if "truth" not in given:
+        raise UsageError("name the checked set's column of true classes with --truth")
+    [method], predicted, table = methods, given.get("predicted", part.estimate.label), part.estimate.table
+    if loose(predicted) == loose(given["truth"]) and ("predicted" not in given or predicted == given["truth"]):
+        raise UsageError(f"{quoted(predicted)} cannot be both the truth and the prediction; name that with --predicted")
+    refuse_weighted(part, "a correction")
+    refuse_multi_label(part.name, table)
+    if not table.overall.totals[0]:
+        raise DataError(f"{part.name} has no labelled rows, so there is nothing to correct")
+    try:
+        truth = scan(given[method], make_options(given["truth"], by=[predicted], min_rows=0, **reading))
+    except UnknownColumn as error:
+        hint = ". Name the prediction's column with --predicted" * (f"no column {predicted!r}" in str(error))
+        raise DataError(f"{error}{hint}") from None
+    refuse_multi_label(CHECKED, truth.table)
+    warnings = [*truth.warnings]
+    if method == "sample" and (where := part.estimate.options.get("where")) and "where" not in truth.options:
+        warnings.append(
+            f"{part.name} counts only rows with {listed(where)}; if the checked set has others too, give --where here"
+        )
+    # BLAS's threads wait by spinning, which on a busy machine takes many times longer than one thread does.
+    with threadpool_limits(1, "blas"):
+        return corrected(part, truth, method, given.get("confidence", part.estimate.confidence), warnings)
+
+
+def corrected(part: Named, truth: Estimate, method: str, confidence: float, warnings: list[str]) -> Corrected:
+    counts = line_up(part, truth, method == "validation")
+    confusion, counted, same = counts.confusion, counts.counted, counts.same
+    rows, usable = truth.table.overall.rows(), int(confusion.sum())
+    if usable < rows:
+        warnings.append(
+            f"{rows - usable:,} of {rows:,} checked rows lack a true class or a prediction, and are left out"
+        )
+    is_checked, is_counted = confusion.any(axis=1), counted[0] > 0
+    no_class = is_counted & ~np.isin(np.arange(len(confusion)), same)
+    warnings += unchecked_predictions(counts)
+    if no_class.any() and (same >= 0).all() and "classes" not in truth.options:
+        warnings.append(
+            f"the model predicts {counts.listed(no_class)}, but no checked row is of such a class, so it gets no prior."
+            " If it is a class, label some rows of it; if not, list the classes with --classes"
+        )
+    if method == "validation":
+        shares = validated(counts, z_of(confidence), warnings)
+    else:
+        if (strays := is_checked & ~is_counted).any():
+            warnings.append(
+                f"{part.name} has no row predicted as {counts.listed(strays)}, so such checked rows are not from its"
+                " data, and are left out"
+            )
+        both = is_checked & is_counted
+        shares = from_sample(confusion[both], counted[0, both], z_of(confidence))
+
+    with np.errstate(invalid="ignore"):  # a group may have no labelled rows
+        predicted = counted / counted.sum(axis=1, keepdims=True)
+    # A class that is not a prediction was counted as 0 only if the predictions are classes.
+    uncorrected = np.where(same >= 0, predicted[:, same], predicted[:, :1] * (np.nan if no_class.any() else 0))
+    unknown = (predicted * ~is_checked).sum(axis=1, keepdims=True)  # rows that may be of any class
+    lower, upper = (np.nan_to_num(bound) * (1 - unknown) for bound in shares[1:])
+    shares = Shares(shares.prior, np.fmin(lower, shares.prior), np.fmax((upper + unknown).clip(max=1), shares.prior))
+    of_each = [int(rows) for rows in confusion.sum(axis=0)]
+    return Corrected(method, confidence, part.estimate, truth, counts.classes, of_each, shares, uncorrected, warnings)
+
+
+def unchecked_predictions(counts: LinedUp) -> Iterator[str]:
+    """A few stray predictions only widen the intervals."""
+    is_checked, counted = counts.confusion.sum(axis=1) > 0, counts.counted[0]
+    if share := counted[~is_checked].sum() / counted.sum():
+        lacking = counts.listed(~is_checked & (counted > 0))
+        fault = f"no checked row is predicted as {lacking}, as {share * 100:.3g}% of the data are"
+        if share > MOST_UNCHECKED:
+            raise DataError(
+                f"{fault}; label some rows with each such prediction. The checked rows have {counts.listed(is_checked)}"
+            )
+        yield f"{fault}; the intervals allow for any class there"
+
+
+def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
+    names, is_checked = counts.class_names, counts.confusion.any(axis=1)
+    confusion, counted = counts.confusion[is_checked], counts.counted[:, is_checked]
+    if unseen := list(compress(names, confusion.sum(axis=0) == 0)):
+        raise DataError(
+            f"no checked row is of class {listed(unseen)}, so its errors are unknown; label some rows of it"
+        )
+    if len(names) < 2:
+        raise DataError(f"every checked row is of class {quoted(names[0])}; label some rows of the other classes")
+    rates = ErrorRates(confusion)
+    if len(rates.confounded):
+        few = f"they take fewer values ({len(confusion):,}) than there are classes ({len(names):,})"
+        raise DataError(
+            f"the predictions cannot tell the classes {listed([names[at] for at in rates.confounded])} apart:"
+            f" {few if len(confusion) < len(names) else 'on these checked rows they are no better than chance'}."
+            " Label more rows of those classes, join them with --map, or label rows of the data and use --sample"
+        )
+    solved, shares = counted.any(axis=1), np.full((3, len(counted), len(names)), np.nan)
+    shares[:, solved] = rates.solve(counted[solved], z)
+    misfits = np.zeros(counts.counted.shape, bool)
+    misfits[np.ix_(solved, is_checked)] = rates.misfits(counted[solved], shares[0, solved])
+    if misfits.any():
+        unexplained = counts.listed(np.asarray(misfits.any(axis=0)))
+        place = "the data" if misfits[0].any() else f"{misfits.any(axis=1).sum():,} of the {len(counted) - 1:,} groups"
+        warnings.append(
+            f"no priors explain how often the model predicts {unexplained} in {place}:"
+            " it errs in another way there, or a class is not in the checked set. Use --sample for those rows"
+        )
+    return Shares(*shares)
+
+
+def refuse_multi_label(name: str, table: CountTable) -> None:
+    if table.multi_label:
+        raise DataError(
+            f"{name} is multi-label, and a correction needs one class a row; correct each label as a column of its own"
+        )
