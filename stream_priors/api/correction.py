@@ -4,10 +4,12 @@ from functools import cached_property
 from math import isnan
 
 from stream_priors.api.result import Shown
+from stream_priors.messages import Wording
 from stream_priors.model.counts import Key
 from stream_priors.render.correction import CorrectionReport
 from stream_priors.render.report import escaped, key_text
 from stream_priors.results.correct.correction import Corrected
+from stream_priors.rules.class_names import names_of_labels
 
 
 class TruePriors:
@@ -19,7 +21,8 @@ class TruePriors:
     def __init__(self, corrected: Corrected, row: int) -> None:
         self._corrected, truth = corrected, corrected.truth.table
         self.classes = [truth.labels[at] for at in corrected.classes]
-        self.names = truth.names and [truth.names[at] for at in corrected.classes]
+        names = names_of_labels(truth)
+        self.names = names and [names[at] for at in corrected.classes]
         self.priors: list[float] = corrected.shares.prior[row].tolist()
         self.lower, self.upper, self.uncorrected = (
             [None if isnan(value) else float(value) for value in own[row]]
@@ -43,11 +46,11 @@ class Correction(TruePriors, Shown):
 
     _report: CorrectionReport
 
-    def __init__(self, corrected: Corrected) -> None:
+    def __init__(self, corrected: Corrected, wording: Wording) -> None:
         super().__init__(corrected, 0)
         self._report = CorrectionReport(corrected)
         self.method, self.confidence, self.checked = corrected.method, corrected.confidence, corrected.checked
-        self.warnings = list(corrected.warnings)
+        self.warnings = list(map(wording.word, corrected.warnings))
 
     @cached_property
     def groups(self) -> list[CorrectedGroup]:

@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from stream_priors.api.functions import make_result
-from stream_priors.api.messages import in_python_words
+from stream_priors.api.messages import python_wording
 from stream_priors.api.result import Result
-from stream_priors.errors import UsageError
+from stream_priors.errors import UsageError, reword_errors
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.counts import Label
 from stream_priors.model.options import Options
@@ -17,6 +17,7 @@ from stream_priors.readers.frame_columns import wide_text
 from stream_priors.readers.frames import side_by_side
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import KeyTypes
+from stream_priors.results.estimate import Estimate
 from stream_priors.results.tabulate import make_estimate
 from stream_priors.results.totals import Totals
 from stream_priors.rules.options import make_options
@@ -25,6 +26,10 @@ from stream_priors.threads import fork_safe_lock
 
 SMALL_BATCH = 1 << 14
 MOST_OPEN_ROWS = 1 << 18
+# With the keywords of `Counts` and of its `estimate`.
+WORDING = python_wording(
+    {"label", "missing", "map", "label_separator", "lists", "max_classes", "alpha", "confidence", "classes", "min_rows"}
+)
 
 Tallies = dict[tuple[KeyTypes, bool], Tally]  # by key types, and whether it is weighted
 
@@ -35,7 +40,6 @@ class Counts:
     `label` names the labels in results. The other options are those of `estimate`.
     """
 
-    @in_python_words
     def __init__(
         self,
         label: str = "label",
@@ -46,22 +50,27 @@ class Counts:
         lists: str | None = None,
         max_classes: int | None = None,
     ) -> None:
-        self._options = make_options(
-            label, missing=missing, map=map, label_separator=label_separator, lists=lists, max_classes=max_classes
-        )
+        with reword_errors(WORDING):
+            self._options = make_options(
+                label, missing=missing, map=map, label_separator=label_separator, lists=lists, max_classes=max_classes
+            )
         weight = "weight" if self._options.read.label != "weight" else "weights"
         self._weighted_options = self._options._replace(read=self._options.read._replace(weight=weight))
         self._tallies: Tallies = {}
         self._open: dict[bool, BatchCounter] = {}  # by whether the labels are NumPy's strings
         self._lock = fork_safe_lock()
 
-    @in_python_words
     def update(self, labels: Any, weights: Any = None) -> "Counts":
         """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad row adds nothing.
 
         With `lists`, an array may have more dimensions, and its first axis is the rows: a batch of masks, say.
         Once any batch has weights, each row of the others weighs 1. Several threads may call this at once.
         """
+        with reword_errors(WORDING):
+            self._update(labels, weights)
+        return self
+
+    def _update(self, labels: Any, weights: Any) -> None:
         options = self._options if weights is None else self._weighted_options
         is_plain = options.read.label_separator is None and options.read.lists is None
         wide = wide_text(labels) if is_plain else None
@@ -77,7 +86,6 @@ class Counts:
             counted = count_batches(batches, options, traits)
             with self._lock:
                 self._add({(key_types, weights is not None): tally for key_types, tally in counted.items()})
-        return self
 
     def _count_small(self, batch: pa.RecordBatch, traits: Traits | None) -> None:
         """Setting a counter up takes longer than counting a small batch, so one stays open.
@@ -108,8 +116,9 @@ class Counts:
             return NotImplemented
         if self._options.read != other._options.read:
             raise UsageError("these Counts were made with different label options, so they cannot be added")
-        total = self.__copy__()
-        other._add_to(total)
+        with reword_errors(WORDING):
+            total = self.__copy__()
+            other._add_to(total)
         return total
 
     def _add_to(self, total: "Counts") -> None:
@@ -134,7 +143,6 @@ class Counts:
         self._options, self._weighted_options, self._tallies = state
         self._open, self._lock = {}, fork_safe_lock()
 
-    @in_python_words
     def estimate(
         self,
         *,
@@ -144,17 +152,21 @@ class Counts:
         min_rows: int | None = None,
     ) -> Result:
         """The priors of all the labels so far. More can be added afterwards."""
+        with reword_errors(WORDING):
+            options = make_options("", alpha=alpha, confidence=confidence, classes=classes, min_rows=min_rows)
+            return make_result(self._make_estimate(options), WORDING)
+
+    def _make_estimate(self, options: Options) -> Estimate:
         tallies = self.__copy__()._tallies
         weighted = any(is_weighted for _, is_weighted in tallies)
         counted = self._weighted_options if weighted else self._options
-        options = make_options("", alpha=alpha, confidence=confidence, classes=classes, min_rows=min_rows)
         options = options._replace(read=counted.read, max_classes=counted.max_classes)
         totals = Totals(options.max_classes)
         for (key_types, is_weighted), tally in tallies.items():
             if weighted and not is_weighted:
                 tally.weigh_rows_as_one()
             totals.add("one batch" if totals.tallies else "a batch", key_types, tally)
-        return make_result(make_estimate(totals, options))
+        return make_estimate(totals, options)
 
     def __repr__(self) -> str:
         values = sum(map(len, self.__copy__()._tallies.values()))

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Unpack
 
-from stream_priors.api.messages import in_python_words, warn
+from stream_priors.api.messages import python_wording, warn
 from stream_priors.api.result import Result
-from stream_priors.errors import UsageError
+from stream_priors.errors import UsageError, reword_errors
+from stream_priors.messages import Wording
 from stream_priors.model.options import Options
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import several
-from stream_priors.rules.options import Keywords, make_options
+from stream_priors.rules.options import OPTIONS, Keywords, make_options, options_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -25,9 +27,9 @@ if TYPE_CHECKING:
     from stream_priors.results.named import Named
 
 Saved = Result | str | os.PathLike[str] | dict[str, Any]
+ESTIMATE_KEYWORDS = {"label", *OPTIONS}
 
 
-@in_python_words
 def estimate(
     source: object, label: str | int | None = None, *, executor: "Executor | None" = None, **keywords: Unpack[Keywords]
 ) -> Result:
@@ -38,7 +40,8 @@ def estimate(
     options, such as `by=["region"]` and `map={"Spam": "spam"}`. `executor` is any `concurrent.futures.Executor` to read
     the files on.
     """
-    return make_result(count(source, make_options(label, **keywords), executor))
+    with reword_errors(python_wording(ESTIMATE_KEYWORDS)) as wording:
+        return make_result(count(source, make_options(label, **keywords), executor), wording)
 
 
 def count(source: object, options: Options, executor: "Executor | None" = None) -> Estimate:
@@ -76,25 +79,24 @@ def listed_if_paths(items: Iterator[object]) -> Iterable[object]:
     return [*first, *items] if all(isinstance(item, str | os.PathLike) for item in first) else chain(first, items)
 
 
-@in_python_words
 def load(path: Saved) -> Result:
     """Reads a result's JSON from a path, a URL, "-" for standard input, or a dict. A glob's results are merged."""
-    return Result(named(path, "the result").estimate)
+    with reword_errors(python_wording(())) as wording:
+        return Result(load_one(path, "the result", wording).estimate, wording)
 
 
-@in_python_words
 def merge(results: Saved | Iterable[Saved], **keywords: "Unpack[MergeKeywords]") -> Result:
     """Adds up the counts of results. `alpha` and `confidence` default to the results' own."""
-    from stream_priors.results.merge import merge_estimates, new_warnings
+    from stream_priors.results.merge import MergeKeywords, merge_estimates, new_warnings
 
-    given = [results] if isinstance(results, dict) else several(results)
-    parts = [part for at, result in enumerate(given, 1) for part in all_named(result, f"result {at}")]
-    merged = merge_estimates(parts, **keywords)
-    warn(new_warnings(merged, parts))
-    return Result(merged)
+    with reword_errors(python_wording(options_of(MergeKeywords))) as wording:
+        given = [results] if isinstance(results, dict) else several(results)
+        parts = [part for at, result in enumerate(given, 1) for part in load_each(result, f"result {at}")]
+        merged = merge_estimates(parts, **keywords)
+    warn(new_warnings(merged, parts), wording)
+    return Result(merged, wording)
 
 
-@in_python_words
 def compare(baseline: Saved, current: Saved | None = None, **keywords: "Unpack[CompareKeywords]") -> "Comparison":
     """Tests two results for drift. `each` tests every value of a group key; with one result, against all the others.
 
@@ -102,24 +104,25 @@ def compare(baseline: Saved, current: Saved | None = None, **keywords: "Unpack[C
     explains at `significance` (0.001) over all of the tests.
     """
     from stream_priors.api.verdicts import Comparison
-    from stream_priors.results.compare import compare_estimates
+    from stream_priors.results.compare import CompareKeywords, compare_estimates
 
     sides = {"the result": baseline} if current is None else {"the baseline": baseline, "the current result": current}
-    drift = compare_estimates([named(side, name) for name, side in sides.items()], **keywords)
-    warn(drift.warnings)
-    return Comparison(drift)
+    with reword_errors(python_wording(options_of(CompareKeywords))) as wording:
+        drift = compare_estimates([load_one(side, name, wording) for name, side in sides.items()], **keywords)
+    warn(drift.warnings, wording)
+    return Comparison(drift, wording)
 
 
-@in_python_words
 def check(result: Saved, **keywords: "Unpack[CheckKeywords]") -> "Check":
     """Holds a result to `min_count`, `min_prior`, `max_missing`, and the `same_classes` or `same_groups` of another."""
     from stream_priors.api.verdicts import Check
-    from stream_priors.results.check import check_estimate
+    from stream_priors.results.check import CheckKeywords, check_estimate
 
-    return Check(check_estimate(named(result, "the result"), lambda other: named(other, "the baseline"), **keywords))
+    with reword_errors(python_wording(options_of(CheckKeywords))) as wording:
+        load_baseline = partial(load_one, name="the baseline", wording=wording)
+        return Check(check_estimate(load_one(result, "the result", wording), load_baseline, **keywords))
 
 
-@in_python_words
 def correct(result: Saved, **keywords: "Unpack[CorrectKeywords]") -> "Correction":
     """Estimates the true priors of data whose labels are a model's predictions, from rows that were checked.
 
@@ -127,14 +130,16 @@ def correct(result: Saved, **keywords: "Unpack[CorrectKeywords]") -> "Correction
     source of `estimate`, with the true class in the column `truth` and the prediction in `predicted`.
     """
     from stream_priors.api.correction import Correction
-    from stream_priors.results.correct.correction import correct_estimate
+    from stream_priors.results.correct.correction import CorrectKeywords, correct_estimate
 
-    corrected = correct_estimate(named(result, "the result"), count, **keywords)
-    warn(corrected.warnings)
-    return Correction(corrected)
+    with reword_errors(python_wording(options_of(CorrectKeywords))) as wording:
+        corrected = correct_estimate(load_one(result, "the result", wording), count, **keywords)
+    warn(corrected.warnings, wording)
+    return Correction(corrected, wording)
 
 
-def all_named(result: Saved, name: str) -> "list[Named]":
+def load_each(result: Saved, name: str) -> "list[Named]":
+    """The estimate of a result, or those of all the results that a glob matches. Messages call it `name`."""
     from stream_priors.results.named import Named
 
     if isinstance(result, Result):
@@ -146,15 +151,17 @@ def all_named(result: Saved, name: str) -> "list[Named]":
     return load_all(result if isinstance(result, dict) else os.fspath(result), name)
 
 
-def named(result: Saved, name: str) -> "Named":
+def load_one(result: Saved, name: str, wording: Wording) -> "Named":
+    """As `load_each`, but the results that a glob matches are merged."""
     from stream_priors.results.merge import as_one, new_warnings
 
-    parts = all_named(result, name)
+    parts = load_each(result, name)
     one = as_one(parts)
-    warn(new_warnings(one.estimate, parts))
+    warn(new_warnings(one.estimate, parts), wording)
     return one
 
 
-def make_result(estimate: Estimate) -> Result:
-    warn(estimate.warnings)
-    return Result(estimate)
+def make_result(estimate: Estimate, wording: Wording) -> Result:
+    """Gives the estimate's warnings, and wraps it."""
+    warn(estimate.warnings, wording)
+    return Result(estimate, wording)

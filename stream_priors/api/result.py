@@ -6,8 +6,9 @@ from functools import cached_property
 from math import inf, log, nan
 from typing import TYPE_CHECKING, Any
 
-from stream_priors.api.messages import in_python_words
-from stream_priors.errors import UsageError
+from stream_priors.api.messages import python_wording
+from stream_priors.errors import UsageError, reword_errors
+from stream_priors.messages import Wording
 from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.render.estimate import EstimateReport, totals_text
 from stream_priors.render.output import choose_format, report_bytes, write_file
@@ -34,14 +35,14 @@ class Shown:
 
         return dict(json.loads(b"".join(report_bytes(self._report, "json", Screen()))))
 
-    @in_python_words
     def to_arrow(self) -> "pyarrow.Table":
         """The rows of the CSV form."""
         import pyarrow
 
         from stream_priors.render.arrow import record_batches
 
-        return pyarrow.Table.from_batches(record_batches(self._report.rows()))
+        with reword_errors(python_wording(())):
+            return pyarrow.Table.from_batches(record_batches(self._report.rows()))
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
@@ -55,12 +56,12 @@ class Shown:
         """A Matplotlib figure, of the kind that suits the classes and groups. It needs the `plot` extra."""
         return self._report.picture()
 
-    @in_python_words
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Writes the whole file or nothing, in one of the command line's formats: by default, as its suffix says."""
         path = os.fspath(path)
-        format = choose_format(format, path) if format or os.path.splitext(path)[1] else "json"
-        write_file(path, report_bytes(self._report, format, Screen()))
+        with reword_errors(python_wording(["format"])):
+            format = choose_format(format, path) if format or os.path.splitext(path)[1] else "json"
+            write_file(path, report_bytes(self._report, format, Screen()))
 
     def __repr__(self) -> str:
         screen = Screen(encoding=getattr(sys.stdout, "encoding", None) or "utf-8")
@@ -167,13 +168,14 @@ class Group(Priors):
 class Result(Priors, Shown):
     """The priors of all rows, with those of each group in `groups`."""
 
-    def __init__(self, estimate: Estimate) -> None:
+    def __init__(self, estimate: Estimate, wording: Wording) -> None:
         super().__init__(estimate, estimate.table.overall, 0)
         self._report = EstimateReport(estimate)
         self.label, self.alpha, self.confidence = estimate.label, estimate.alpha, estimate.confidence
         self.label_type, self.multi_label = estimate.table.label_type, estimate.table.multi_label
         self.log_likelihood, self.entropy, self.imbalance = summarise(estimate.table, estimate.alpha)
-        self.scan, self.tables, self.warnings = estimate.scan, list(estimate.table_versions), list(estimate.warnings)
+        self.scan, self.tables = estimate.scan, list(estimate.table_versions)
+        self.warnings = list(map(wording.word, estimate.warnings))
 
     @cached_property
     def groups(self) -> list[Group]:

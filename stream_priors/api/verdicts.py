@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from stream_priors.api.result import Shown
+from stream_priors.messages import Wording
 from stream_priors.model.counts import Key, Label
 from stream_priors.render.check import CheckReport
 from stream_priors.render.comparison import ComparisonReport
@@ -35,9 +36,9 @@ class GroupDrift(NamedTuple):
 class Comparison(Shown):
     """How the shares moved. Each entry of `classes`, `missing`, `groups` and `each` has its `drifted`."""
 
-    def __init__(self, drift: Drift) -> None:
+    def __init__(self, drift: Drift, wording: Wording) -> None:
         self._drift, self._report = drift, ComparisonReport(drift)
-        self.drifted, self.warnings = drift.drifted, list(drift.warnings)
+        self.drifted, self.warnings = drift.drifted, list(map(wording.word, drift.warnings))
         self.psi, self.js_distance, self.l_infinity = drift.distances.values()
         self.new_groups, self.vanished_groups = drift.new_groups, drift.vanished_groups
 

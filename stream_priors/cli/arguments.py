@@ -7,9 +7,10 @@ from typing import NamedTuple, NoReturn
 
 from stream_priors import __version__
 from stream_priors.errors import UsageError
+from stream_priors.messages import flag
 from stream_priors.render.output import FORMATS
 from stream_priors.render.report import terminal_width
-from stream_priors.rules.options import SECTIONS, Labelling, flag, options_of
+from stream_priors.rules.options import SECTIONS, Labelling, options_of
 
 FREE_TEXT = ("--missing", "--map", "--classes", "--label-separator", "--null")  # their values may start with a dash
 RESULT = "a JSON file, a glob, a URL, or - for stdin"

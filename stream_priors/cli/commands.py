@@ -3,17 +3,19 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from stream_priors.cli.progress import progress_bar
 from stream_priors.cli.streams import Output
-from stream_priors.errors import DataError, StreamPriorsWarning, UsageError
+from stream_priors.errors import StreamPriorsWarning, UsageError, reword_errors
+from stream_priors.messages import Wording, write_shell_option
 from stream_priors.render.estimate import EstimateReport
 from stream_priors.render.report import check_keys
+from stream_priors.rules.columns import NO_COLUMN, list_columns
 from stream_priors.rules.option_checks import text, whole
-from stream_priors.rules.options import Files, Keywords, Text, make_options, options_of
+from stream_priors.rules.options import Files, Keywords, TextFiles, make_options, options_of
 
 if TYPE_CHECKING:
     from stream_priors.model.options import Options
@@ -25,7 +27,7 @@ DONE, ALARM = 0, 3
 
 def estimate(arguments: Namespace) -> int:
     if arguments.label is None and arguments.label_columns is None:
-        raise UsageError(f"name the label's column with --label.{columns_found(arguments)}")
+        raise no_label_given(arguments)
     options = make_options(arguments.label, **keywords(arguments, Keywords))
     output = make_output(arguments)
     if output.format in ("csv", "parquet"):  # what is sure to clash need not wait for the scan
@@ -52,18 +54,15 @@ def count(sources: list[str], options: Options, output: Output) -> Estimate:
         return scan(sources, options, progress=progress)
 
 
-def columns_found(arguments: Namespace) -> str:
-    """Every reader lists a file's columns when it is asked for one that is not there."""
-    from stream_priors.rules.columns import NO_COLUMN
-    from stream_priors.scan.files import scan
+def no_label_given(arguments: Namespace) -> UsageError:
+    """The error lists the columns to choose from, if they can be read."""
+    from stream_priors.scan.files import first_columns
 
-    reading = {**keywords(arguments, Files), **keywords(arguments, Text), "allow_missing_columns": None}
-    try:
-        scan(arguments.sources, make_options(NO_COLUMN, **reading))
-    except DataError as error:
-        _, found, names = str(error).partition(" The columns are ")
-        return found + names
-    return ""
+    error = UsageError("name the label's column with --label")
+    reading = {**keywords(arguments, Files), **keywords(arguments, TextFiles), "allow_missing_columns": None}
+    if names := first_columns(arguments.sources, make_options(NO_COLUMN, **reading)):
+        error.with_advice(list_columns(names))
+    return error
 
 
 def merge(arguments: Namespace) -> int:
@@ -144,8 +143,15 @@ def load(source: str, output: Output) -> Named:
     return one
 
 
+def wording_for(arguments: Namespace) -> Wording:
+    """Leaves out advice about options that this command lacks."""
+    return Wording(write_shell_option, vars(arguments))
+
+
 def make_output(arguments: Namespace) -> Output:
-    return Output(arguments.format, arguments.output, whole("--top", arguments.top, 0), arguments.quiet)
+    return Output(
+        arguments.format, arguments.output, whole("--top", arguments.top, 0), arguments.quiet, wording_for(arguments)
+    )
 
 
 def refuse_overwrite(output: Output, paths: Iterable[str], what: str) -> None:
@@ -153,6 +159,8 @@ def refuse_overwrite(output: Output, paths: Iterable[str], what: str) -> None:
         raise UsageError(f"-o {output.path} would overwrite {what}; write it somewhere else")
 
 
-COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    command.__name__: command for command in (estimate, merge, compare, check, correct, sql)
-}
+def run_command(arguments: Namespace) -> int:
+    """Runs the command that `arguments` name, and returns its exit status."""
+    commands = {command.__name__: command for command in (estimate, merge, compare, check, correct, sql)}
+    with reword_errors(wording_for(arguments)):
+        return commands[arguments.command](arguments)

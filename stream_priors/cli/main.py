@@ -55,13 +55,12 @@ def tell(message: str) -> None:
     streams.tell(message)
 
 
-def run_command(argv: Sequence[str]) -> int:
+def parse_and_run(argv: Sequence[str]) -> int:
     try:
         from stream_priors.cli.arguments import parse
-        from stream_priors.cli.commands import COMMANDS
+        from stream_priors.cli.commands import run_command
 
-        arguments = parse(argv)
-        return COMMANDS[arguments.command](arguments)
+        return run_command(parse(argv))
     except Exception:
         if _signals:  # an import, for one, can turn an interrupt into another error
             raise KeyboardInterrupt from None
@@ -72,7 +71,7 @@ def main(argv: Sequence[str]) -> int:
     from stream_priors.errors import StreamPriorsError, UsageError
 
     try:
-        return run_command(argv)
+        return parse_and_run(argv)
     except SystemExit as done:  # --help and --version
         return int(done.code or 0)
     except KeyboardInterrupt:
@@ -84,7 +83,7 @@ def main(argv: Sequence[str]) -> int:
     except OSError as error:
         tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except MemoryError:
-        tell("error: out of memory; lower --threads, or check that --label and --by are not id columns")
+        tell("error: out of memory; use fewer threads, or check that the label and the groups are not id columns")
     except Exception as error:
         if sys.flags.dev_mode:
             raise

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from stream_priors.errors import DataError, UsageError
+from stream_priors.messages import Text, Wording
 from stream_priors.render.output import PICTURES, check_writable, choose_format, report_bytes, write_file
 from stream_priors.render.report import Report, Screen, escaped, terminal_width
 
@@ -19,10 +20,10 @@ def tell(message: str) -> None:
 class Output:
     """The output options, checked before any work is done."""
 
-    def __init__(self, format: str | None, path: str | None, top: int, quiet: bool) -> None:
+    def __init__(self, format: str | None, path: str | None, top: int, quiet: bool, wording: Wording) -> None:
         self.path = None if path == "-" else path
         self.format = choose_format(format, self.path)
-        self.quiet = quiet
+        self.quiet, self.wording = quiet, wording
         self.screen = Screen(top)
         self.on_terminal = False
         if self.path is not None:
@@ -37,11 +38,11 @@ class Output:
         if self.format in PICTURES:  # the extra may be absent
             import stream_priors.render.pictures  # noqa: F401
 
-    def warn(self, warnings: Iterable[str]) -> None:
+    def warn(self, warnings: Iterable[Text]) -> None:
         for warning in () if self.quiet else warnings:
-            tell(f"warning: {warning}")
+            tell(f"warning: {self.wording.word(warning)}")
 
-    def show(self, report: Report, warnings: Iterable[str] = ()) -> None:
+    def show(self, report: Report, warnings: Iterable[Text] = ()) -> None:
         self.warn(warnings)
         self.write(report_bytes(report, self.format, self.screen))
 

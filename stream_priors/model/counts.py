@@ -46,11 +46,21 @@ class GroupCounts(NamedTuple):
         return self.counts if self.weights is None else self.weights
 
     def part(self, first: int, end: int) -> GroupCounts:
+        """The groups from `first` up to `end`."""
         start = self.starts[first]
-        of_groups: list[Any] = [column and column[first:end] for column in self[1:4]]
-        of_classes: list[Any] = [column and column[start : self.starts[end]] for column in self[5:]]
-        starts = array("q", [at - start for at in self.starts[first : end + 1]])
-        return GroupCounts._make([[column[first:end] for column in self.keys], *of_groups, starts, *of_classes])
+        of_groups, of_classes = slice(first, end), slice(start, self.starts[end])
+        return GroupCounts(
+            keys=[column[of_groups] for column in self.keys],
+            totals=self.totals[of_groups],
+            missing=self.missing[of_groups],
+            total_weights=self.total_weights and self.total_weights[of_groups],
+            starts=array("q", [at - start for at in self.starts[first : end + 1]]),
+            classes=self.classes[of_classes],
+            counts=self.counts[of_classes],
+            weights=self.weights and self.weights[of_classes],
+            class_missing=self.class_missing and self.class_missing[of_classes],
+            class_missing_weights=self.class_missing_weights and self.class_missing_weights[of_classes],
+        )
 
     def batches(self, classes: int) -> Iterator[GroupCounts]:
         """Runs of groups that have about this many classes. There is always one."""
@@ -71,6 +81,14 @@ class CellSpellings(NamedTuple):
     are_known: bool = True  # results of version 0.1 do not hold them
 
 
+class ColumnInfo(NamedTuple):
+    """What is known of the label's column, or of a group key, beyond its values. `merge` needs it to match them."""
+
+    class_names: Mapping[str, str] | None = None  # Hugging Face's name for each id, by the id's spelling
+    spellings: CellSpellings | None = None  # if the values were typed from text
+    encoding: Encoding | None = None
+
+
 class CountTable(NamedTuple):
     """The classes, and their counts overall and in each group."""
 
@@ -80,12 +98,8 @@ class CountTable(NamedTuple):
     overall: GroupCounts  # one group, which lists every class
     by: tuple[str, ...]
     groups: GroupCounts  # sorted by key, with missing keys last; none without `by`
-    names: list[str | None] | None = None  # Hugging Face class names, aligned with `labels`
-    key_names: Mapping[str, Sequence[str]] = {}  # and those of the ids in a column of `by`
-    label_spellings: CellSpellings | None = None  # if the labels were typed from text
-    key_spellings: Mapping[str, CellSpellings] = {}  # for each column of `by` that was
-    label_encoding: Encoding | None = None
-    key_encodings: Mapping[str, Encoding] = {}
+    label_info: ColumnInfo
+    key_info: Mapping[str, ColumnInfo]  # for each column of `by`
 
     @property
     def weighted(self) -> bool:

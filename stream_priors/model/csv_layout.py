@@ -33,3 +33,4 @@ class CsvLayout(NamedTuple):
     header: tuple[bytes, ...] = ()  # empty if a row of these names could be data
     header_starts: tuple[bytes, ...] = ()  # two ways in which a repeat of the header can begin
     warnings: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of all the columns, if there is a header

@@ -6,6 +6,8 @@ These are named tuples because a lake makes one for each file, and `dataclasses`
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
+from stream_priors.messages import Text
+
 if TYPE_CHECKING:
     from pyroaring import BitMap64
 
@@ -15,25 +17,20 @@ Meaning = Literal[
     "text", "wide_text", "integer", "float", "boolean", "decimal", "uuid",
     "date", "time", "timestamp", "hour", "month", "year", "period",
 ]  # fmt: skip
-# How far a partition key is trusted. A file's own column wins over a folder, so a scan lowers this as it meets them.
-Trust = Literal[
-    "table",  # it is the column
-    "folder",  # no file so far has the column
-    "copy",  # files have it, and so far it repeats the folder: filters still skip files
-    "default",  # it only stands in where a file lacks the column
-]
 ByteRange = tuple[int, int]  # the start and the end of some bytes of a file
 
 
-class Constant(NamedTuple):
-    """A column with one value for a whole file: a partition key."""
+class PartitionValue(NamedTuple):
+    """The value of a partition key: a column with one value for a whole file, from its path or its table's log."""
 
     name: str  # as the folder or the table spells it
     text: str | None  # the value's plain spelling; None if it is missing
     kind: Kind = "cell"
     meaning: Meaning = "text"  # what a test on it must fit, where the kind does not say
-    trust: Trust = "table"
-    is_guess: bool = False  # a dataset split, from a name. Files that have the column need not repeat it
+    is_from_path: bool = False  # from a folder or a file's name, so a file's own column of that name wins over it
+
+
+PartitionValues = tuple[tuple[str, PartitionValue], ...]  # by requested column name
 
 
 class TableColumn(NamedTuple):
@@ -41,7 +38,7 @@ class TableColumn(NamedTuple):
 
     names: tuple[tuple[str, ...], ...]  # what files may call each field on the way to it; empty if the table lacks it
     field_id: int | None = None  # used in place of the names if the file has ids
-    default: Constant | None = None  # None for null
+    default: PartitionValue | None = None  # None for null
     type: str = ""  # of its values, or of those in its lists, by Iceberg's name: "double", "timestamptz"
     ignores_case: bool = False
 
@@ -86,13 +83,14 @@ class FileDeletes(NamedTuple):
 
 class DataFile(NamedTuple):
     path: str  # absolute, or a URL free of credentials: it reaches results, state and messages
-    size: int  # -1 for a stream, which can be read only once and in order
+    size: int  # 0 for a pipe, whose size is not known
     version: str  # changes whenever the content may have; empty if that cannot be known
     format: str  # a key of FORMATS
-    constants: tuple[tuple[str, Constant], ...] = ()  # by requested column name
+    partition: PartitionValues = ()
     stored: tuple[tuple[str, TableColumn], ...] = ()  # by requested column name; tables only
     remote: Remote | None = None
     deletes: FileDeletes | None = None  # tables only
+    is_pipe: bool = False  # so it can be read only once, and in order
 
 
 class TableVersion(NamedTuple):
@@ -106,5 +104,5 @@ class TableVersion(NamedTuple):
 
 class Listing(NamedTuple):
     files: list[DataFile]  # sorted by path, each once
-    warnings: list[str]
+    warnings: list[Text]
     tables: list[TableVersion]

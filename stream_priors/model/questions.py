@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from stream_priors.messages import Text
+
 STATES = "no", "yes", "unknown", "wrong"  # what a 0/1 cell says of its class
 
 
@@ -19,7 +21,7 @@ class LabelQuestions(Protocol):
     def forget(self) -> None:
         """The ids given so far no longer hold."""
 
-    def twins_complaint(self, *raws: bytes) -> str: ...
+    def twins_complaint(self, *raws: bytes) -> Text: ...
 
 
 class IndicatorQuestions(Protocol):
@@ -28,4 +30,4 @@ class IndicatorQuestions(Protocol):
     def state(self, raw: bytes | None) -> str:
         """One of STATES."""
 
-    def complaint(self, raw: bytes | None) -> str: ...
+    def complaint(self, raw: bytes | None) -> Text: ...

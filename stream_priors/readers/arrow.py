@@ -52,7 +52,7 @@ class BatchCounter:
         try:
             counter.count(batch.num_rows)
         except RowError as error:
-            raise RowError(error.reason, earlier + error.offset) from None
+            raise RowError(error.message, earlier + error.offset) from None
         self.rows += batch.num_rows
 
     def start(self, schema: pa.Schema) -> tuple[KeyTypes, Count]:

@@ -10,12 +10,13 @@ from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Amounts, Filter
 from stream_priors.kernels.count.tally import Tally
+from stream_priors.messages import option, quoted
 from stream_priors.model.options import Condition, ReadSpec
 from stream_priors.model.questions import IndicatorQuestions
-from stream_priors.readers.request import Request, raw_value
+from stream_priors.readers.request import Request, narrow_request, raw_value
 from stream_priors.readers.tasks import KeyTypes
 from stream_priors.rules.amounts import AmountRule, check_marks
-from stream_priors.rules.columns import matching, quoted
+from stream_priors.rules.columns import matching
 from stream_priors.rules.derived import Period, derivations, derived_type, with_sources
 from stream_priors.rules.encodings import in_table
 from stream_priors.rules.filters import ClassIdTest, FilterRule, filter_rule
@@ -62,6 +63,7 @@ class CountPlan:
         shapes: Mapping[str, Shape],
         csv_marks: str | None = None,
     ) -> None:
+        request = narrow_request(request, request.own_keys(list(shapes)))
         self.spec = spec = request.spec
         self.constants, absent = request.stand_ins(shapes)
         self.marks = csv_marks or spec.csv.decimal or "plain"
@@ -74,7 +76,7 @@ class CountPlan:
         others = *spec.by, spec.amount, *(one.column for one in (*spec.where, *self.derived.values()))
         for name in (*(matched or [spec.label]), *others):
             if name is not None and name not in shapes:
-                raise DataError(f"no column {quoted(name)}; only --label-columns takes a pattern")
+                raise DataError(f"no column {quoted(name)}", t"only {option('label_columns')} takes a pattern")
         for name in (*matched, *others):
             if name is not None and shapes[name].depth:
                 raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
@@ -121,8 +123,9 @@ class LabelPlan:
     def __init__(self, spec: ReadSpec, columns: Mapping[str, ColumnType], depth: int) -> None:
         if depth > 1 and spec.list_mode not in ("set", "items"):
             raise DataError(
-                f"column {quoted(spec.label)} holds lists of lists. Pass --lists items to count each element,"
-                " or --lists set to count each distinct label once in a row"
+                f"column {quoted(spec.label)} holds lists of lists",
+                t"Pass {option('lists', 'items')} to count each element,"
+                t" or {option('lists', 'set')} to count each distinct label once in a row",
             )
         self.spec, self.columns = spec, dict(columns)
         self.is_split = spec.list_mode is not None and not depth and not spec.label_columns

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from stream_priors.errors import UsageError
+from stream_priors.messages import option
 from stream_priors.rules.values import plain_spelling
 
 NOT_ONE_TYPE = pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, TypeError
@@ -61,8 +62,10 @@ def from_numpy(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArr
     if column.ndim == 2 and column.shape[1] == 1:
         column = (column if np.ma.isMaskedArray(column) else np.asarray(column))[:, 0]
     if column.ndim != 1:
-        hint = "; if each row is a list, pass --lists items or --lists vector" if column.ndim else ""
-        raise UsageError(f"expected a column of values, not an array of shape {column.shape}{hint}")
+        error = UsageError(f"expected a column of values, not an array of shape {column.shape}")
+        if column.ndim:
+            error.with_advice(t"if each row is a list, pass {option('lists', 'items')} or {option('lists', 'vector')}")
+        raise error
     if column.dtype.kind in "iuf" and column.dtype.isnative and column.itemsize <= 8 and type(column) is np.ndarray:
         values = pa.py_buffer(np.ascontiguousarray(column))  # `pa.array` would import pandas
         return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), [None, values])

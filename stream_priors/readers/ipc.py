@@ -9,7 +9,8 @@ from weakref import WeakValueDictionary
 import pyarrow as pa
 
 from stream_priors.model.files import OpenFile
-from stream_priors.readers.batch_files import BatchFilePlan, count_or_plan
+from stream_priors.readers.batch_files import count_or_plan, read_names
+from stream_priors.readers.splits import SplitPlan
 from stream_priors.readers.tasks import FileCounts, FileTask
 from stream_priors.sources.handles import FileObject
 
@@ -32,7 +33,7 @@ class MappedFile(FileObject):
     """pyarrow asks a stream for each batch whole. A large one is mapped, so only the columns in use are ever read."""
 
     def read_buffer(self, size: int) -> memoryview:
-        size = min(size, self._size - self._at)
+        size = min(size, (self._size or 0) - self._at)
         is_mapped = size >= SMALLEST_MAPPED and self._source.descriptor >= 0
         buffer = self.mapped(size) if is_mapped else memoryview(self.read(size))
         _held_by_pyarrow[id(self)], _held_by_pyarrow[id(buffer)] = self, buffer
@@ -72,5 +73,9 @@ class IpcFile:
             yield from pa.ipc.open_stream(self.file, options=options)
 
 
-def open_file(task: FileTask) -> FileCounts | BatchFilePlan:
+def open_file(task: FileTask) -> FileCounts | SplitPlan:
     return count_or_plan(task, IpcFile)
+
+
+def column_names(task: FileTask) -> list[str]:
+    return read_names(task, IpcFile)

@@ -6,7 +6,8 @@ import pyarrow as pa
 from pyarrow.orc import ORCFile
 
 from stream_priors.model.files import OpenFile
-from stream_priors.readers.batch_files import BatchFilePlan, count_or_plan
+from stream_priors.readers.batch_files import count_or_plan, read_names
+from stream_priors.readers.splits import SplitPlan
 from stream_priors.readers.tasks import FileCounts, FileTask
 from stream_priors.sources.handles import FileObject
 
@@ -26,5 +27,9 @@ class OrcFile:
         return (batch.replace_schema_metadata(self.schema.metadata) for batch in batches)
 
 
-def open_file(task: FileTask) -> FileCounts | BatchFilePlan:
+def open_file(task: FileTask) -> FileCounts | SplitPlan:
     return count_or_plan(task, OrcFile)
+
+
+def column_names(task: FileTask) -> list[str]:
+    return read_names(task, OrcFile)

@@ -1,111 +1,116 @@
-"""What a file's partition values settle, and what is left to ask of its rows."""
+"""What to count in a file, once its partition values are taken into account.
+
+A partition key is a column with one value for a whole file. So a group or a filter on it needs no look at the rows: the
+reader counts without it, and the scan adds the group's value afterwards. A key that comes from the file's path is
+treated so only if the file has no column of that name, which only its reader can tell.
+"""
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from stream_priors.errors import DataError, OwnColumn
-from stream_priors.model.files import Constant, TableColumn, Trust
+from stream_priors.errors import DataError
+from stream_priors.model.files import PartitionValue, PartitionValues, TableColumn
 from stream_priors.model.options import ReadSpec
-from stream_priors.rules.columns import has_column, matching
-from stream_priors.rules.derived import derived_constant, stored_names, with_sources
-from stream_priors.rules.filters import constants_pass
-from stream_priors.rules.values import ColumnType
+from stream_priors.rules.columns import has_column, loose, matching
+from stream_priors.rules.derived import derived_constant, lineage, partition_passes, stored_names, with_sources
 
 
 class Request(NamedTuple):
-    """All that decides a file's raw counts, apart from its bytes. The cache is keyed by it."""
+    """All that decides a file's raw counts, apart from its bytes. The state file is keyed by it."""
 
-    spec: ReadSpec  # without the groups and filters on partition keys
-    constants: tuple[tuple[str, Constant], ...] = ()  # a label or an amount that is a partition key
-    stored: tuple[tuple[str, TableColumn], ...] = ()
-    folder_keys: tuple[str, ...] = ()  # taken from folders, on trust that the file has no such column
-    copies: tuple[tuple[str, Constant], ...] = ()  # folder keys that settled a filter, if the file's column agrees
-    defaults: tuple[tuple[str, Constant], ...] = ()  # folder keys that stand in if the file lacks the column
-
-    @property
-    def columns(self) -> list[str]:
-        """The ones to find in the file."""
-        return [name for name in self.spec.columns if name not in dict(self.constants)]
+    spec: ReadSpec
+    constants: PartitionValues = ()  # those that the count itself needs, such as a label that is a partition key
+    stored: tuple[tuple[str, TableColumn], ...] = ()  # where a table's file keeps each column
+    folder_keys: tuple[str, ...] = ()  # partition keys from the path, which the file's own columns win over
 
     def columns_among(self, names: Sequence[str]) -> list[str]:
-        """The ones to read in a file with these columns.
+        """The columns to read in a file that has these names.
 
-        A derived one gives way to its source, and one that the file may lack is left out if it does.
+        A derived column gives way to its source. A column that the file may lack is left out if it does.
         """
-        if own := tuple(name for name in self.folder_keys if has_column(name, names)):
-            raise OwnColumn(own, "copy")
-        wanted = stored_names(self.columns, names)
-        optional = wanted if self.spec.allow_missing_columns else dict(self.defaults)
-        return [name for name in wanted if name not in optional or has_column(name, names)]
 
-    def stand_ins(self, found: Collection[str]) -> tuple[dict[str, Constant], tuple[str, ...]]:
+        def is_read(name: str) -> bool:
+            if name in self.folder_keys:
+                return has_column(name, names)
+            if name in dict(self.constants):
+                return False
+            return not self.spec.allow_missing_columns or has_column(name, names)
+
+        return list(filter(is_read, self.stored_columns(names)))
+
+    def stored_columns(self, names: Collection[str]) -> list[str]:
+        """The columns and partition keys that the requested columns are, or derive from."""
+        keys = [name for name in with_sources(self.spec.columns) if name in self.folder_keys]
+        return stored_names(self.spec.columns, [*names, *keys, *dict(self.constants)])
+
+    def own_keys(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The folder keys that a file with these names has as columns of its own."""
+        return tuple(loose(key) for key in self.folder_keys if has_column(key, names))
+
+    def stand_ins(self, found: Collection[str]) -> tuple[dict[str, PartitionValue], tuple[str, ...]]:
         """The value of each column that is not read, and the names of those that nothing accounts for."""
-        known = {name: place.default or Constant(name, None) for name, place in self.stored if place.names}
-        known.update(self.defaults)
-        lacking = [name for name in stored_names(self.columns, [*found, *known]) if name not in found]
-        values = {name: known.get(name) or Constant(name, None) for name in lacking}
-        return values | dict(self.constants), tuple(name for name in lacking if name not in known)
+        known = {name: place.default or PartitionValue(name, None) for name, place in self.stored if place.names}
+        known.update(self.constants)
+        lacking = [name for name in stored_names(self.spec.columns, [*found, *known]) if name not in found]
+        values = {name: known.get(name) or PartitionValue(name, None) for name in lacking}
+        return values, tuple(name for name in lacking if name not in known)
 
 
 class FileRequest(NamedTuple):
-    """A request, and what the partition adds to its counts. The two are apart so that cached counts serve both."""
+    """A request, and the values that the partition gives to its groups."""
 
     request: Request
-    groups: tuple[tuple[str, ColumnType], ...]  # the `--by` columns that are partition keys
-    values: tuple[bytes | None, ...]  # and their values
-    filters: tuple[str, ...]  # the ones that leave rows of the file out
-
-
-def raw_value(constant: Constant) -> bytes | None:
-    return None if constant.text is None else constant.text.encode()
+    groups: PartitionValues  # by `--by` column. A value is used only if the reader's counts lack that column
 
 
 @lru_cache(maxsize=1024)
-def file_request(
-    spec: ReadSpec, constants: tuple[tuple[str, Constant], ...], stored: tuple[tuple[str, TableColumn], ...]
-) -> FileRequest | None:
-    """None if a filter leaves the whole file out."""
+def make_file_request(
+    spec: ReadSpec, partition: PartitionValues, stored: tuple[tuple[str, TableColumn], ...]
+) -> FileRequest:
+    """For a file that is to be read. Its table's partition values, if it has any, have passed the filters."""
     if stored and spec.label_columns:  # a table's schema has already said what a pattern matches
-        spec = spec._replace(label_columns=matching(spec.label_columns, [name for name, _ in (*stored, *constants)]))
+        spec = spec._replace(label_columns=matching(spec.label_columns, [name for name, _ in (*stored, *partition)]))
+    spec = spec._replace(where=tuple(sorted(set(spec.where))))  # the order of the tests changes no count
+    folder_keys = tuple(name for name, value in partition if value.is_from_path)
+    needed = with_sources(spec._replace(by=(), where=()).columns)
     try:
-        keys = {name: key for name, key in constants if key.trust != "default"}
-        if not constants_pass(tuple((test, keys[test.column]) for test in spec.where if test.column in keys)):
-            return None  # before anything is derived from a key that may not fit
-        known = settled(spec, constants, ("table", "folder"))
-        tested = settled(spec, constants, ("table", "folder", "copy"))
-        if not constants_pass(tuple((test, tested[test.column]) for test in spec.where if test.column in tested)):
-            return None
-    except DataError:  # a folder's value need not fit where the files have the column
-        if doubtful := tuple(name for name, key in constants if key.trust in ("folder", "copy")):
-            raise OwnColumn(doubtful, "default") from None
-        raise
-    rest = spec._replace(
-        by=tuple(name for name in spec.by if name not in known),
-        where=tuple(sorted({test for test in spec.where if test.column not in tested})),
-    )
-    needed, filtered = with_sources(rest.columns), with_sources(test.column for test in spec.where)
-    request = Request(
-        rest,
-        tuple(pair for pair in known.items() if pair[0] in rest.columns),
-        tuple(pair for pair in stored if pair[0] in needed),
-        tuple(name for name, key in constants if key.trust == "folder"),
-        tuple((name, key) for name, key in constants if key.trust == "copy" and name in filtered),
-        tuple((name, key) for name, key in constants if key.trust in ("copy", "default") and name in needed),
-    )
-    by = [name for name in spec.by if name in known]
-    groups = tuple((name, ColumnType(known[name].kind)) for name in by)
-    values = tuple(raw_value(known[name]) for name in by)
-    return FileRequest(shared(request), groups, values, tuple(map(str, rest.where)))
-
-
-def settled(spec: ReadSpec, constants: Sequence[tuple[str, Constant]], levels: Sequence[Trust]) -> dict[str, Constant]:
-    """The requested columns that follow from the partition keys that are trusted so far."""
-    keys = {name: key for name, key in constants if key.trust in levels}
-    return {name: value for name in spec.columns if (value := derived_constant(name, keys))}
+        groups = tuple((name, value) for name in spec.by if (value := derived_constant(name, dict(partition))))
+        if not partition_passes(spec.where, partition):
+            needed += folder_keys
+    except DataError:  # a folder's value need not fit, if the file has the column
+        if not folder_keys:
+            raise
+        groups, needed = (), with_sources(spec.columns)
+    constants = tuple((name, value) for name, value in partition if name in needed)
+    spec = without_keys(spec, [name for name, _ in partition if name not in (*folder_keys, *needed)])
+    stored = tuple((name, place) for name, place in stored if name in with_sources(spec.columns))
+    return FileRequest(intern_request(Request(spec, constants, stored, folder_keys)), groups)
 
 
 @lru_cache(maxsize=1024)
-def shared(request: Request) -> Request:
-    """Equal requests as one object, which later caches can compare at a glance."""
+def narrow_request(request: Request, own_keys: tuple[str, ...]) -> Request:
+    """What is left to count in a file that has these folder keys as columns, and lacks the others."""
+    lacking = tuple(key for key in request.folder_keys if loose(key) not in own_keys)
+    spec = without_keys(request.spec, [key for key in lacking if key not in dict(request.constants)])
+    return intern_request(request._replace(spec=spec, folder_keys=lacking))
+
+
+def without_keys(spec: ReadSpec, keys: Collection[str]) -> ReadSpec:
+    """Drops the groups and the filters that these partition keys settle."""
+
+    def is_kept(name: str) -> bool:
+        return not any(source in keys for source in lineage(name))
+
+    return spec._replace(by=tuple(filter(is_kept, spec.by)), where=tuple(t for t in spec.where if is_kept(t.column)))
+
+
+@lru_cache(maxsize=1024)
+def intern_request(request: Request) -> Request:
+    """One object for all equal requests, so that later caches compare them quickly."""
     return request
+
+
+def raw_value(constant: PartitionValue) -> bytes | None:
+    """A partition value as a tally's key holds it."""
+    return None if constant.text is None else constant.text.encode()

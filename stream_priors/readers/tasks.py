@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from stream_priors.errors import DataError, TooManyClasses, UnknownColumn
+from stream_priors.errors import DataError
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.request import Request
@@ -58,6 +58,7 @@ class FileCounts(NamedTuple):
     warnings: tuple[str, ...] = ()
     bad_rows: int = 0
     followers: int = 0  # how many of the task's are counted in
+    own_keys: tuple[str, ...] = ()  # the request's folder keys that the file has as columns
 
 
 class Job(Protocol):
@@ -66,7 +67,7 @@ class Job(Protocol):
     def __call__(self) -> Any: ...
 
 
-class SplitPlan(Protocol):
+class Plan(Protocol):
     """A file's splits, which can be read anywhere, and the way to put their results together, in order."""
 
     @property
@@ -94,11 +95,11 @@ class naming:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, DataError | OSError):
-            cause = str((isinstance(error, OSError) and error.strerror) or error)
-            name = "standard input" if self.path == "-" else self.path
-            kind = type(error) if isinstance(error, UnknownColumn | TooManyClasses) else DataError
-            raise kind(cause if cause.startswith(self.path + ":") else f"{name}: {cause}") from None
+        name = "standard input" if self.path == "-" else self.path
+        if isinstance(error, DataError):
+            error.in_file(name)
+        elif isinstance(error, OSError):
+            raise DataError(error.strerror or str(error), path=name) from None
 
 
 class opened:

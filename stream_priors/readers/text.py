@@ -3,21 +3,25 @@
 import codecs
 import io
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import NamedTuple
 
 from stream_priors.errors import DataError
+from stream_priors.messages import Message, Text, option
 from stream_priors.model.files import DataFile, OpenFile
-from stream_priors.readers.tasks import ScanControl
+from stream_priors.readers.tasks import FileTask, ScanControl, opened
 from stream_priors.sources.compression import BLOCK, MAGIC_BYTES, unpacker_for
-from stream_priors.sources.handles import GIT_LFS_POINTER, NOT_FETCHED, FileObject
+from stream_priors.sources.handles import GIT_LFS_POINTER, NOT_FETCHED, FileObject, first_bytes
 from stream_priors.threads import Task, Threads
 
+FIRST_LOOK = 4 << 10
 BLOCKS_AHEAD = 4
 
 ENDLESS = 1 << 62  # the end of a stream, whose size is not known
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-OTHER_FORMATS = {  # by the ways in which they can start
+OTHER_FORMATS: dict[tuple[bytes, ...], Text] = {  # by the ways in which they can start
     (GIT_LFS_POINTER,): NOT_FETCHED,
     (b"PAR1\x15",): "it is Parquet, which cannot be read as text, compressed or from a pipe",
     (b"PK\x03\x04", b"\x1f\x8b"): "it is compressed twice; unpack it",
@@ -26,7 +30,7 @@ OTHER_FORMATS = {  # by the ways in which they can start
     (b"\x04\x22\x4d\x18",): "it is compressed with LZ4; unpack it, or pipe it in through lz4cat",
     (b"\xff\x06\0\0sNaPpY",): "it is compressed with Snappy; unpack it, or write it with gzip or zstd",
     (b"SEQ\x06",): "it is a Hadoop SequenceFile; pipe it in through hadoop fs -text",
-    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16; pass --encoding utf-16",
+    (b"\xff\xfe", b"\xfe\xff"): Message("it is UTF-16", t"pass {option('encoding', 'utf-16')}"),
 }
 ANY_OTHER_FORMAT = sum(OTHER_FORMATS, ())
 # Such a file has no mark, but starts with two small sizes of four bytes each.
@@ -35,10 +39,40 @@ HADOOP_BLOCKS = (
 )
 
 
+class OpenText(NamedTuple):
+    source: OpenFile  # of UTF-8 text
+    start: bytes  # its first FIRST_LOOK bytes
+    head: Callable[[int], bytes]  # gives as many of its first bytes as it is asked for
+    is_stream: bool  # so it can be read only once and in order, and its size is not known
+
+
+@contextmanager
+def open_text(task: FileTask) -> Iterator[OpenText]:
+    """Opens a text file. A pipe, a compressed file, or a file in another encoding than UTF-8, becomes a stream."""
+    file, encoding = task.file, task.request.spec.csv.encoding
+    is_utf8 = encoding in ("utf-8", "utf-8-sig")
+    with opened(file) as source:
+        start = b""
+        if not file.is_pipe:
+            source.expect([(0, file.size)] if task.is_brief(file.size) else [])
+            start = first_bytes(source, file.size, FIRST_LOOK)
+        if is_utf8 and not file.is_pipe and not unpacker_for(start):
+            yield OpenText(source, start, partial(first_bytes, source, file.size), is_stream=False)
+            return
+        stream = StreamText(source, file, None if is_utf8 else encoding, task.control, task.has_spare_core)
+        with closing(stream):
+            yield OpenText(stream, stream.head(FIRST_LOOK), stream.head, is_stream=True)
+
+
+def bytes_read(task: FileTask) -> int:
+    """The size of a file that has been read to its end."""
+    return task.control.read.get(task.file.path, 0) if task.file.is_pipe else task.file.size
+
+
 def unpacked_blocks(source: OpenFile, file: DataFile, control: ScanControl) -> Iterator[bytes]:
     source.expect([(0, file.size)] if file.size > 0 else [])
-    raw = FileObject(source, file.size)
-    packed = io.BufferedReader(raw, BLOCK if file.size < 0 else min(BLOCK, file.size + 1))
+    raw = FileObject(source, None if file.is_pipe else file.size)
+    packed = io.BufferedReader(raw, BLOCK if file.is_pipe else min(BLOCK, file.size + 1))
     unpacker = unpacker_for(packed.peek(MAGIC_BYTES))
     try:
         unpacked = unpacker(packed) if unpacker else packed
@@ -57,7 +91,8 @@ def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     try:
         yield from map(str.encode, codecs.iterdecode(blocks, encoding))
     except UnicodeError as error:
-        raise DataError(f"it is not {encoding} text ({getattr(error, 'reason', error)}); check --encoding") from None
+        cause = f"it is not {encoding} text ({getattr(error, 'reason', error)})"
+        raise DataError(cause, t"check {option('encoding')}") from None
 
 
 def read_ahead(blocks: Iterator[bytes], is_pipe: bool) -> Generator[bytes]:
@@ -90,7 +125,7 @@ class StreamText:
     ) -> None:
         blocks = unpacked_blocks(source, file, control)
         blocks = blocks if encoding is None else as_utf8(blocks, encoding)
-        self._blocks = read_ahead(blocks, file.size < 0) if overlap else (block for block in blocks)
+        self._blocks = read_ahead(blocks, file.is_pipe) if overlap else (block for block in blocks)
         self._block, self._start = memoryview(b""), 0
 
     def head(self, size: int) -> bytes:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from stream_priors.messages import flag
 from stream_priors.model.columns import Coded, Columns, Objects, columns_of
 from stream_priors.render.report import (
     Section,
@@ -16,7 +17,6 @@ from stream_priors.render.report import (
     shown,
 )
 from stream_priors.results.check import Breach, Verdict
-from stream_priors.rules.options import flag
 from stream_priors.rules.values import spelling
 
 if TYPE_CHECKING:
@@ -71,7 +71,11 @@ class CheckReport(NamedTuple):
         table = estimate.table
         if not breaches:
             return View([], [], f"passed {', '.join(map(flag, rules))}")
-        texts = {label: class_text(table, at) for at, label in enumerate(table.labels)} if table.names else {}
+        texts = (
+            {label: class_text(table, at) for at, label in enumerate(table.labels)}
+            if table.label_info.class_names
+            else {}
+        )
         by_rule = [[breach for breach in breaches if breach.rule == rule] for rule in rules]
         sections = [
             Section(

@@ -65,7 +65,7 @@ class ComparisonReport(NamedTuple):
             "new_groups": drift.new_groups,
             "vanished_groups": drift.vanished_groups,
             "untested_groups": drift.untested_groups,
-            "warnings": list(drift.warnings),
+            "warnings": list(map(str, drift.warnings)),
         }
 
     def rows(self) -> Iterator[Columns]:

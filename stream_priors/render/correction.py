@@ -63,7 +63,7 @@ class CorrectionReport(NamedTuple):
             "checked": sum(corrected.checked),
             "classes": Objects([dict(self.fields(0, 1), checked=Coded(corrected.checked))]),
             "groups": Objects([groups] if self.group_count else []),
-            "warnings": list(corrected.warnings),
+            "warnings": list(map(str, corrected.warnings)),
         }
 
     def rows(self) -> list[Columns]:

@@ -41,12 +41,14 @@ class EstimateReport(NamedTuple):
 
     def document(self) -> dict[str, Any]:
         estimate, table, overall = self.estimate, self.estimate.table, self.estimate.table.overall
-        versions, cells = estimate.table_versions, table.label_spellings
+        versions, cells, keys = estimate.table_versions, table.label_info.spellings, table.key_info.items()
         where_there_are_any = {
-            "key_names": dict(table.key_names),
-            "key_spellings": {key: own.by_plain for key, own in table.key_spellings.items() if own.are_known},
-            "label_encoding": table.label_encoding,
-            "key_encodings": dict(table.key_encodings),
+            "key_names": {key: list(info.class_names.values()) for key, info in keys if info.class_names},
+            "key_spellings": {
+                key: info.spellings.by_plain for key, info in keys if info.spellings and info.spellings.are_known
+            },
+            "label_encoding": table.label_info.encoding,
+            "key_encodings": {key: info.encoding for key, info in keys if info.encoding},
             "tables": versions and Objects([columns_of(TableVersion._fields, versions)]),
         }
         return {
@@ -69,7 +71,7 @@ class EstimateReport(NamedTuple):
             **{name: member for name, member in where_there_are_any.items() if member},
             "inputs": Objects([columns_of(Input._fields, estimate.inputs)]),
             "scan": estimate.scan._asdict(),
-            "warnings": list(estimate.warnings),
+            "warnings": list(map(str, estimate.warnings)),
         }
 
     def group_members(self, groups: GroupCounts) -> dict[str, Any]:
@@ -101,7 +103,7 @@ class EstimateReport(NamedTuple):
         groups, summary = table.groups, summarise(table, estimate.alpha)
         texts = [
             "class" if "label_columns" in estimate.options else estimate.label,
-            *["name"] * (table.names is not None),
+            *["name"] * (table.label_info.class_names is not None),
         ]
         counted = ["count", *["missing"] * (groups.class_missing is not None)]
         middle = ["weight", "prior"] if table.weighted else ["prior", f"{estimate.confidence * 100:.12g}% interval"]

@@ -32,7 +32,7 @@ def page_html(view: View, svg: str = "") -> str:
     return PAGE.format(
         verdict=text(view.verdict or "stream-priors"),
         colour="#d1242f" if view.is_alarm else "#3b75af",
-        warnings="".join(f"<ul><li>{text(warning)}</li></ul>" for warning in view.warnings),
+        warnings="".join(f"<ul><li>{text(str(warning))}</li></ul>" for warning in view.warnings),
         picture=svg[max(svg.find("<svg"), 0) :],
         tables=view_html(view._replace(verdict="")),
     )

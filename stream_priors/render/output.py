@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from stream_priors.errors import DataError, UsageError, needs_extra
+from stream_priors.messages import option
 from stream_priors.render.report import Report, Screen, View
 
 PICTURES = "html", "svg", "png"
@@ -18,7 +19,7 @@ def choose_format(format: str | None, path: str | None) -> str:
     if chosen is None:
         raise UsageError(f"{path}: the suffix names no format; use .json, .csv, .parquet, .html, .svg, .png or .txt")
     if chosen not in FORMATS:
-        raise UsageError(f"--format is one of {', '.join(FORMATS)}, not {chosen!r}")
+        raise UsageError(t"{option('format')} is one of {', '.join(FORMATS)}, not {chosen!r}")
     return chosen
 
 

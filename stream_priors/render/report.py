@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TextIO
 from unicodedata import category
 
 from stream_priors.errors import UsageError
+from stream_priors.messages import Text
 from stream_priors.model.columns import Columns
-from stream_priors.model.counts import CountTable, Key, Label
+from stream_priors.model.counts import ColumnInfo, CountTable, Key, Label
+from stream_priors.rules.class_names import name_of_value
 from stream_priors.rules.values import spelling
 
 if TYPE_CHECKING:
@@ -50,7 +52,7 @@ class View(NamedTuple):
     tables: Sequence[TextTable]
     footer: Sequence[str]
     verdict: str = ""  # the last line on a terminal, and the first on a page
-    warnings: Sequence[str] = ()  # for a page; on a terminal they go to stderr
+    warnings: Sequence[Text] = ()  # for a page; on a terminal they go to stderr
     is_alarm: bool = False
 
 
@@ -62,17 +64,21 @@ def ranked(sizes: Sequence[float], top: int) -> list[int]:
 def check_keys(by: Sequence[str], fields: Sequence[str]) -> None:
     for key in by:
         if key in fields:
-            raise UsageError(f"--by {key!r} has the name of an output column; rename that column, or use --format json")
+            raise UsageError(f"the group key {key!r} has the name of an output column; rename that column, or use JSON")
 
 
 def class_text(table: CountTable, position: int) -> str:
-    name = table.names and table.names[position]
-    return shown(table.labels[position]) + (f" ({name})" if name else "")
+    return value_text(table.label_info, table.labels[position])
 
 
 def key_value_text(table: CountTable, key: str, value: Label | None) -> str:
-    names = table.key_names.get(key, ())
-    return shown(value) + (f" ({names[value]})" if type(value) is int and 0 <= value < len(names) else "")
+    return value_text(table.key_info[key], value)
+
+
+def value_text(info: ColumnInfo, value: Label | None) -> str:
+    """A label or a key's value, followed by its class name if it has one."""
+    name = name_of_value(info, value)
+    return f"{shown(value)} ({name})" if name else shown(value)
 
 
 def key_text(table: CountTable, key: Key) -> str:

@@ -1,17 +1,15 @@
 """Spells a label or key column of several results alike, so that equal values are equal text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
-from stream_priors.model.counts import CellSpellings, CountTable, Encoding, Label
-from stream_priors.rules.class_names import agreed_names, numbered
-from stream_priors.rules.columns import quoted
+from stream_priors.messages import option, quoted
+from stream_priors.model.counts import ColumnInfo, CountTable, Label
+from stream_priors.rules.class_names import agreed_names
 from stream_priors.rules.encodings import respelled, shared
 from stream_priors.rules.kinds import Spelled, kind_of, plain, present
 from stream_priors.rules.values import KINDS, spelling
-
-Naming = Mapping[str, str]  # each id's class name
 
 
 class ResultColumn(NamedTuple):
@@ -19,65 +17,58 @@ class ResultColumn(NamedTuple):
 
     source: str  # for messages
     values: Sequence[Label | None]
-    cells: CellSpellings | None  # None unless the values were typed from text
-    encoding: Encoding | None
-    naming: Naming
+    info: ColumnInfo
 
 
 def labels_of(source: str, table: CountTable) -> ResultColumn:
-    return ResultColumn(source, table.labels, table.label_spellings, table.label_encoding, class_names(table))
+    return ResultColumn(source, table.labels, table.label_info)
 
 
 def key_of(source: str, table: CountTable, key: str, values: Sequence[Label | None]) -> ResultColumn:
-    naming = dict(numbered(table.key_names.get(key)))
-    return ResultColumn(source, values, table.key_spellings.get(key), table.key_encodings.get(key), naming)
+    return ResultColumn(source, values, table.key_info.get(key, ColumnInfo()))
 
 
-def class_names(table: CountTable) -> Naming:
-    return {spelling(id): name for id, name in zip(table.labels, table.names or (), strict=False) if name is not None}
-
-
-def align(columns: Sequence[ResultColumn]) -> tuple[list[Spelled], Naming]:
-    """Also returns the names of the ids, unless the names have had to take their place."""
-    texts = respelled(as_counted(columns), [column.encoding for column in columns])
-    names = agreed_names((column.source, column.naming.items()) for column in columns)
+def align(columns: Sequence[ResultColumn]) -> tuple[list[Spelled], ColumnInfo]:
+    """Spells the values of all the columns alike, and describes the column that they add up to."""
+    texts = respelled(as_counted(columns), [column.info.encoding for column in columns])
+    encoding = shared(column.info.encoding for column in columns if any(one is not None for one in column.values))
+    namings = [column.info.class_names or {} for column in columns]
+    names = agreed_names((column.source, naming.items()) for column, naming in zip(columns, namings, strict=True))
     unnamed = [
         (column.source, text)
         for column, own in zip(columns, texts, strict=True)
-        if names and not column.naming
+        if names and not column.info.class_names
         for text in present(own.texts)
     ]
     if all(text in names for _, text in unnamed):
-        return texts, names
+        return texts, ColumnInfo(names or None, encoding=encoding)
     # Some results have class names where others have ids, so the names become the labels.
     known = set(names.values())
     for source, text in unnamed:
         if len(known) < len(names) or (text not in known and plain(text, "integer")):
+            other = next(column.source for column in columns if column.info.class_names)
             raise DataError(
-                f"{source} has {quoted(text)}, which cannot be matched to the class ids and names of "
-                f"{next(column.source for column in columns if column.naming)}; count it again with --map"
+                t"{source} has {quoted(text)}, which cannot be matched to the class ids and names of {other};"
+                t" estimate it again with {option('map')}"
             )
-    return [
-        Spelled("string", [text and column.naming.get(text, text) for text in own.texts])
-        for column, own in zip(columns, texts, strict=True)
-    ], {}
-
-
-def shared_encoding(columns: Sequence[ResultColumn]) -> Encoding | None:
-    return shared(column.encoding for column in columns if any(value is not None for value in column.values))
+    by_name = [
+        Spelled("string", [text and naming.get(text, text) for text in own.texts])
+        for naming, own in zip(namings, texts, strict=True)
+    ]
+    return by_name, ColumnInfo(encoding=encoding)
 
 
 def as_counted(columns: Sequence[ResultColumn]) -> list[Spelled]:
     """Values that were typed from text become that text again, to be typed anew beside the others."""
     found = [spelled(column.values) for column in columns]
-    if all(column.cells is None for column in columns):
+    if all(column.info.spellings is None for column in columns):
         return found
     words = [present(texts) for kind, texts in found if kind == "string" and kind_of(present(texts)) == "string"]
     for at, column in enumerate(columns):
-        if column.cells is None:
+        if column.info.spellings is None:
             continue
-        (kind, texts), lost = found[at], column.cells.by_plain
-        if not column.cells.are_known:  # the spelling beside it is the likeliest
+        (kind, texts), lost = found[at], column.info.spellings.by_plain
+        if not column.info.spellings.are_known:  # the spelling beside it is the likeliest
             others = {text for own in words for text in own}
             lost = {same: text for text in sorted(others) if (same := plain(text, kind)) and same not in others}
         texts = [text and lost.get(text, text) for text in texts] if lost else texts

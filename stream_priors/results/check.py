@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.collate import owners
+from stream_priors.messages import any_of, option
 from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.results.class_order import all_listed
 from stream_priors.results.compare import common_groups
@@ -14,7 +15,7 @@ from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, Named, tables_of
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.options import Option, checked, flag, options_of
+from stream_priors.rules.options import Option, checked, options_of
 
 
 class CheckKeywords(TypedDict, total=False):
@@ -50,7 +51,7 @@ def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack
     """`load` reads a baseline."""
     rules = checked(options_of(CheckKeywords), keywords)
     if not rules:
-        raise UsageError(f"give at least one of {', '.join(map(flag, options_of(CheckKeywords)))}")
+        raise UsageError(t"give at least one of {any_of(map(option, options_of(CheckKeywords)))}")
     table, groups = part.estimate.table, part.estimate.table.groups
     if "min_count" in rules or "min_prior" in rules:
         groups = all_listed(groups, len(table.labels), MOST_PAIRS)
@@ -65,7 +66,9 @@ def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack
         baseline = load(rules["same_groups"])
         by = tuple(key for key in table.by if key in baseline.estimate.table.by)
         if not by:
-            raise DataError(f"{baseline.name} and {part.name} have no group key in common; estimate both with --by")
+            raise DataError(
+                t"{baseline.name} and {part.name} have no group key in common; estimate both with {option('by')}"
+            )
         _, gone, new = common_groups(regroup(tables_of([baseline, part]), (*by, SIDE)))
         for status, keys in ("new", new), ("gone", gone):
             breaches += [Breach("same_groups", key, None, status) for key in keys]

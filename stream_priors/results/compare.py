@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple, TypedDict, Unpack
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.changes import DriftTest, distances, minus, pair_classes, shares_and_status
 from stream_priors.kernels.result.collate import owners, sum_each, take
+from stream_priors.messages import Message, Text, listed, option, quoted
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts, Integers, Key, Label
 from stream_priors.results.entries import filled
@@ -24,7 +25,7 @@ from stream_priors.results.named import (
 )
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.columns import find_column, listed, quoted
+from stream_priors.rules.columns import find_column
 from stream_priors.rules.options import Option, checked, options_of
 
 MOST_LABELS = 100  # that a row is taken to have, or four times the mean if that is more
@@ -96,7 +97,7 @@ class Drift(NamedTuple):
     untested_groups: int
     distances: dict[str, float | None]  # None if a side has no labelled rows
     has_baseline: bool
-    warnings: Sequence[str]
+    warnings: Sequence[Text]
 
     @property
     def drifted(self) -> bool:
@@ -108,9 +109,11 @@ def compare_estimates(parts: Sequence[Named], **keywords: Unpack[CompareKeywords
     given = checked(options_of(CompareKeywords), keywords)
     column, thresholds = given.pop("each", None), Thresholds(**given)
     if len(parts) == 1 and column is None:
-        raise UsageError("give two results to compare, or one and --each")
+        raise UsageError(t"give two results to compare, or one and {option('each')}")
     baseline, current = parts[0], parts[-1]
-    warnings = [f"{text}, which can look like drift" for text in differences(baseline, current, LABEL_OPTIONS)]
+    warnings: list[Text] = [
+        Message(t"{text}, which can look like drift") for text in differences(baseline, current, LABEL_OPTIONS)
+    ]
     for part in parts:
         refuse_weighted(part, "the drift test")
         if not part.estimate.table.overall.totals[0]:
@@ -128,7 +131,7 @@ def compare_estimates(parts: Sequence[Named], **keywords: Unpack[CompareKeywords
         each = each_value(parts, column)
     elif set(by) != set(baseline.estimate.table.by):
         untested = (current.estimate.table if by else baseline.estimate.table).groups.size
-        warnings.append(f"{baseline.name} and {current.name} differ in --by, so no group was tested")
+        warnings.append(f"{baseline.name} and {current.name} differ in their group keys, so no group was tested")
     elif by:
         groups, vanished, new = common_groups(regroup(tables, (*by, SIDE)))
         untested = len(new) + len(vanished)
@@ -145,7 +148,7 @@ def compare_estimates(parts: Sequence[Named], **keywords: Unpack[CompareKeywords
         overall = overall._replace(drifted=array("I", [1]))
     apart = distances(*overall.shares[:4], table.multi_label) if all(table.groups.totals) else [None] * 3
     return Drift(
-        table._replace(key_names=current.estimate.table.key_names),
+        table._replace(key_info=current.estimate.table.key_info),
         *(thresholds, tests, overall, groups, each, new, vanished, untested),
         dict(zip(("psi", "js_distance", "l_infinity"), apart, strict=True)),
         len(parts) == 2,
@@ -169,13 +172,15 @@ def each_value(parts: Sequence[Named], wanted: str) -> GroupChanges:
     name, estimate = parts[-1]
     by = estimate.table.by
     if (at := find_column(wanted, by)) is None:
-        keys = f"its keys are {listed(by)}" if by else "estimate it with --by"
-        raise DataError(f"{name} has no group key {quoted(wanted)} for --each; {keys}")
+        keys = f"its keys are {listed(by)}" if by else t"estimate it with {option('by')}"
+        raise DataError(t"{name} has no group key {quoted(wanted)} for {option('each')}; {keys}")
     whole = parts[0].name, parts[0].estimate.table._replace(by=())
     groups = regroup([whole, (name, estimate.table)], (SIDE, by[at])).groups
     values = groups.size - 1
     if values * groups.starts[1] > 4 * MOST_PAIRS:
-        raise DataError(f"--each would test more than {4 * MOST_PAIRS:,} pairs of value and class; use a coarser key")
+        raise DataError(
+            t"{option('each')} would test more than {4 * MOST_PAIRS:,} pairs of value and class; use a coarser key"
+        )
     pairs = paired(groups, {by[at]: groups.keys[1][1:]}, [0] * values, range(1, values + 1))
     if len(parts) == 2:
         return pairs

@@ -1,14 +1,14 @@
 """Sorts counts under their spelled keys into a CountTable. Scans, merges and comparisons all end here."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from math import fsum, inf
 from typing import Any, NamedTuple
 
 from stream_priors.errors import count_overflow
 from stream_priors.kernels.result.collate import add_by_slot, ascending, collate, fill, sort_groups, sum_each, take
-from stream_priors.model.counts import CellSpellings, CountTable, GroupCounts
+from stream_priors.model.counts import CellSpellings, ColumnInfo, CountTable, GroupCounts
 from stream_priors.rules.kinds import Ranked, Spelled, rank
 from stream_priors.rules.values import spelling
 
@@ -54,9 +54,17 @@ def slots_of(part: Entries, ranks: Sequence[int], size: int, multi_label: bool) 
 
 
 def build_table(
-    parts: Sequence[Entries], by: tuple[str, ...], multi_label: bool, weighted: bool, has_missing_cells: bool = False
+    parts: Sequence[Entries],
+    label_info: ColumnInfo,
+    key_info: Mapping[str, ColumnInfo],
+    multi_label: bool,
+    weighted: bool,
+    has_missing_cells: bool = False,
 ) -> tuple[CountTable, Sequence[float]]:
-    """Also returns each class's sum of weights, whatever they stand for."""
+    """Adds the entries up by group and label. `key_info` has the group keys, in order.
+
+    Also returns each class's sum of weights. Under `--count`, that is the number of its stored rows.
+    """
 
     def grouped(firsts: Sequence[int], slots: Any, counts: Any, weights: Any) -> GroupCounts:
         found = GroupCounts((), *collate(firsts, slots, counts, weights, size, has_missing_cells))
@@ -69,6 +77,7 @@ def build_table(
         unused += [name for name in found._fields if name.startswith("class_missing") and not has_missing_cells]
         return found._replace(**dict.fromkeys(unused))  # type: ignore[arg-type]
 
+    by = tuple(key_info)
     label_column = [part.label for part in parts]
     key_columns = [[part.groups[at] for part in parts] for at in range(len(by))]
     labels, *keys = [rank([column.values for column in own]) for own in (label_column, *key_columns)]
@@ -89,12 +98,13 @@ def build_table(
     values = [
         list(map([*key.values, None].__getitem__, take(r, members))) for key, r in zip(keys, key_ranks, strict=True)
     ]
-    table = CountTable(labels.values, labels.type, multi_label, filled(overall, size), by, groups._replace(keys=values))
-    of_keys = zip(by, map(lost_spellings, key_columns, keys, strict=True), strict=True)
-    table = table._replace(
-        label_spellings=lost_spellings(label_column, labels),
-        key_spellings={name: cells for name, cells in of_keys if cells},
-    )
+    label_info = label_info._replace(spellings=lost_spellings(label_column, labels))
+    key_info = {
+        name: key_info[name]._replace(spellings=lost_spellings(columns, ranked))
+        for name, columns, ranked in zip(by, key_columns, keys, strict=True)
+    }
+    overall, groups = filled(overall, size), groups._replace(keys=values)
+    table = CountTable(labels.values, labels.type, multi_label, overall, by, groups, label_info, key_info)
     return table, weight_sums[: 2 * size : 2]
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError
+from stream_priors.messages import Text, option
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts, Input, ScanStats
 from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options
 from stream_priors.results.class_order import all_listed
 from stream_priors.results.formulas import class_fields
+from stream_priors.rules.class_names import names_of_labels
 
 FORMAT = "stream-priors"
 VERSION = 1
@@ -27,7 +29,7 @@ class Estimate(NamedTuple):
     table: CountTable
     inputs: Sequence[Input] = ()
     scan: ScanStats = NO_SCAN
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Text] = ()
     table_versions: Sequence[TableVersion] = ()  # of the Delta and Iceberg tables that were counted
 
     def fields(self, groups: GroupCounts) -> dict[str, Coded]:
@@ -39,8 +41,10 @@ class Estimate(NamedTuple):
 
 def label_columns(table: CountTable, classes: Sequence[int]) -> dict[str, Coded]:
     kind = {"string": str, "integer": int, "float": float, "boolean": bool}[table.label_type]
-    names = {} if table.names is None else {"name": Coded(table.names, classes)}
-    return {"label": Coded(table.labels, classes, kind), **names}
+    columns = {"label": Coded(table.labels, classes, kind)}
+    if (names := names_of_labels(table)) is not None:
+        columns["name"] = Coded(names, classes)
+    return columns
 
 
 def smoothable(table: CountTable, alpha: float, limit: int) -> CountTable:
@@ -53,16 +57,21 @@ def check_enough(overall: GroupCounts, label: str, min_rows: int) -> None:
     if total < min_rows:
         if total:
             raise DataError(
-                f"only {total:,} rows have a label in {label!r}, and --min-rows asks for {min_rows:,}; "
-                "check that all of the data has arrived"
+                t"only {total:,} rows have a label in {label!r}, and {option('min_rows')} asks for {min_rows:,}",
+                "check that all of the data has arrived",
             )
         if missing:
             raise DataError(
-                f"no labelled rows: {label!r} is missing in all {missing:,} rows; check --label and --missing"
+                f"no labelled rows: {label!r} is missing in all {missing:,} rows",
+                t"check {option('label')} and {option('missing')}",
             )
-        raise DataError("no rows to count: the input is empty, or no row passes --where")
+        raise DataError(
+            "no rows to count", (t"the input is empty, or no row passes {option('where')}", "the input is empty")
+        )
     if total and not weight:
-        raise DataError("the weights of the labelled rows are all 0, so there are no priors; check --weight")
+        raise DataError(
+            "the weights of the labelled rows are all 0, so there are no priors", t"check {option('weight')}"
+        )
     if not weight <= MOST_WEIGHT:
         raise DataError(f"the weights add up to more than {MOST_WEIGHT:g}; scale them down")
 

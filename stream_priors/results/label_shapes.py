@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from stream_priors.errors import DataError, not_a_set, too_many_classes
+from stream_priors.messages import option, quoted
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.readers.tasks import KeyTypes
 from stream_priors.results.entries import Entries
 from stream_priors.results.totals import TracedTally
-from stream_priors.rules.columns import is_pattern, quoted
+from stream_priors.rules.columns import is_pattern
 from stream_priors.rules.kinds import Spelled, present
 from stream_priors.rules.labels import is_fraction, relabel_for
 from stream_priors.rules.values import normalized
@@ -41,10 +42,11 @@ def vector_entries(parts: Sequence[Entries], tallies: Tallies, options: Options)
             sources.setdefault(lengths[part.label.positions[key]], traced.source_of(key))
     size = len(options.classes) if options.classes else next(iter(sources), 0)
     if other := next(((length, source) for length, source in sources.items() if length != size), None):
-        expected = f"--classes lists {size:,}" if options.classes else f"one in {sources[size]} has {size:,}"
+        expected = t"{option('classes')} lists {size:,}" if options.classes else f"one in {sources[size]} has {size:,}"
         raise DataError(
-            f"{other[1]}: a vector in column {quoted(options.read.label)} has length {other[0]:,}, but {expected}."
-            " If the lists are not multi-hot vectors, pass --lists set or --lists items"
+            t"a vector in column {quoted(options.read.label)} has length {other[0]:,}, but {expected}",
+            t"If the lists are not multi-hot vectors, pass {option('lists', 'set')} or {option('lists', 'items')}",
+            path=other[1],
         )
     if size > options.max_classes:
         raise too_many_classes(options.max_classes)
@@ -64,8 +66,9 @@ def column_entries(parts: Sequence[Entries], tallies: Tallies, spec: ReadSpec) -
         for name in sorted(set(order).difference(own)):
             if not spec.allow_missing_columns:
                 raise DataError(
-                    f"{traced.sources[0]}: no column {quoted(name)}, which --label-columns matches in other files."
-                    " To take its cells as missing here, pass --allow-missing-columns"
+                    t"no column {quoted(name)}, which {option('label_columns')} matches in other files",
+                    t"To take its cells as missing here, pass {option('allow_missing_columns', True)}",
+                    path=traced.sources[0],
                 )
             entries.append(missing_throughout(part, name))
     return entries, order

@@ -20,6 +20,7 @@ from stream_priors.errors import DataError, UsageError, needs_extra
 from stream_priors.kernels.result.collate import add_by_slot, sum_each
 from stream_priors.model.counts import (
     CellSpellings,
+    ColumnInfo,
     CountTable,
     Encoding,
     GroupCounts,
@@ -33,8 +34,10 @@ from stream_priors.model.formats import FORMATS
 from stream_priors.results.estimate import FORMAT, MOST_WEIGHT, VERSION, Estimate
 from stream_priors.results.formulas import class_totals
 from stream_priors.results.named import Named
+from stream_priors.rules.class_names import numbered
 from stream_priors.rules.columns import is_pattern
 from stream_priors.rules.option_checks import fraction, smoothing, text
+from stream_priors.rules.values import spelling
 from stream_priors.sources.disk import Disk
 from stream_priors.sources.urls import is_url, is_web, local_path, public
 from stream_priors.sources.walk import walk
@@ -242,27 +245,21 @@ def table_of(document: Document) -> CountTable:
     texts = chain(labels, by, names, *groups.keys, *document.key_names.values())
     "".join([item for item in texts if type(item) is str]).encode()  # no surrogates
 
-    label_spellings = spellings_of(labels, document.label_spellings, document)
-    key_spellings = {
-        key: cells
+    label_info = ColumnInfo(None, spellings_of(labels, document.label_spellings, document), document.label_encoding)
+    if names and msgspec.UNSET not in names:
+        pairs = zip(labels, names, strict=True)
+        label_info = label_info._replace(
+            class_names={spelling(id): name for id, name in pairs if isinstance(name, str)}
+        )
+    key_info = {
+        key: ColumnInfo(
+            dict(numbered(document.key_names.get(key))) or None,
+            spellings_of(values, document.key_spellings.get(key), document),
+            document.key_encodings.get(key),
+        )
         for key, values in zip(by, groups.keys, strict=True)
-        if (cells := spellings_of(values, document.key_spellings.get(key), document))
     }
-    given: Any = None if msgspec.UNSET in names or not names else names
-    return CountTable(
-        labels,
-        label_type,
-        document.multi_label,
-        overall,
-        by,
-        groups,
-        given,
-        document.key_names,
-        label_spellings,
-        key_spellings,
-        document.label_encoding,
-        document.key_encodings,
-    )
+    return CountTable(labels, label_type, document.multi_label, overall, by, groups, label_info, key_info)
 
 
 def spellings_of(

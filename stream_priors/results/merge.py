@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Annotated, Any, Unpack, cast
 
 from stream_priors.errors import DataError, UsageError
+from stream_priors.messages import Message, Text, listed, option
 from stream_priors.model.counts import ScanStats
 from stream_priors.model.options import Options
 from stream_priors.results.class_order import with_classes
@@ -12,7 +13,6 @@ from stream_priors.results.estimate import Estimate, check_enough, smoothable
 from stream_priors.results.named import LABEL_OPTIONS, MOST_PAIRS, Named, check_same_kind, differences, tables_of
 from stream_priors.results.overlaps import check_overlaps
 from stream_priors.results.regroup import regroup
-from stream_priors.rules.columns import listed
 from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.rules.option_checks import switch
 from stream_priors.rules.options import Formulas, Option, checked, options_of
@@ -33,7 +33,8 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
         if len(values) == 1:
             return values.pop()
         default = Options._field_defaults[name]
-        warnings.add(f"the results differ in --{name}, so the merge uses {default}; give --{name} to choose")
+        cause = f"the results differ in {name}, so the merge uses {default}"
+        warnings.append(Message(cause, t"give {option(name)} to choose"))
         return default
 
     given = checked(options_of(MergeKeywords), keywords)
@@ -41,13 +42,13 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
         raise UsageError("merge needs at least one result")
     for part in parts[1:]:
         for difference in differences(parts[0], part, MERGE_OPTIONS):
-            raise DataError(f"{difference}; count them with the same options before merging")
+            raise DataError(difference, "count them with the same options before merging")
     check_same_kind(parts)
     check_same_cells(parts)
     estimates = [part.estimate for part in parts]
-    warnings = {warning for estimate in estimates for warning in estimate.warnings}
+    warnings = [warning for estimate in estimates for warning in estimate.warnings]
     if not given.get("allow_overlap"):
-        warnings.update(check_overlaps(parts))
+        warnings += check_overlaps(parts)
 
     first, alpha, confidence = estimates[0], setting("alpha"), setting("confidence")
     table = regroup(tables_of(parts), first.table.by)
@@ -58,7 +59,10 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
         table = with_classes(table, [*{str(label): 0 for one in estimates for label in one.table.labels}], limit)
     elif table.label_type == "string":  # `Spam` in one shard and `spam` in another meet only here
         counts = table.overall.counts
-        warnings.update(likely_mistakes(cast(list[str], table.labels), counts, counts, None, 0))
+        known = set(map(str, warnings))
+        for mistake in likely_mistakes(cast(list[str], table.labels), counts, counts, None, 0):
+            if str(mistake) not in known:  # its advice is for an option of `estimate`
+                warnings.append(Message(t"{mistake} when you estimate") if mistake.advice else mistake)
     check_enough(table.overall, first.label, min_rows=0)
     return Estimate(
         first.label,
@@ -68,15 +72,15 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
         smoothable(table, alpha, limit),
         sorted(input for estimate in estimates for input in estimate.inputs),
         ScanStats(*map(sum, zip(*(estimate.scan for estimate in estimates), strict=True))),
-        sorted(warnings),
+        sorted({str(warning): warning for warning in warnings}.values(), key=str),
         sorted({version for estimate in estimates for version in estimate.table_versions}, key=str),
     )
 
 
-def new_warnings(merged: Estimate, parts: Sequence[Named]) -> list[str]:
+def new_warnings(merged: Estimate, parts: Sequence[Named]) -> list[Text]:
     """Those that the merge itself gave rise to."""
-    told = {message for part in parts for message in part.estimate.warnings}
-    return [message for message in merged.warnings if message not in told]
+    told = {str(message) for part in parts for message in part.estimate.warnings}
+    return [message for message in merged.warnings if str(message) not in told]
 
 
 def check_same_cells(parts: Sequence[Named]) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
+from stream_priors.messages import Text, option
 from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
 from stream_priors.results.estimate import Estimate
-from stream_priors.rules.options import flag
 
 LABEL_OPTIONS = ("missing", "map", "label_separator", "lists")
 MOST_PAIRS = Options._field_defaults["max_classes"]  # of group and class, where a command lists more than it was given
@@ -25,7 +25,7 @@ def tables_of(parts: Sequence[Named]) -> list[tuple[str, CountTable]]:
     return [(name, estimate.table) for name, estimate in parts]
 
 
-def differences(one: Named, other: Named, options: Sequence[str]) -> Iterator[str]:
+def differences(one: Named, other: Named, options: Sequence[str]) -> Iterator[Text]:
     settings = [{"label": part.estimate.label, **part.estimate.options} for part in (one, other)]
     for side in settings:
         if side.get("lists") == "set":  # which is what a list is anyway
@@ -33,7 +33,7 @@ def differences(one: Named, other: Named, options: Sequence[str]) -> Iterator[st
     for name in ("label", *options):
         if settings[0].get(name) != settings[1].get(name):
             values = " and ".join(repr(side[name])[:SHOWN] if name in side else "none" for side in settings)
-            yield f"{one.name} and {other.name} differ in {flag(name)} ({values})"
+            yield t"{one.name} and {other.name} differ in {option(name)} ({values})"
 
 
 def check_same_kind(parts: Sequence[Named]) -> None:
@@ -48,6 +48,6 @@ def check_same_kind(parts: Sequence[Named]) -> None:
 def refuse_weighted(part: Named, purpose: str) -> None:
     if part.estimate.table.weighted:
         raise DataError(
-            f"{part.name} is sample-weighted, and {purpose} needs counts of rows; "
-            "estimate it without --weight, or with --count if its rows are aggregated"
+            t"{part.name} is sample-weighted, and {purpose} needs counts of rows; "
+            t"estimate it without {option('weight')}, or with {option('count')} if its rows are aggregated"
         )

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
 from stream_priors.errors import DataError, UsageError
+from stream_priors.messages import option
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.conditions import parse_condition
 from stream_priors.rules.filters import PASSES, filter_rule
 from stream_priors.rules.values import ColumnType
 from stream_priors.sources.disk import version_fields
 
-COUNTS_TWICE = "so its rows would count twice; leave one out, or give --allow-overlap"
 Filters = tuple[str, ...]
 
 
@@ -26,7 +26,8 @@ def check_overlaps(parts: Sequence[tuple[str, Estimate]]) -> list[str]:
             for others, owner in earlier.items():
                 if owner != at and (is_within(filters, others) or is_within(others, filters)):
                     both = f"{parts[owner][0]} and {name} both counted {path}" if path else f"{name} is given twice"
-                    raise DataError(f"{both}, {COUNTS_TWICE}")
+                    advice = t"leave one out, or give {option('allow_overlap', True)}", "leave one out"
+                    raise DataError(f"{both}, so its rows would count twice", advice)
             if isinstance(identity, tuple) and first_seen.setdefault(path, at) != at:
                 doubts["under different filters" if earlier else "in different versions"].add(path)
             earlier.setdefault(filters, at)

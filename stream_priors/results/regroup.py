@@ -5,10 +5,8 @@ from collections.abc import Sequence
 
 from stream_priors.kernels.result.collate import ascending, owners, where_counted, zeros
 from stream_priors.model.counts import CountTable, GroupCounts
-from stream_priors.results.align import align, key_of, labels_of, shared_encoding
+from stream_priors.results.align import align, key_of, labels_of
 from stream_priors.results.entries import Entries, KeyColumn, build_table
-from stream_priors.rules.class_names import named
-from stream_priors.rules.encodings import with_encodings
 from stream_priors.rules.kinds import Spelled
 
 SIDE = "\0side"  # a key that no column has: the position of the table that a count came from
@@ -18,25 +16,20 @@ def regroup(tables: Sequence[tuple[str, CountTable]], by: tuple[str, ...]) -> Co
     """The tables come with their names, for messages. A key that one of them lacks is missing in all of its rows."""
     parts = [table for _, table in tables]
     counts = [table.groups if set(by) & set(table.by) else table.overall for table in parts]
-    label_columns = [labels_of(source, table) for source, table in tables]
-    labels, names = align(label_columns)
-    encodings = [shared_encoding(label_columns)]
-    keys, key_names = [], {}
+    labels, label_info = align([labels_of(source, table) for source, table in tables])
+    keys, key_info = [], {}
     for key in by:
         values = [
             own.keys[table.by.index(key)] if key in table.by else [at if key == SIDE else None] * own.size
             for at, (table, own) in enumerate(zip(parts, counts, strict=True))
         ]
-        columns = [key_of(*table, key, own) for table, own in zip(tables, values, strict=True)]
-        column, naming = align(columns)
-        encodings.append(shared_encoding(columns))
+        column, key_info[key] = align([key_of(*table, key, own) for table, own in zip(tables, values, strict=True)])
         keys.append(column)
-        key_names.update({key: list(naming.values())} if naming else {})
 
     entries = [entries_of(own, labels[at], [key[at] for key in keys]) for at, own in enumerate(counts)]
     multi_label, has_cells = any(t.multi_label for t in parts), any(own.class_missing is not None for own in counts)
-    table, _ = build_table(entries, by, multi_label, all(table.weighted for table in parts), has_cells)
-    return named(with_encodings(table, *encodings), dict(names))._replace(key_names=key_names)
+    weighted = all(table.weighted for table in parts)
+    return build_table(entries, label_info, key_info, multi_label, weighted, has_cells)[0]
 
 
 def entries_of(own: GroupCounts, labels: Spelled, keys: Sequence[Spelled]) -> Entries:

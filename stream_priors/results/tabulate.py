@@ -2,12 +2,14 @@
 
 import sys
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.count.tally import ROW
-from stream_priors.model.counts import CountTable, Encoding, Input, ScanStats
+from stream_priors.messages import Text, option, quoted
+from stream_priors.model.counts import ColumnInfo, CountTable, Input, ScanStats
 from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.readers.tasks import KeyTypes
@@ -16,34 +18,29 @@ from stream_priors.results.class_order import with_classes
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.estimate import NO_SCAN, Estimate, check_enough, recorded_options, smoothable
 from stream_priors.results.totals import Totals, TracedTally
-from stream_priors.rules.class_names import agreed_names, named, numbered
-from stream_priors.rules.columns import quoted
-from stream_priors.rules.encodings import among, encoding_of, shared, with_encodings
+from stream_priors.rules.class_names import agreed_names, numbered
+from stream_priors.rules.encodings import among, encoding_of, shared
 from stream_priors.rules.kinds import Spelled, plain
 from stream_priors.rules.labels import relabel_for
 from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups, refuse_total_groups
-from stream_priors.rules.values import ColumnType, spell_all
+from stream_priors.rules.values import ColumnType, spell_all, spelling
 
 RAW = "surrogateescape"
 
 
-def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[str]]:
+def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[Text]]:
     """The table, and warnings about its labels."""
     spec = options.read
     tallies = {key_types: traced for key_types, traced in totals.tallies.items() if len(traced.tally)}
     multi_label = is_multi_label(tallies, spec.label) if tallies else spec.is_multi_label
-    names = agreed_names((traced.sources[0], numbered(key_types.label.names)) for key_types, traced in tallies.items())
-    key_names = {
-        name: agreed_names(
-            (traced.sources[0], numbered(dict(key_types.groups)[name].names)) for key_types, traced in tallies.items()
-        )
-        for name in spec.by
-    }
+    label_info = describe_column(tallies, spec.label, lambda key_types: key_types.label)
+    key_info = {name: describe_column(tallies, name, partial(group_type, name)) for name in spec.by}
+    names = label_info.class_names or {}
     parts = [read_entries(among_all(key_types, tallies), traced, options) for key_types, traced in tallies.items()]
-    classes: Sequence[str] | None = options.classes
+    classes = options.classes
     if spec.label_columns:
         added, order = label_shapes.column_entries(parts, tallies, spec)
-        classes = classes or order
+        classes = classes or tuple(order)
     elif spec.has_indicators:
         added = label_shapes.vector_entries(parts, tallies, options)
     else:
@@ -56,26 +53,45 @@ def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[str]]:
             for part, (key_types, traced) in zip(parts, tallies.items(), strict=True)
         ]
         added = [*parts, *filter(None, (rows_given_a_label(part) for part in parts if multi_label))]
-    table, weights = build_table(added, spec.by, multi_label, spec.weight is not None, spec.has_missing_cells)
-    pairs = max(len(table.groups.classes), len(table.labels))
-    if pairs > options.max_classes:
+    weighted = spec.weight is not None
+    table, weights = build_table(added, label_info, key_info, multi_label, weighted, spec.has_missing_cells)
+    if names:  # an id that the rules took out keeps no name
+        kept = {text: names[text] for text in map(spelling, table.labels) if text in names}
+        table = table._replace(label_info=table.label_info._replace(class_names=kept))
+    csv_files = sum(traced.files for key_types, traced in tallies.items() if key_types.from_csv)
+    find_source = partial(source_with, parts=added, tallies=list(tallies.values()))
+    return finish_table(table, weights, options._replace(classes=classes), csv_files, find_source)
+
+
+def finish_table(
+    table: CountTable,
+    weights: Sequence[float],
+    options: Options,
+    csv_files: int = 0,
+    find_source: Callable[[str], str | None] | None = None,
+) -> tuple[CountTable, list[Text]]:
+    """Checks what `build_table` gave, and applies `--classes` and smoothing. Also returns warnings about its labels.
+
+    Every interface comes through here, so all of them refuse the same counts. `find_source` names a file that has a
+    label, for an error.
+    """
+    spec = options.read
+    if max(len(table.groups.classes), len(table.labels)) > options.max_classes:
         raise too_many_classes(options.max_classes)
-    table = named(table, names)._replace(key_names={key: [*own.values()] for key, own in key_names.items() if own})
-    table = with_encodings(table, *encodings_of(tallies, spec))
-    warnings = []
-    if table.label_type == "string" and classes is None:
-        labels, counts = cast(list[str], table.labels), table.overall.counts
-        rows = counts if spec.count_column is None else weights
-        csv_files = sum(traced.files for key_types, traced in tallies.items() if key_types.from_csv)
-        summed = None if spec.amount is None else table.overall
-        warnings = likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
-    if spec.amount is not None and classes is None:
-        refuse_total_groups(table)
-    if classes is not None:
-        table = with_classes(
-            table, classes, options.max_classes, lambda text: source_with(text, added, list(tallies.values()))
-        )
-    return table, [*warnings, *look_alike_groups(table)]
+    warnings: list[Text] = []
+    if options.classes is not None:
+        table = with_classes(table, options.classes, options.max_classes, find_source)
+    else:
+        if table.label_type == "string":
+            labels, counts = cast(list[str], table.labels), table.overall.counts
+            rows = counts if spec.count_column is None else weights
+            summed = None if spec.amount is None else table.overall
+            warnings += likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
+        if spec.amount is not None:
+            refuse_total_groups(table)
+    warnings += look_alike_groups(table)
+    check_enough(table.overall, spec.label, options.min_rows)
+    return smoothable(table, options.alpha, options.max_classes), warnings
 
 
 def is_multi_label(tallies: dict[KeyTypes, TracedTally], label: str) -> bool:
@@ -95,13 +111,17 @@ def among_all(own: KeyTypes, all_key_types: Collection[KeyTypes]) -> KeyTypes:
     return own._replace(groups=groups, label=among(own.label, [one.label for one in all_key_types]))
 
 
-def encodings_of(all_key_types: Collection[KeyTypes], spec: ReadSpec) -> list[Encoding | None]:
-    """The label's, and each key's."""
-    files = [({**dict(one.groups), spec.label: one.label}, one.absent) for one in all_key_types]
-    return [
-        shared(encoding_of(types[name]) for types, absent in files if name not in absent)
-        for name in (spec.label, *spec.by)
-    ]
+def describe_column(
+    tallies: Mapping[KeyTypes, TracedTally], name: str, type_in: Callable[[KeyTypes], ColumnType]
+) -> ColumnInfo:
+    """The class names and the encoding that a column has in all the files. `type_in` picks its type."""
+    namings = ((traced.sources[0], numbered(type_in(key_types).names)) for key_types, traced in tallies.items())
+    encoding = shared(encoding_of(type_in(key_types)) for key_types in tallies if name not in key_types.absent)
+    return ColumnInfo(agreed_names(namings) or None, encoding=encoding)
+
+
+def group_type(name: str, key_types: KeyTypes) -> ColumnType:
+    return dict(key_types.groups)[name]
 
 
 def read_entries(key_types: KeyTypes, traced: TracedTally, options: Options) -> Entries:
@@ -116,12 +136,11 @@ def read_entries(key_types: KeyTypes, traced: TracedTally, options: Options) -> 
             texts = spell_all(column_type, raws)
         except UnicodeDecodeError as error:
             at = traced.tally.field(position, are_integers)[0].index(error.object)
-            hint = (
-                "Pass --encoding, such as cp1252" if key_types.from_csv else "A label must be text, a number or a date"
-            )
-            source = traced.source_of(positions.index(at))
+            encoding = t"Pass {option('encoding')}, such as cp1252"
             raise DataError(
-                f"{source}: column {quoted(name)} has {quoted(error.object)}, which is not UTF-8. {hint}"
+                f"column {quoted(name)} has {quoted(error.object)}, which is not UTF-8",
+                encoding if key_types.from_csv else "A label must be text, a number or a date",
+                path=traced.source_of(positions.index(at)),
             ) from None
         for at in taken:
             texts.insert(at, None)
@@ -145,8 +164,9 @@ def relabelled(
         for at, text in enumerate(texts):
             if text is not None and relabel.outcome(text, kind) == text and not is_id(text, len(names)):
                 raise DataError(
-                    f"{traced.source_of(label.positions.index(at))}: label {quoted(text)} is beyond the {len(names)}"
-                    " class names in the Hugging Face metadata. Pass --missing or --map"
+                    f"label {quoted(text)} is beyond the {len(names)} class names in the Hugging Face metadata",
+                    t"Pass {option('missing')} or {option('map')}",
+                    path=traced.source_of(label.positions.index(at)),
                 )
         texts = [*texts, *map(str, range(len(names)))] if kind == "integer" else texts
     values = relabel.apply(Spelled(kind, texts), [part.missing_rows] if is_set else None)
@@ -184,14 +204,12 @@ def make_estimate(
     options: Options,
     inputs: Sequence[Input] = (),
     scan: ScanStats = NO_SCAN,
-    warnings: Sequence[str] = (),
+    warnings: Sequence[Text] = (),
     table_versions: Sequence[TableVersion] = (),
 ) -> Estimate:
-    """Every interface comes through here, so all of them refuse the same counts."""
+    """Turns the raw counts of files, of a frame or of `Counts` into an estimate."""
     table, label_warnings = tabulate(totals, options)
-    check_enough(table.overall, options.read.label, options.min_rows)
     if sys.getfilesystemencoding() == "ascii":  # `merge` must know a file by one name, whatever the locale
         inputs = [i._replace(path=i.path.encode(errors=RAW).decode(errors=RAW)) for i in inputs]
     settings = options.read.label, options.alpha, options.confidence, recorded_options(options)
-    table = smoothable(table, options.alpha, options.max_classes)
     return Estimate(*settings, table, inputs, scan, [*warnings, *label_warnings], table_versions)

@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 from stream_priors.errors import DataError
-from stream_priors.model.counts import CountTable
+from stream_priors.messages import quoted
+from stream_priors.model.counts import ColumnInfo, CountTable, Label
 from stream_priors.model.files import Meaning
-from stream_priors.rules.columns import quoted
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.values import ColumnType, spelling
 
@@ -35,10 +35,6 @@ def agreed_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> di
                     f" one and {quoted(name)} in the other. Count them apart, or rewrite one with the other's ids"
                 )
     return {id: name for id, (_, name) in agreed.items()}
-
-
-def named(table: CountTable, names: dict[str, str]) -> CountTable:
-    return table._replace(names=[names.get(spelling(label)) for label in table.labels]) if names else table
 
 
 @lru_cache(maxsize=16)
@@ -74,3 +70,15 @@ def with_names(column_type: ColumnType, feature: Any, path: Sequence[str]) -> Co
     if not isinstance(names, list) or not names:
         return column_type
     return column_type._replace(names=tuple(str(name).encode(errors="replace").decode() for name in names))
+
+
+def name_of_value(info: ColumnInfo, value: Label | None) -> str | None:
+    """The class name of an id in a result, if it has one."""
+    return None if info.class_names is None or value is None else info.class_names.get(spelling(value))
+
+
+def names_of_labels(table: CountTable) -> list[str | None] | None:
+    """The class name of each label. None if the labels are not Hugging Face ids."""
+    if table.label_info.class_names is None:
+        return None
+    return [name_of_value(table.label_info, label) for label in table.labels]

@@ -6,10 +6,11 @@ A nested column has a path: the names of its structs, and then its own. Lists ad
 from collections.abc import Iterable, Sequence
 
 from stream_priors.errors import DataError, UnknownColumn
+from stream_priors.messages import listed, quoted
 from stream_priors.rules.values import normalized
 
 MOST_LISTED = 30
-NO_COLUMN = "\0"  # asked for, so that the error lists the columns
+NO_COLUMN = "\0"  # stands for the label until the user names one
 
 Path = tuple[str, ...]
 MAP = "it holds maps; count a list of their keys or values instead"
@@ -50,26 +51,22 @@ def matching(wanted: Iterable[str], names: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def unknown_column(wanted: str, names: Sequence[str]) -> DataError:
+def unknown_column(wanted: str, names: Sequence[str]) -> UnknownColumn:
+    """The error for a column that is not among `names`. It suggests the nearest one."""
     from difflib import get_close_matches
 
     by_loose_name = {loose(name): name for name in names}
-    nearest = get_close_matches(loose(wanted), by_loose_name, n=1, cutoff=0.5)
-    hint = f"; did you mean {by_loose_name[nearest[0]]!r}?" if nearest else "."
     function, bracket, argument = loose(wanted).partition("(")
+    advice = [list_columns(names)]
     if function and bracket and argument.removesuffix(")") in by_loose_name:
-        hint = "; the functions of a column are hour(), day(), month() and year()."
-    return UnknownColumn(f"no column {wanted!r}{hint} The columns are {listed(names, MOST_LISTED)}")
+        advice.insert(0, "the functions of a column are hour(), day(), month() and year()")
+    elif nearest := get_close_matches(loose(wanted), by_loose_name, n=1, cutoff=0.5):
+        advice.insert(0, f"did you mean {by_loose_name[nearest[0]]!r}?")
+    return UnknownColumn(f"no column {wanted!r}", *advice, column=wanted, columns=names)
 
 
-def listed(values: Sequence[object], most: int = 5) -> str:
-    """Users' values for a message: quoted, escaped and cut short."""
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more
-
-
-def quoted(value: object) -> str:
-    return repr(value[:60]) + "..." if isinstance(value, str | bytes) and len(value) > 60 else repr(value)
+def list_columns(names: Sequence[str]) -> str:
+    return f"The columns are {listed(names, MOST_LISTED)}"
 
 
 def has_column(wanted: str, names: Iterable[str]) -> bool:

@@ -5,8 +5,8 @@ from typing import cast
 
 from stream_priors.errors import UsageError
 from stream_priors.kernels.text.values import exact_moment, exact_number
+from stream_priors.messages import option
 from stream_priors.model.options import Condition, Operand, Operator
-from stream_priors.rules.columns import quoted
 from stream_priors.rules.values import normalized, period_start
 
 COLUMN = r"""("[^"]+"|`[^`]+`|[^=<>]*?[^=<>\s])"""
@@ -18,22 +18,21 @@ SECOND_TEST = r"""(?i)['"\s)](and|or)\s+[^=<>]+([=<>]|\sin\s*\()"""
 
 def parse_condition(text: str) -> Condition:
     text = normalized(text).strip()
+    test = option("where", text)
     if not (found := re.fullmatch(MEMBERSHIP, text) or re.fullmatch(COMPARISON, text)):
-        raise UsageError(
-            f"--where {quoted(text)} is not COL OP VALUE, with OP one of = != < <= > >=, nor COL [not] in (A, B)"
-        )
+        raise UsageError(t"{test} is not COL OP VALUE, with OP one of = != < <= > >=, nor COL [not] in (A, B)")
     column, sign, value = found[1], " ".join(found[2].lower().split()), found[3]
     is_list = sign.endswith("in")
     if re.search(SECOND_TEST, re.sub(r"""'[^']*'|"[^"]*\"""", "''", text[found.start(3) :])):
-        raise UsageError(f"--where {quoted(text)} holds more than one test. Repeat --where, or put the value in quotes")
+        raise UsageError(t"{test} holds more than one test. Give each by itself, or put the value in quotes")
     if is_list and not re.fullmatch(f"(?:{ITEM})++", value + ","):
-        raise UsageError(f"--where {quoted(text)} has an empty item or an open quote; write it like (a, 'b, c')")
+        raise UsageError(t"{test} has an empty item or an open quote; write it like (a, 'b, c')")
     items = map(str.rstrip, re.findall(ITEM, value + ",")) if is_list else [value]
     operator = cast(Operator, {"==": "=", "<>": "!="}.get(sign, sign))
     condition = Condition(bare_name(column), operator, tuple(sorted(set(map(operand_of, items)))))
     limit = condition.operands[0].text
     if condition.orders and not (exact_number(limit) or exact_moment(limit) or period_start(limit)):
-        raise UsageError(f"--where {quoted(text)}: {sign} needs a number, or an ISO date such as 2026-01-31")
+        raise UsageError(t"{test}: {sign} needs a number, or an ISO date such as 2026-01-31")
     return condition
 
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.text.values import exact_moment
-from stream_priors.model.files import Constant, Meaning
+from stream_priors.messages import quoted
+from stream_priors.model.files import Meaning, PartitionValue, PartitionValues
 from stream_priors.model.options import Condition
-from stream_priors.rules.columns import loose, matching, quoted
+from stream_priors.rules.columns import loose, matching
 from stream_priors.rules.conditions import bare_name, parse_condition
 from stream_priors.rules.filters import judge_constant
 from stream_priors.rules.values import PERIODS, ColumnType, iso_hour
@@ -80,16 +81,35 @@ def derivations(wanted: Iterable[str], stored: Container[str]) -> dict[str, Peri
     return found
 
 
-def derived_constant(name: str, constants: Mapping[str, Constant]) -> Constant | None:
+def derived_constant(name: str, constants: Mapping[str, PartitionValue]) -> PartitionValue | None:
     """The value of a name in a file with these partition keys; None if they do not settle it."""
     how = derivation(name)
     if name in constants or how is None or (source := derived_constant(how.column, constants)) is None:
         return constants.get(name)
     if isinstance(how, Condition):
         passes = judge_constant(how, source)
-        return Constant(name, None if passes is None else str(passes).lower(), "boolean")
+        return PartitionValue(name, None if passes is None else str(passes).lower(), "boolean")
     moment = exact_moment(source.text or "")
     if source.text and not (moment and moment[1]):
         raise DataError(how.complaint(source.text))
     text = moment and iso_hour(moment[0] // (3600 * 10**9))[: PERIODS.get(how.unit, len("2026-01-31"))]
-    return Constant(name, text, "string", UNITS[how.unit])
+    return PartitionValue(name, text, "string", UNITS[how.unit])
+
+
+@lru_cache(maxsize=4096)
+def partition_passes(tests: tuple[Condition, ...], partition: PartitionValues) -> bool:
+    """Whether these partition values pass each test that they settle.
+
+    A value that does not fit its test is an error, unless another test fails.
+    """
+    unfit = None
+    for test in tests:
+        try:
+            value = derived_constant(test.column, dict(partition))
+            if value is not None and not judge_constant(test, value):
+                return False
+        except DataError as error:
+            unfit = error
+    if unfit:
+        raise unfit
+    return True

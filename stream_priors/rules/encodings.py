@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from stream_priors.model.counts import CountTable, Encoding
+from stream_priors.model.counts import Encoding
 from stream_priors.rules.kinds import Spelled, present
 from stream_priors.rules.values import ColumnType
 
@@ -43,11 +43,6 @@ def shared(encodings: Iterable[Encoding | None]) -> Encoding | None:
     """That of a column which is added up from these."""
     found = set(encodings)
     return "utc" if found == {"int96", "utc"} else found.pop() if len(found) == 1 else None
-
-
-def with_encodings(table: CountTable, label: Encoding | None, *keys: Encoding | None) -> CountTable:
-    by_key = {name: encoding for name, encoding in zip(table.by, keys, strict=True) if encoding}
-    return table._replace(label_encoding=label, key_encodings=by_key)
 
 
 def respelled(columns: Sequence[Spelled], encodings: Sequence[Encoding | None]) -> list[Spelled]:

@@ -9,10 +9,10 @@ from struct import pack, unpack
 from stream_priors.errors import DataError
 from stream_priors.kernels.count.roles import VERDICTS
 from stream_priors.kernels.text.values import exact_moment, exact_number
-from stream_priors.model.files import Constant
+from stream_priors.messages import Message, Text, option, quoted
+from stream_priors.model.files import PartitionValue
 from stream_priors.model.options import Condition, Operand
 from stream_priors.rules.class_names import ids_by_name, numbered
-from stream_priors.rules.columns import quoted
 from stream_priors.rules.values import PERIODS, ColumnType, normalized, period_start
 
 Number = tuple[int, int]  # in lowest terms; an infinity is (1, 0) or (-1, 0)
@@ -156,11 +156,12 @@ class FilterRule:
         is_unfit = (number in self.number_lists and not is_boolean) or (self.moments and is_other_date(text))
         return UNFIT if is_unfit and self.is_text else self.verdict(1)
 
-    def complaint(self, raw: bytes) -> str:
+    def complaint(self, raw: bytes) -> Text:
         try:
             return self.complaint_about(self.type.spell(raw) or "")
         except UnicodeDecodeError:
-            return f"column {quoted(self.condition.column)} has {quoted(raw)}, which is not UTF-8; see --encoding"
+            cause = f"column {quoted(self.condition.column)} has {quoted(raw)}, which is not UTF-8"
+            return Message(cause, t"see {option('encoding')}")
 
     def complaint_about(self, text: str) -> str:
         test, cell = f"the test {quoted(str(self.condition))}", f"the column has {quoted(text)}"
@@ -191,25 +192,10 @@ def is_other_date(text: str) -> bool:
     return text[:1].isdigit() and bool(re.fullmatch(OTHER_DATE, text)) and not exact_moment(text)
 
 
-def judge_constant(condition: Condition, constant: Constant) -> bool | None:
+def judge_constant(condition: Condition, constant: PartitionValue) -> bool | None:
     """None if the value is missing."""
     rule = filter_rule(condition, ColumnType(constant.kind, constant.meaning))
     verdict = rule.judge_text(constant.text and normalized(constant.text))
     if verdict == UNFIT:
         raise DataError(rule.complaint_about(constant.text or ""))
     return None if verdict == MISSING else verdict == PASSES
-
-
-@lru_cache(maxsize=4096)
-def constants_pass(tests: tuple[tuple[Condition, Constant], ...]) -> bool:
-    """Whether a file with these partition values is wanted. An unfit one is no error if another test drops the file."""
-    unfit = None
-    for condition, constant in tests:
-        try:
-            if not judge_constant(condition, constant):
-                return False
-        except DataError as error:
-            unfit = error
-    if unfit:
-        raise unfit
-    return True

@@ -4,12 +4,11 @@ from collections.abc import Container
 from functools import lru_cache
 
 from stream_priors.errors import not_a_set
+from stream_priors.messages import Message, option, quoted
 from stream_priors.model.files import Kind
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.class_names import ids_by_name, numbered
-from stream_priors.rules.columns import quoted
 from stream_priors.rules.kinds import Spelled, kind_of, plain, present
-from stream_priors.rules.mistakes import map_option, option
 from stream_priors.rules.values import ColumnType
 
 IGNORED = "-100"  # the target that a loss leaves out, by the convention of PyTorch and Hugging Face
@@ -117,11 +116,10 @@ class LabelRule:
         self.identities.clear()
         self.twins.clear()
 
-    def twins_complaint(self, *raws: bytes) -> str:
-        first, second = (self.outcome(raw) for raw in raws)
-        return (
-            f"the row has both {quoted(first)} and {quoted(second)}. If they are one label, pass --map {second}={first}"
-        )
+    def twins_complaint(self, *raws: bytes) -> Message:
+        first, second = (self.outcome(raw) or "" for raw in raws)
+        mend = option("map", {second: first})
+        return Message(f"the row has both {quoted(first)} and {quoted(second)}", t"If they are one label, pass {mend}")
 
 
 class IndicatorRule:
@@ -144,9 +142,11 @@ class IndicatorRule:
             return "unknown" if self.spec.label_columns or is_meant else "wrong"
         return STATE_OF.get(plain(outcome, "float") or outcome.lower(), "wrong")
 
-    def complaint(self, raw: bytes | None) -> str:
+    def complaint(self, raw: bytes | None) -> Message:
         text = self.text(raw)
         found = f"column {quoted(self.name)} has {'a null' if text is None else quoted(text)}"
         where = "a label column" if self.spec.label_columns else "a multi-hot vector"
-        mend = f"{option('--missing', text or '')} or {map_option(text or '', '0')}"
-        return f"{found}, but {where} holds only 0, 1, true and false. If it is meant, pass {mend}"
+        return Message(
+            f"{found}, but {where} holds only 0, 1, true and false",
+            t"If it is meant, pass {option('missing', text or '')} or {option('map', {text or '': '0'})}",
+        )

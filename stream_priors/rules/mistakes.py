@@ -8,8 +8,8 @@ from math import fsum, isclose
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import exact_number
+from stream_priors.messages import Message, Text, listed, option, quoted
 from stream_priors.model.counts import CountTable, GroupCounts
-from stream_priors.rules.columns import listed, quoted
 from stream_priors.rules.kinds import plain
 from stream_priors.rules.values import normalized
 
@@ -60,17 +60,6 @@ def is_total(text: str) -> bool:
     return len(text) < 32 and folded([text])[0] in TOTALS
 
 
-def option(name: str, value: str) -> str:
-    from shlex import quote
-
-    return f"{name}{'=' if value.startswith('-') else ' '}{quote(value[:130])}"
-
-
-def map_option(old: str, new: str) -> str:
-    needs_quotes = "=" in old + new or old.startswith('"')
-    return option("--map", ('"' + old.replace('"', '""') + '"' if needs_quotes else old) + f"={new}")
-
-
 def families(texts: Sequence[str], folds: Sequence[str]) -> list[list[int]]:
     """The positions of each set of texts that look alike. `1 2` does not look like `12`."""
     if len(set(folds)) == len(folds):
@@ -82,11 +71,13 @@ def families(texts: Sequence[str], folds: Sequence[str]) -> list[list[int]]:
     return [family for family in found.values() if len(family) > 1]
 
 
-def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[str]:
+def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[Message]:
     for family in families(labels, folds):
         usual, *others = (labels[at] for at in sorted(family, key=lambda at: (-counts[at], len(labels[at]))))
-        mend = " ".join(map_option(other, usual) for other in others[:4])
-        yield f"labels {listed([usual, *others])} look alike, but are counted apart. If they are one label, pass {mend}"
+        yield Message(
+            f"labels {listed([usual, *others])} look alike, but are counted apart",
+            t"If they are one label, pass {option('map', dict.fromkeys(others[:4], usual))}",
+        )
 
 
 def look_alike_groups(table: CountTable) -> Iterator[str]:
@@ -95,7 +86,7 @@ def look_alike_groups(table: CountTable) -> Iterator[str]:
         if found := families(keys, folded(keys)):
             more = f", as do {len(found) - 1:,} more sets" if len(found) > 1 else ""
             alike = listed([keys[at] for at in found[0]])
-            yield f"--by {quoted(name)}: {alike} look alike{more}, but are separate groups; check the data"
+            yield f"in column {quoted(name)}, {alike} look alike{more}, but are separate groups; check the data"
 
 
 def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
@@ -110,10 +101,10 @@ def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
     return [at for at in found if not labels[at].isdigit()] if few else []
 
 
-def stray_advice(label: str) -> str:
+def stray_advice(label: str) -> Text:
     if found := re.fullmatch(r"\d+([,;| ]) ?\d+(\1 ?\d+)*", label):
-        return f"If it lists several labels, pass {option('--label-separator', found[1])}"
-    return f"If it is not a class of its own, pass {option('--missing', label)} or {map_option(label, 'NEW')}"
+        return t"If it lists several labels, pass {option('label_separator', found[1])}"
+    return t"If it is not a class of its own, pass {option('missing', label)} or {option('map', {label: 'NEW'})}"
 
 
 def refuse_total_rows(
@@ -133,8 +124,9 @@ def refuse_total_rows(
         stands_out = is_larger and (len(labels) - len(totals) > 1 or rows[at] <= max(csv_files, 1))
         if rest > 0 and stands_out and any(isclose(amounts[at], expected, rel_tol=2e-6) for expected in sums):
             raise DataError(
-                f"label {quoted(labels[at])} is the sum of the other classes, so it is a total row."
-                f" Pass {option('--missing', labels[at])}; or if it is a class, list it in --classes"
+                f"label {quoted(labels[at])} is the sum of the other classes, so it is a total row",
+                (t"Pass {option('missing', labels[at])}", "Filter it out"),
+                t"or if it is a class, list it in {option('classes')}",
             )
 
 
@@ -147,18 +139,9 @@ def refuse_total_groups(table: CountTable) -> None:
             own = fsum(amount for key, amount in zip(column, amounts, strict=True) if key == total)
             if own > 0 and isclose(2 * own, fsum(amounts), rel_tol=1e-6):
                 raise DataError(
-                    f"--by {quoted(name)}: {quoted(total)} is the sum of the other groups, so it is a total."
-                    f" Pass {option('--where', f'{name} != {total}')}"
+                    f"in column {quoted(name)}, {quoted(total)} is the sum of the other groups, so it is a total",
+                    t"Pass {option('where', f'{name} != {total}')}",
                 )
-
-
-def odd_rows(labels: Sequence[str], rows: Sequence[float], suspects: dict[int, str], csv_files: int) -> Iterator[str]:
-    """A total or a header comes once in a file."""
-    for at, what in suspects.items():
-        if 0 < rows[at] <= csv_files:
-            few = "one row only" if rows[at] == 1 else f"only {rows[at]:,.0f} rows of {csv_files:,} files"
-            mend = option("--missing", labels[at])
-            yield f"label {quoted(labels[at])} is on {few}, which looks like {what}. If so, pass {mend}"
 
 
 def spelled_list(labels: Sequence[str]) -> str | None:
@@ -175,15 +158,17 @@ def likely_mistakes(
     summed: GroupCounts | None,
     csv_files: int,
     column: str = "",
-) -> list[str]:
-    """`rows` are the stored rows of each label. `summed` is given if the rows have a `--weight` or `--count`."""
+) -> list[Message]:
+    """Warns of labels that look like lists, totals, headers, blanks, strays among integers, or each other.
+
+    `rows` are the stored rows of each label. `summed` is given if the rows have a `--weight` or `--count`.
+    """
     if not labels:
         return []
     if example := spelled_list(labels):
-        return [
-            f"every label looks like a list, as {quoted(example)} does, but is counted whole. To count what is in the"
-            " lists, pass --lists set, --lists items or --lists vector"
-        ]
+        modes = t"{option('lists', 'set')}, {option('lists', 'items')} or {option('lists', 'vector')}"
+        cause = f"every label looks like a list, as {quoted(example)} does, but is counted whole"
+        return [Message(cause, t"To count what is in the lists, pass {modes}")]
     folds = folded(labels)
     named = list(compress(range(len(folds)), map((NOT_AVAILABLE | TOTALS).__contains__, folds)))
     totals = [at for at in named if folds[at] in TOTALS]
@@ -192,21 +177,25 @@ def likely_mistakes(
     suspects = dict.fromkeys(totals, "a total row")
     if csv_files and len(column) > 1 and not column.isdigit() and (header := folded([column])[0]) in folds:
         suspects[folds.index(header)] = "a repeat of the header"
-    warnings = list(odd_rows(labels, rows, suspects, csv_files))
+    by_label: dict[int, Message] = {}  # a label gets only the first warning that fits it
+    for at, what in suspects.items():
+        if 0 < rows[at] <= csv_files:  # a total or a header comes once in a file
+            few = "one row only" if rows[at] == 1 else f"only {rows[at]:,.0f} rows of {csv_files:,} files"
+            cause = f"label {quoted(labels[at])} is on {few}, which looks like {what}"
+            by_label[at] = Message(cause, t"If so, pass {option('missing', labels[at])}")
     has_marks = bool(named) and not {"+", ",", ":", "!"}.isdisjoint(labels)  # marks are then classes: tags or signs
     for at in named:
         text = labels[at].strip()
         is_blank = not has_marks if text in ("-", "--", "?") else bool(folds[at]) or not text
         if at not in totals and is_blank:
-            label, mend = quoted(labels[at]), option("--missing", labels[at])
-            warnings.append(f"label {label} is counted as a class. If it means that there is no label, pass {mend}")
+            advice = t"If it means that there is no label, pass {option('missing', labels[at])}"
+            by_label.setdefault(at, Message(f"label {quoted(labels[at])} is counted as a class", advice))
     for at in strays(labels, counts):
-        if not any(warning.startswith(f"label {quoted(labels[at])}") for warning in warnings):
-            warnings.append(
-                f"label {quoted(labels[at])} stands among integers, so all are text. {stray_advice(labels[at])}"
-            )
+        cause = f"label {quoted(labels[at])} stands among integers, so all are text"
+        by_label.setdefault(at, Message(cause, stray_advice(labels[at])))
+    warnings = list(by_label.values())
     for warning in look_alikes(labels, folds, counts):
         if len(warnings) >= MOST_WARNINGS:
-            return [*warnings[:MOST_WARNINGS], "more labels look alike; only the first are shown"]
+            return [*warnings[:MOST_WARNINGS], Message("more labels look alike; only the first are shown")]
         warnings.append(warning)
     return warnings

@@ -10,12 +10,13 @@ from operator import index
 from typing import Any
 
 from stream_priors.errors import UsageError
+from stream_priors.messages import Mention, listed, quoted
 from stream_priors.model.options import Condition
-from stream_priors.rules.columns import listed, quoted
 from stream_priors.rules.conditions import parse_condition
 from stream_priors.rules.values import normalized, plain_spelling
 
-Check = Callable[[str, Any], Any]
+Subject = Mention | str  # what an error calls the value: an option, or other words
+Check = Callable[[Subject, Any], Any]
 QUOTED = r'"((?:[^"]|"")*)"'
 MOST_ALPHA = 1e18
 MOST_TESTS = 100  # each keeps a verdict for every entry of its column's dictionary
@@ -25,175 +26,175 @@ def several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
 
 
-def text(option: str, value: object) -> str:
+def text(option: Subject, value: object) -> str:
     if isinstance(value, str):
         try:  # in an ASCII locale, UTF-8 arguments arrive as surrogates
             return value.encode(errors="surrogateescape").decode()
         except UnicodeError:
             pass
-    raise UsageError(f"{option} needs text in UTF-8, not {quoted(value)}")
+    raise UsageError(t"{option} needs text in UTF-8, not {quoted(value)}")
 
 
-def column(option: str, value: object) -> str:
+def column(option: Subject, value: object) -> str:
     """A column's name, or its position in a file with no header."""
     return str(value) if type(value) is int else text(option, value)
 
 
-def spelt(option: str, value: Any) -> str:
+def spelt(option: Subject, value: Any) -> str:
     if hasattr(value, "as_py"):
         value = value.as_py()
     elif hasattr(value, "item"):
         value = value.item()
     if value is None or value != value or (isinstance(value, Iterable) and not isinstance(value, str)):
-        raise UsageError(f"{option} needs text, numbers or booleans, not {quoted(value)}")
+        raise UsageError(t"{option} needs text, numbers or booleans, not {quoted(value)}")
     return normalized(text(option, plain_spelling(value)))
 
 
-def number(option: str, value: Any) -> float:
+def number(option: Subject, value: Any) -> float:
     try:
         converted = float(value)
     except TypeError, ValueError, OverflowError:
         converted = nan
     if isnan(converted):
-        raise UsageError(f"{option} needs a number, not {quoted(value)}")
+        raise UsageError(t"{option} needs a number, not {quoted(value)}")
     return converted
 
 
-def smoothing(option: str, value: object) -> float:
+def smoothing(option: Subject, value: object) -> float:
     alpha: float = between(0, MOST_ALPHA)(option, value)
     return int(alpha) if alpha.is_integer() else alpha  # whole numbers keep the priors exact past 2^53 rows
 
 
-def fraction(option: str, value: object) -> float:
+def fraction(option: Subject, value: object) -> float:
     share = number(option, value)
     if not 0 < share < 1:
-        raise UsageError(f"{option} must be above 0 and below 1, not {share:g}")
+        raise UsageError(t"{option} must be above 0 and below 1, not {share:g}")
     return share
 
 
-def whole(option: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
+def whole(option: Subject, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
     try:
         integer = int(value) if isinstance(value, str) else index(value)
     except TypeError, ValueError:
         converted = number(option, value)  # 1e6 is a fair way to write a million
         if not converted.is_integer():
-            raise UsageError(f"{option} needs a whole number, not {quoted(value)}") from None
+            raise UsageError(t"{option} needs a whole number, not {quoted(value)}") from None
         integer = int(converted)
     if not least <= integer <= most:
         bound = f"at least {least}" if integer < least else f"at most {most:,}"
-        raise UsageError(f"{option} must be {bound}, not {integer}")
+        raise UsageError(t"{option} must be {bound}, not {integer}")
     return integer
 
 
-def state_path(option: str, value: object) -> str:
+def state_path(option: Subject, value: object) -> str:
     path = os.fsdecode(value) if isinstance(value, str | os.PathLike) else ""
     if path in ("", "-") or "://" in path:  # a URL is not quoted, as it may hold a secret
-        raise UsageError(f"{option} needs the path of a local file, such as priors.db")
+        raise UsageError(t"{option} needs the path of a local file, such as priors.db")
     return path
 
 
-def class_set(option: str, value: object) -> tuple[str, ...]:
+def class_set(option: Subject, value: object) -> tuple[str, ...]:
     values = csv_row(option, value) if isinstance(value, str) else several(value)
     classes = tuple(spelt(option, label) for label in values)
     if not classes:
-        raise UsageError(f"{option} needs at least one class")
+        raise UsageError(t"{option} needs at least one class")
     if len(set(classes)) < len(classes):
         [(twice, _)] = Counter(classes).most_common(1)
-        raise UsageError(f"{option} lists {quoted(twice)} twice")
+        raise UsageError(t"{option} lists {quoted(twice)} twice")
     return classes
 
 
-def csv_row(option: str, row: str) -> list[str]:
+def csv_row(option: Subject, row: str) -> list[str]:
     """Unlike `csv.reader`, this tells quoted cells from bare ones: only in quotes can a label be padded or empty."""
     cell = rf'[ \t]*(?:{QUOTED}[ \t]*|([^," \t][^,]*)),'
     if not re.fullmatch(f"(?:{cell})+", row + ","):
-        raise UsageError(f'{option} {quoted(row)} has an empty item or an open quote; write it like a,b,"c,d"')
+        raise UsageError(t'{option} {quoted(row)} has an empty item or an open quote; write it like a,b,"c,d"')
     return [bare.strip(" \t") or inside.replace('""', '"') for inside, bare in re.findall(cell, row + ",")]
 
 
-def renames(option: str, value: object) -> tuple[tuple[str, str], ...]:
-    pairs = value.items() if isinstance(value, Mapping) else map(old_and_new, several(value))
+def renames(option: Subject, value: object) -> tuple[tuple[str, str], ...]:
+    pairs = value.items() if isinstance(value, Mapping) else [old_and_new(option, pair) for pair in several(value)]
     found: dict[str, str] = {}
     for old, new in (("" if old is None else spelt(option, old), spelt(option, new)) for old, new in pairs):
         if found.setdefault(old, new) != new:
-            raise UsageError(f"{option} renames {quoted(old)} to both {quoted(found[old])} and {quoted(new)}")
+            raise UsageError(t"{option} renames {quoted(old)} to both {quoted(found[old])} and {quoted(new)}")
     return tuple(sorted(found.items()))
 
 
-def old_and_new(pair: object) -> tuple[str, str]:
+def old_and_new(option: Subject, pair: object) -> tuple[str, str]:
     """Splits at the first `=` that is not part of `<=`, `>=` or `!=`, for those are common in labels."""
-    pair = text("--map", pair)
+    pair = text(option, pair)
     if match := re.fullmatch(f"{QUOTED}=(.*)", pair, re.DOTALL):
         return match[1].replace('""', '"'), match[2]
     if match := re.search("(?<![<>!])=", pair) or re.search("=", pair):
         return pair[: match.start()], pair[match.end() :]
-    raise UsageError(f"--map needs OLD=NEW, not {quoted(pair)}")
+    raise UsageError(t"{option} needs OLD=NEW, not {quoted(pair)}")
 
 
-def character(option: str, value: object) -> str:
+def character(option: Subject, value: object) -> str:
     """As it is typed in a shell, where a tab or a control character is hard to give."""
     mark = "\t" if value in ("\\t", "tab") else value
     if isinstance(mark, str) and len(mark) == 4 and re.fullmatch(r"\\x[0-7][0-9a-fA-F]", mark):
         mark = chr(int(mark[2:], 16))
     if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in "\r\n\0":
-        raise UsageError(f"{option} needs one ASCII character, 'tab' or a code such as '\\x01', not {quoted(value)}")
+        raise UsageError(t"{option} needs one ASCII character, 'tab' or a code such as '\\x01', not {quoted(value)}")
     return mark
 
 
-def character_or_none(option: str, value: object) -> str:
+def character_or_none(option: Subject, value: object) -> str:
     return "" if value == "" else character(option, value)
 
 
-def separator(option: str, value: object) -> str:
+def separator(option: Subject, value: object) -> str:
     if value == "":
-        raise UsageError(f"{option} cannot be empty")
+        raise UsageError(t"{option} cannot be empty")
     return spelt(option, value).replace("\\t", "\t")
 
 
-def columns(option: str, value: object) -> tuple[str, ...]:
+def columns(option: Subject, value: object) -> tuple[str, ...]:
     names = tuple(column(option, name) for name in several(value))
     if len(set(names)) < len(names):
-        raise UsageError(f"{option} names a column twice: {listed(names)}")
+        raise UsageError(t"{option} names a column twice: {listed(names)}")
     return names
 
 
-def column_list(option: str, value: object) -> tuple[str, ...]:
+def column_list(option: Subject, value: object) -> tuple[str, ...]:
     if not (names := columns(option, csv_row(option, value) if isinstance(value, str) else value)):
-        raise UsageError(f"{option} needs at least one column")
+        raise UsageError(t"{option} needs at least one column")
     return names
 
 
-def conditions(option: str, value: object) -> tuple[Condition, ...]:
+def conditions(option: Subject, value: object) -> tuple[Condition, ...]:
     if len(tests := several(value)) > MOST_TESTS:
-        raise UsageError(f"{option} takes at most {MOST_TESTS} tests; one can list many values: COL not in (A, B)")
+        raise UsageError(t"{option} takes at most {MOST_TESTS} tests; one can list many values: COL not in (A, B)")
     return tuple(parse_condition(text(option, test)) for test in tests)
 
 
-def spellings(option: str, value: object) -> tuple[str, ...]:
+def spellings(option: Subject, value: object) -> tuple[str, ...]:
     return tuple(sorted({spelt(option, one) for one in several(value)}))
 
 
-def encoding(option: str, value: object) -> str:
+def encoding(option: Subject, value: object) -> str:
     name = text(option, value)
     try:
         "a".encode(name)  # `lookup` alone would accept codecs that are not for text, such as zip
     except LookupError, ValueError:
-        raise UsageError(f"{option} {quoted(name)} is unknown; try utf-8, utf-16, cp1252 or latin-1") from None
+        raise UsageError(t"{option} {quoted(name)} is unknown; try utf-8, utf-16, cp1252 or latin-1") from None
     return codecs.lookup(name).name
 
 
-def switch(_: str, value: object) -> bool:
+def switch(_: Subject, value: object) -> bool:
     return bool(value)
 
 
-def anything(_: str, value: object) -> str:
+def anything(_: Subject, value: object) -> str:
     return str(value)
 
 
 def one_of(choices: Sequence[str]) -> Check:
-    def check(option: str, value: object) -> object:
+    def check(option: Subject, value: object) -> object:
         if value not in choices:
-            raise UsageError(f"{option} is one of {listed(choices, len(choices))}, not {quoted(value)}")
+            raise UsageError(t"{option} is one of {listed(choices, len(choices))}, not {quoted(value)}")
         return value
 
     return check
@@ -204,14 +205,14 @@ def whole_from(least: int, most: int = 2**63 - 1) -> Check:
 
 
 def between(least: float, most: float = inf) -> Check:
-    def check(option: str, value: object) -> float:
+    def check(option: Subject, value: object) -> float:
         if not least <= (found := number(option, value)) <= most:
             bounds = f"at least {least:g}" if most == inf else f"between {least:g} and {most:g}"
-            raise UsageError(f"{option} must be {bounds}, not {found:g}")
+            raise UsageError(t"{option} must be {bounds}, not {found:g}")
         return found
 
     return check
 
 
-def as_given(_: str, value: object) -> object:
+def as_given(_: Subject, value: object) -> object:
     return value

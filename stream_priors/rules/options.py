@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import UsageError
+from stream_priors.messages import listed, option
 from stream_priors.model.counts import Label
 from stream_priors.model.formats import READABLE
 from stream_priors.model.options import LIST_MODES, CsvOptions, Options, ReadSpec
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.columns import listed
 
 MOST_THREADS = 1024
 Name = str | int  # of a column
@@ -98,7 +98,7 @@ class Files(TypedDict, total=False):
     as_of: Annotated[object, Option("VERSION|TIME", check.anything, "read a past state of a Delta or Iceberg table")]
 
 
-class Text(TypedDict, total=False):
+class TextFiles(TypedDict, total=False):
     """text files"""
 
     delimiter: Annotated[str | None, Option("C", check.character, "the separator, or 'tab' (default: found)")]
@@ -125,7 +125,7 @@ class Running(TypedDict, total=False):
     dask: Annotated[str | None, Option("ADDRESS", check.text, "read on the Dask cluster with this scheduler")]
 
 
-class Keywords(Labelling, RowOptions, Formulas, Files, Text, Running, total=False):
+class Keywords(Labelling, RowOptions, Formulas, Files, TextFiles, Running, total=False):
     """None stands for an option that was not given."""
 
 
@@ -134,12 +134,8 @@ def options_of(keywords: type) -> dict[str, Option]:
 
 
 # The sections of `--help`, titled by their docstrings.
-SECTIONS: tuple[type, ...] = Labelling, RowOptions, Formulas, Files, Text, Running
+SECTIONS: tuple[type, ...] = Labelling, RowOptions, Formulas, Files, TextFiles, Running
 OPTIONS = options_of(Keywords)
-
-
-def flag(keyword: str) -> str:
-    return "--" + keyword.replace("_", "-")
 
 
 def checked(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -147,7 +143,7 @@ def checked(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str
     if unknown := sorted(given.keys() - options.keys()):
         raise UsageError(f"no option {listed(unknown)}; the options are {', '.join(options)}")
     return {
-        options[name].field or name: options[name].check(flag(name), value)
+        options[name].field or name: options[name].check(option(name), value)
         for name, value in given.items()
         if value is not None
     }
@@ -159,14 +155,20 @@ def make_options(label: Name | None, **keywords: Unpack[Keywords]) -> Options:
 
     values = checked(OPTIONS, keywords)
     if (label is None) != ("label_columns" in values):
-        raise UsageError("give either --label or --label-columns")
+        raise UsageError(t"give either {option('label')} or {option('label_columns')}")
     if label is None and ("lists" in values or "label_separator" in values):
-        raise UsageError("--label-columns holds no lists, so it does not go with --lists or --label-separator")
+        raise UsageError(
+            t"{option('label_columns')} holds no lists,"
+            t" so it does not go with {option('lists')} or {option('label_separator')}"
+        )
     if "weight" in values and "count_column" in values:
-        raise UsageError("give --weight (sample weights) or --count (aggregated rows), not both")
+        raise UsageError(t"give {option('weight')} (sample weights) or {option('count')} (aggregated rows), not both")
     csv = CsvOptions(**fields_of(CsvOptions))
     quote = '"' if csv.quote is None else csv.quote
     if csv.delimiter in (quote, csv.escape or "") or csv.comment in (quote, csv.escape or "", csv.delimiter or ""):
-        raise UsageError("--delimiter and --comment cannot be the same character as each other, --quote or --escape")
-    name = ",".join(values["label_columns"]) if label is None else check.column("--label", label)
+        raise UsageError(
+            t"{option('delimiter')} and {option('comment')} cannot be the same character as each other,"
+            t" {option('quote')} or {option('escape')}"
+        )
+    name = ",".join(values["label_columns"]) if label is None else check.column(option("label"), label)
     return Options(ReadSpec(name, csv=csv, **fields_of(ReadSpec)), **fields_of(Options))

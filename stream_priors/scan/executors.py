@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
-from stream_priors.errors import DataError, missing_extra
+from stream_priors.errors import DataError, needs_extra
 from stream_priors.threads import Threads
 
 POLL = 0.1  # seconds
@@ -80,10 +80,8 @@ def thread_workers(size: int) -> Iterator[Workers]:
 
 @contextmanager
 def dask_workers(address: str) -> Iterator[Workers]:
-    try:
+    with needs_extra("dask", "reading on a Dask cluster"):
         from distributed import Client, KilledWorker
-    except ImportError:
-        raise missing_extra("dask", "--dask") from None
     from concurrent.futures import CancelledError
 
     try:

@@ -1,23 +1,18 @@
-"""From sources to counts: lists the files, reads those that are not cached, and applies the label rules."""
+"""From sources to an estimate: lists the files, reads those that are not cached, and applies the label rules."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from functools import partial
-from itertools import groupby
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from stream_priors.errors import DataError, OwnColumn, UnknownColumn, UsageError
-from stream_priors.model.files import DataFile
+from stream_priors.errors import DataError, UnknownColumn, UsageError
+from stream_priors.messages import option
 from stream_priors.model.options import Options
-from stream_priors.readers.request import FileRequest, file_request
-from stream_priors.readers.tasks import naming
+from stream_priors.readers.opening import column_names
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.tabulate import make_estimate
-from stream_priors.rules.derived import with_sources
 from stream_priors.scan.executors import Runner, Workers, dask_workers, thread_workers, usable_cores
-from stream_priors.scan.partitions import check_present, check_skipped, demoted
-from stream_priors.scan.pipeline import Pipeline, Progress, Wanted, can_lead
+from stream_priors.scan.pipeline import Pipeline, Progress, Run, can_lead
+from stream_priors.scan.pruning import check_present, group_into_runs, prune_files
 from stream_priors.scan.totals import ScanTotals
 from stream_priors.sources.listing import list_files
 
@@ -31,6 +26,19 @@ MANY_FILES, TINY_FILE = 32, 128 << 10
 def scan(
     sources: Sequence[str], options: Options, executor: Runner | None = None, progress: Progress | None = None
 ) -> Estimate:
+    """Counts the files that `sources` name. They are read on `executor` if there is one."""
+
+    def count(singly: bool) -> ScanTotals:
+        try:
+            return count_files(runs, singly, options, executor, progress, state)
+        except UnknownColumn as error:
+            if len(files) > 1:
+                error.with_advice(t"If only some files have it, pass {option('allow_missing_columns', True)}")
+            raise
+
+    def finish(totals: ScanTotals) -> Estimate:
+        return make_estimate(totals, options, totals.inputs, totals.stats(), [*warnings, *totals.warnings()], tables)
+
     if executor is not None and options.dask is not None:
         raise UsageError("give an executor or a Dask address, not both")
     with ExitStack() as stack:
@@ -40,93 +48,75 @@ def scan(
 
             state = stack.enter_context(State(options.state, options.max_classes))
         files, warnings, tables = list_files(sources, options)
-        if has_pipe := any(file.size < 0 for file in files):  # a pipe cannot be read again
-            files = demoted(files, with_sources(options.read.columns), "default")
-        count = partial(count_files, options=options, executor=executor, progress=progress, state=state)
-        while True:
-            try:
-                totals = count(files, singly=has_pipe or state is not None)
-                break
-            except OwnColumn as found:
-                files = demoted(files, found.names, found.trust)
+        kept, skipped = prune_files(files, options.read)
+        runs = group_into_runs(kept, options.read)
+        # The state file has an entry for each file, and a pipe cannot be read again to trace an error.
+        totals = count(singly=state is not None or any(file.is_pipe for file in kept))
+        check_present(totals.tallies, options.read, skipped)
         if state is not None:
             state.prune(sources, files, options)
-
-    def estimate(totals: ScanTotals) -> Estimate:
-        return make_estimate(totals, options, totals.inputs, totals.stats(), [*warnings, *totals.warnings()], tables)
-
     try:
-        return estimate(totals)
+        return finish(totals)
     except DataError as error:
-        if not any(path in str(error) for path in totals.leaders):
+        if error.message.path not in totals.leaders:
             raise
-    return estimate(count(files, singly=True))  # the error was laid on one of several files: this finds the right one
+    # The error names the first of a batch of files that were counted as one. Counted singly, they show which it is.
+    return finish(count(singly=True))
+
+
+def first_columns(sources: Sequence[str], options: Options) -> Sequence[str]:
+    """The columns of the first file or table that `sources` name, for a message. Empty if they cannot be read."""
+    try:
+        files = list_files(sources, options).files
+    except UnknownColumn as error:  # a table's columns are matched as it is listed
+        return error.columns
+    except DataError:
+        return ()
+    return next(filter(None, (column_names(file, options.read) for file in files)), ())
 
 
 def count_files(
-    files: Sequence[DataFile],
+    runs: Sequence[Run],
     singly: bool,
     options: Options,
     executor: Runner | None,
     progress: Progress | None,
     state: State | None,
 ) -> ScanTotals:
-    wanted, skipped = pruned(files, options)
-    read = [file for _, run in wanted for file in run]
-    check_skipped(skipped, read, options.read)
-    totals = ScanTotals(options.max_classes, wanted)
+    """Adds up the raw counts of the files. Unless `singly`, a batch of small files may be counted as one."""
+    totals = ScanTotals(options.max_classes)
     with ExitStack() as stack:
-        pipeline = Pipeline(
-            *choose_workers(stack, read, are_tiny(wanted, singly), options, executor), options.max_classes, progress
-        )
+        openers, counters = choose_workers(stack, runs, singly, options, executor)
+        pipeline = Pipeline(openers, counters, options.max_classes, progress)
         stack.callback(pipeline.control.stop)
-        counted = pipeline.read(wanted, singly) if state is None else state.read(wanted, pipeline)
-        try:
-            for request, file, counts in stack.enter_context(closing(counted)):
-                totals.add_file(request, file.path, counts)
-        except UnknownColumn as error:
-            if len(files) == 1:
-                raise
-            raise UnknownColumn(f"{error}. If only some files have it, pass --allow-missing-columns") from None
-    check_present(totals.tallies, options.read, skipped)
+        counted = pipeline.read(runs, singly) if state is None else state.read(runs, pipeline)
+        for run, counts in stack.enter_context(closing(counted)):
+            totals.add_files(run, counts)
     return totals
 
 
-def pruned(files: Sequence[DataFile], options: Options) -> tuple[Wanted, list[DataFile]]:
-    """The files to count, and those that a filter on their partition leaves out."""
-    wanted: list[tuple[FileRequest, list[DataFile]]] = []
-    skipped: list[DataFile] = []
-    for (constants, stored), alike in groupby(files, attrgetter("constants", "stored")):
-        run = list(alike)
-        with naming(run[0].path):
-            request = file_request(options.read, constants, stored)
-        if request is None:
-            skipped += run
-        elif wanted and wanted[-1][0] == request:
-            wanted[-1][1].extend(run)
-        else:
-            wanted.append((request, run))
-    return wanted, skipped
-
-
-def are_tiny(wanted: Wanted, singly: bool) -> bool:
-    """Whether the work is nearly all Python's, in setting counts up. Threads would then only pass the GIL around."""
-    counts = sum(1 if not singly and can_lead(run[0], asked.request) else len(run) for asked, run in wanted)
-    return counts > MANY_FILES and 0 < sum(file.size for _, run in wanted for file in run) < counts * TINY_FILE
-
-
 def choose_workers(
-    stack: ExitStack, files: Sequence[DataFile], are_tiny: bool, options: Options, executor: Runner | None
+    stack: ExitStack, runs: Sequence[Run], singly: bool, options: Options, executor: Runner | None
 ) -> tuple[Workers, Workers]:
-    """Who opens files, and who reads splits."""
-    threads = options.threads or usable_cores()
-    if all(file.size >= 0 for file in files):  # or else a pipe, which only this process can read
+    """The workers that open files, and those that count splits. `stack` shuts them down."""
+    files, threads = [file for run in runs for file in run.files], options.threads or usable_cores()
+    if not any(file.is_pipe for file in files):  # only this process can read a pipe
         if options.dask is not None:
-            return (stack.enter_context(dask_workers(options.dask)),) * 2
+            cluster = stack.enter_context(dask_workers(options.dask))
+            return cluster, cluster
         if executor is not None:
-            return (Workers(executor, options.threads or max(getattr(executor, "_max_workers", 0), threads)),) * 2
+            given = Workers(executor, options.threads or max(getattr(executor, "_max_workers", 0), threads))
+            return given, given
     counters = stack.enter_context(thread_workers(threads))
     if any(file.remote for file in files):
         are_small = all(file.size <= TINY_FILE for file in files)  # so that twice as many take no more memory
-        return stack.enter_context(thread_workers(REMOTE_FILES * (1 + are_small))), counters
-    return stack.enter_context(thread_workers(1)) if are_tiny else counters, counters
+        return stack.enter_context(thread_workers(2 * REMOTE_FILES if are_small else REMOTE_FILES)), counters
+    if are_tiny(runs, singly):
+        return stack.enter_context(thread_workers(1)), counters
+    return counters, counters
+
+
+def are_tiny(runs: Sequence[Run], singly: bool) -> bool:
+    """Whether the work is nearly all Python's, in setting counts up. Threads would then only pass the GIL around."""
+    counts = sum(len(files) if singly or not can_lead(files[0], asked.request) else 1 for asked, files in runs)
+    return counts > MANY_FILES and 0 < sum(file.size for run in runs for file in run.files) < counts * TINY_FILE

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from stream_priors.errors import RowError, UsageError
 from stream_priors.kernels.count.tally import Tally
+from stream_priors.messages import option
 from stream_priors.model.options import Options
 from stream_priors.readers.arrow import BatchCounter, Traits
 from stream_priors.readers.frames import described, record_batches
@@ -16,9 +17,8 @@ from stream_priors.readers.tasks import KeyTypes, add_tally
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.tabulate import make_estimate
 from stream_priors.results.totals import Totals
-from stream_priors.rules.options import flag
 from stream_priors.scan.executors import thread_workers, usable_cores
-from stream_priors.scan.partitions import check_present
+from stream_priors.scan.pruning import check_present
 
 TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows came
 
@@ -26,7 +26,7 @@ TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows ca
 def count_frame(frame: object, options: Options) -> Estimate:
     for name in "state", "as_of", "dask":
         if getattr(options, name) is not None:
-            raise UsageError(f"{flag(name)} applies to files, not to {described(frame)}")
+            raise UsageError(t"{option(name)} applies to files, not to {described(frame)}")
     totals = Totals(options.max_classes)
     for key_types, tally in count_batches(record_batches(frame, options.read), options).items():
         totals.add(described(frame), key_types, tally)

@@ -15,7 +15,7 @@ from stream_priors.model.files import DataFile
 from stream_priors.model.formats import FORMATS
 from stream_priors.readers.opening import open_files
 from stream_priors.readers.request import FileRequest, Request
-from stream_priors.readers.tasks import FileCounts, FileTask, ScanControl, SplitPlan, naming
+from stream_priors.readers.tasks import FileCounts, FileTask, Plan, ScanControl, naming
 from stream_priors.scan.executors import Workers
 
 Progress = Callable[[int, int], None]  # takes the bytes done and the bytes in all, 0 if unknown
@@ -26,21 +26,26 @@ MOST_FILES = 256  # in a task
 MOST_BYTES = 32 << 20
 
 
-Wanted = Sequence[tuple[FileRequest, Sequence[DataFile]]]  # the files, in runs that share a request
 Batch = list[tuple[FileRequest, FileTask]]
+
+
+class Run(NamedTuple):
+    """Some neighbouring files that have the same request."""
+
+    request: FileRequest
+    files: list[DataFile]
 
 
 def can_lead(file: DataFile, request: Request) -> bool:
     """Whether later files may be counted with this one. Weights are added file by file, to keep their bits."""
-    return FORMATS[file.format].takes_followers and not (request.spec.weight or request.copies)
+    return FORMATS[file.format].takes_followers and not request.spec.weight
 
 
 class Step(NamedTuple):
     """A file's place in the second stage: one for each split, or one in all if it is counted already."""
 
-    request: FileRequest
-    file: DataFile
-    outcome: FileCounts | SplitPlan | DataError
+    run: Run  # the file, and any others that were counted with it
+    outcome: FileCounts | Plan | DataError
     size: float  # for the progress bar
     is_last: bool = True
 
@@ -57,40 +62,41 @@ class Pipeline:
         if self.progress is not None:
             self.progress(int(self.done) + sum(list(self.control.read.values())), self.total)
 
-    def read(self, wanted: Wanted, singly: bool) -> Generator[tuple[FileRequest, DataFile, FileCounts]]:
-        """Unless `singly`, the counts of a file may take in those of the files after it."""
-        sizes = [file.size for _, files in wanted for file in files]
-        size = sum(sizes) + sizes.count(-1)
-        self.total += 0 if -1 in sizes else size
-        opened = self.openers.in_order(self.batches(wanted, max(size, 1), singly), self.poll)
+    def read(self, runs: Sequence[Run], singly: bool) -> Generator[tuple[Run, FileCounts]]:
+        """The counts of each file in turn. Unless `singly`, a batch of small files may come as one."""
+        files = [file for run in runs for file in run.files]
+        size = sum(file.size for file in files)
+        if not any(file.is_pipe for file in files):
+            self.total += size
+        opened = self.openers.in_order(self.batches(runs, max(size, 1), singly), self.poll)
         with closing(opened), closing(self.counters.in_order(self.steps(opened), self.poll)) as pieces:
             for step, piece in pieces:
                 if counts := self.take(step, piece):
-                    yield step.request, step.file, counts
+                    yield step.run, counts
 
     def take(self, step: Step, piece: Any) -> FileCounts | None:
         if isinstance(step.outcome, DataError):
             raise step.outcome
         self.done += step.size
         if isinstance(step.outcome, FileCounts):
-            self.control.read.pop(step.file.path, None)
+            self.control.read.pop(step.run.files[0].path, None)
             return step.outcome
-        with naming(step.file.path):
+        with naming(step.run.files[0].path):
             self.fold_piece(step.outcome, piece)
             return step.outcome.finish() if step.is_last else None
 
-    def fold_piece(self, plan: SplitPlan, piece: Any) -> None:
+    def fold_piece(self, plan: Plan, piece: Any) -> None:
         if more := plan.fold(piece):
             with closing(self.counters.in_order(((None, task) for task in more), self.poll)) as pieces:
                 for _, later in pieces:
                     self.fold_piece(plan, later)
 
-    def batches(self, wanted: Wanted, total: int, singly: bool) -> Iterator[tuple[Batch, Callable[[], Any]]]:
+    def batches(self, runs: Sequence[Run], total: int, singly: bool) -> Iterator[tuple[Batch, Callable[[], Any]]]:
         tasks = TASKS_PER_WORKER * self.counters.size
         most_bytes = min(total // (8 * TASKS_PER_WORKER * self.openers.size), MOST_BYTES)
         batch: Batch = []
         size = count = 0
-        for file_request, files in wanted:
+        for file_request, files in runs:
             request = file_request.request
             followers: list[DataFile] | None = None  # of the last task, while it can take more
             for file in files:
@@ -106,7 +112,7 @@ class Pipeline:
                         (file_request, FileTask(file, request, *settings, () if followers is None else followers))
                     )
                 size, count = size + file.size, count + 1
-                if size >= most_bytes or count == MOST_FILES or file.remote or file.size < 0:
+                if size >= most_bytes or count == MOST_FILES or file.remote or file.is_pipe:
                     yield batch, partial(open_files, [task for _, task in batch])
                     batch, size, count, followers = [], 0, 0, None
         if batch:
@@ -116,12 +122,11 @@ class Pipeline:
         for batch, outcomes in opened:
             files = ((request, file) for request, task in batch for file in (task.file, *task.followers))
             for outcome, (request, file) in zip(outcomes, files, strict=False):
+                run = Run(request, [file])
+                if isinstance(outcome, FileCounts):
+                    run.files.extend(follower for _, follower in islice(files, outcome.followers))
                 if isinstance(outcome, FileCounts | DataError):
-                    taken = islice(files, outcome.followers if isinstance(outcome, FileCounts) else 0)
-                    yield Step(request, file, outcome, max(file.size, 0) + sum(one.size for _, one in taken)), None
+                    yield Step(run, outcome, sum(member.size for member in run.files)), None
                     continue
                 for at, split in enumerate(outcome.splits, 1):
-                    yield (
-                        Step(request, file, outcome, file.size / len(outcome.splits), at == len(outcome.splits)),
-                        split,
-                    )
+                    yield Step(run, outcome, file.size / len(outcome.splits), at == len(outcome.splits)), split

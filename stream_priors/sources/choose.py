@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 from stream_priors.errors import DataError
+from stream_priors.messages import Text, any_of, option
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.sources import kinds
 from stream_priors.sources.tree import Tree, some_paths
@@ -14,7 +15,7 @@ ByKind = defaultdict[str, list[Folder]]  # each folder with only its names of th
 
 
 def choose(
-    source: str, tree: Tree, folders: Sequence[Folder], wanted: str | None, warnings: list[str]
+    source: str, tree: Tree, folders: Sequence[Folder], wanted: str | None, warnings: list[Text]
 ) -> tuple[str, list[Folder]]:
     """The source's format, and the folders with only their data files."""
     by_kind = _sort_out(tree, folders, wanted)
@@ -22,8 +23,8 @@ def choose(
     held.update(("parquet", folder.path) for folder in folders if folder.is_whole_table)
     if wanted is None and len(held) > 1:
         mixture = " and ".join(f"{FORMATS[kind].title} ({path!r})" for kind, path in sorted(held.items()))
-        choices = " or ".join(kind for kind in READABLE if kind in held)
-        raise DataError(f"{source} mixes {mixture}; choose with --input-format {choices}, or use a glob")
+        choices = any_of(option("input_format", kind) for kind in READABLE if kind in held)
+        raise DataError(f"{source} mixes {mixture}", t"choose with {choices}, or use a glob")
     is_json = by_kind[kinds.JSON] and not by_kind[kinds.UNKNOWN] and not by_kind[kinds.TEXT]
     format = wanted or next(iter(held), "jsonl" if is_json else "csv")
     chosen = by_kind.pop(format, [])
@@ -88,7 +89,8 @@ def _nothing_in(source: str, wanted: str | None, held: Sequence[str], doubtful: 
     message = f"{source} matches no {f'{FORMATS[wanted].title} files' if wanted else 'files that can be read'}"
     if held:
         titles = " and ".join(FORMATS[kind].title for kind in held)
-        return DataError(f"{message}, only {titles}; check --input-format, or convert them to Parquet")
+        return DataError(f"{message}, only {titles}", t"check {option('input_format')}, or convert them to Parquet")
     if doubtful and not wanted:
-        return DataError(f"{message}; if {some_paths(doubtful, 1)} is data, pass --input-format csv or jsonl")
+        choices = any_of(option("input_format", kind) for kind in ("csv", "jsonl"))
+        return DataError(message, t"if {some_paths(doubtful, 1)} is data, pass {choices}")
     return DataError(f"{message}; check the path (names that start with . or _ are skipped, as are JSON documents)")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stream_priors.errors import DataError
-from stream_priors.rules.columns import listed
+from stream_priors.messages import listed
 from stream_priors.sources.kinds import NOTE, ZIP, kind_by_name
 
 BLOCK = 512 << 10

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from stream_priors.errors import DataError
-from stream_priors.rules.columns import listed
+from stream_priors.messages import Message, Text, listed, option
 from stream_priors.sources.tree import parent, some_paths
 from stream_priors.sources.walk import Folder
 
@@ -34,7 +34,7 @@ def split_of(folder: Folder, name: str, top: str) -> str | None:
     return stem if stem.isidentifier() and stem not in ("data", "part") else None
 
 
-def check_splits(source: str, walked: Sequence[Folder], folders: Sequence[Folder], warnings: list[str]) -> None:
+def check_splits(source: str, walked: Sequence[Folder], folders: Sequence[Folder], warnings: list[Text]) -> None:
     """Priors over the training and test sets together are seldom what anyone meant. `folders` hold the data."""
     for root in (folder.path for folder in walked if DATASET_DICT in folder.names):
         if len(saved := {one.split: one.path for one in folders if one.split and parent(one.path) == root}) > 1:
@@ -52,13 +52,16 @@ def check_splits(source: str, walked: Sequence[Folder], folders: Sequence[Folder
     if len(shards) > 1 and any(split.startswith(SPLITS) for split in shards):
         raise _several(source, shards)
     if len(splits := sorted(others.intersection(SPLITS))) > 1:
-        warnings.append(f"{source} holds the splits {listed(splits)}, counted together; name one, or pass --by split")
+        advice = t"name one, or pass {option('by', SPLIT)}", "name one"
+        warnings.append(Message(f"{source} holds the splits {listed(splits)}, counted together", advice))
 
 
 def _several(source: str, sources: Mapping[str, str]) -> DataError:
     example = sources.get("train", min(sources.values()))
+    name_one = f"name one, as {example!r}"
     return DataError(
-        f"{source} holds several splits ({listed(sorted(sources))}); pass --by split, or name one, as {example!r}"
+        f"{source} holds several splits ({listed(sorted(sources))})",
+        (t"pass {option('by', SPLIT)}, or {name_one}", name_one),
     )
 
 

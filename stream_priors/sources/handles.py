@@ -26,7 +26,7 @@ def open_bytes(file: DataFile) -> OpenFile:
         descriptor = os.dup(0) if file.path == "-" else os.open(file.path, os.O_RDONLY)
     except FileNotFoundError:
         raise DataError(GONE) from None
-    if file.size < 0:
+    if file.is_pipe:
         return StreamFile(descriptor)
     if not file.version:  # only a table lists a local file that it could not vouch for
         os.close(descriptor)
@@ -91,19 +91,19 @@ class StreamFile:
 
 
 class FileObject(io.RawIOBase):
-    """An OpenFile as a Python file, for libraries."""
+    """An OpenFile as a Python file, for libraries. `size` is None for a pipe."""
 
-    def __init__(self, source: OpenFile, size: int) -> None:
+    def __init__(self, source: OpenFile, size: int | None) -> None:
         self._source, self._size, self._at = source, size, 0
 
     def readable(self) -> bool:
         return True
 
     def seekable(self) -> bool:
-        return self._size >= 0
+        return self._size is not None
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = offset + (0, self._at, self._size)[whence]
+        self._at = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._at, io.SEEK_END: self._size or 0}[whence]
         return self._at
 
     def readinto(self, buffer: Any) -> int:
@@ -113,7 +113,7 @@ class FileObject(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         """A damaged file can ask for more than there is."""
-        return super().read(size if self._size < 0 else max(0, min(size, self._size - self._at))) or b""
+        return super().read(size if self._size is None else max(0, min(size, self._size - self._at))) or b""
 
 
 def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:

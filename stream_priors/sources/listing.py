@@ -7,7 +7,8 @@ from itertools import groupby
 from operator import attrgetter
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.model.files import Constant, DataFile, Listing, TableVersion
+from stream_priors.messages import Text, option
+from stream_priors.model.files import DataFile, Listing, PartitionValue, TableVersion
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.model.options import Options
 from stream_priors.rules.columns import loose
@@ -61,7 +62,7 @@ class _Lister:
         self._unlisted: set[str] = set()
         self._pieces: dict[TableRoot, str] = {}  # a file of the table that was named outright
         self._tables: dict[str, TableVersion] = {}
-        self._warnings: list[str] = []
+        self._warnings: list[Text] = []
 
     def add(self, source: str, place: Place | None) -> None:
         if not source:
@@ -117,7 +118,7 @@ class _Lister:
         self._refuse_as_of(source)
         status = os.fstat(0) if source == "-" else os.stat(source)
         constants = self._partitions.constants(keys_in(os.path.dirname(source)))
-        self._keep((status.st_dev, status.st_ino), DataFile(source, -1, "", format, constants))
+        self._keep((status.st_dev, status.st_ino), DataFile(source, 0, "", format, constants, is_pipe=True))
 
     def _add_named(self, place: Place, name: str) -> None:
         tree, path = place.tree, place.folder + name
@@ -161,7 +162,7 @@ class _Lister:
                 size, version, identity = 1, "", path  # an error once it is opened, so that --where can pass over it
             if unkeyed:
                 split = split_of(folder, name, place.folder)
-                guess = Constant(SPLIT, split, trust="folder", is_guess=True)
+                guess = PartitionValue(SPLIT, split, is_from_path=True)
                 constants = keys + tuple((column, guess) for column in unkeyed if split)
             if size:
                 self._keep(identity, DataFile(path, size, version, format, constants, (), remote))
@@ -181,7 +182,9 @@ class _Lister:
 
     def _refuse_as_of(self, path: str) -> None:
         if self._options.as_of is not None:
-            raise DataError(f"{path} is not a Delta or Iceberg table, so it has no past states; drop --as-of")
+            raise DataError(
+                f"{path} is not a Delta or Iceberg table, so it has no past states", t"drop {option('as_of')}"
+            )
 
     def _keep(self, identity: Hashable, file: DataFile) -> None:
         known = self._files.setdefault(identity, file)
@@ -191,11 +194,11 @@ class _Lister:
 
 def _one_of(first: DataFile, second: DataFile) -> DataFile:
     """The name to keep for a file that was reached twice. The order in which they were reached plays no part."""
-    kept, other = sorted((first, second), key=lambda file: (-len(file.constants), file.path, file.format))
+    kept, other = sorted((first, second), key=lambda file: (-len(file.partition), file.path, file.format))
     if (kept.size, kept.version, kept.stored) != (other.size, other.version, other.stored):
         raise DataError(f"{kept.path} is reached in two ways that give different rows; count the sources apart")
-    values = {column: constant.text for column, constant in kept.constants}
-    for column, constant in other.constants:
+    values = {column: constant.text for column, constant in kept.partition}
+    for column, constant in other.partition:
         if column not in values or values[column] != constant.text:
             names = " and ".join(sorted({kept.path, other.path}))
             raise DataError(f"{names}: one file is reached with different values of {column!r}; remove the link")
@@ -204,6 +207,6 @@ def _one_of(first: DataFile, second: DataFile) -> DataFile:
 
 def _reaches_into(source: str, table: TableRoot) -> DataError:
     return DataError(
-        f"{source} reaches into the {table.format} table {table.root}, whose files may hold deleted rows; "
-        "name the table itself, and pick partitions with --where"
+        f"{source} reaches into the {table.format} table {table.root}, whose files may hold deleted rows",
+        t"name the table itself, and pick partitions with {option('where')}",
     )

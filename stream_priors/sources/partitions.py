@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import Constant
-from stream_priors.rules.columns import find_column, quoted
+from stream_priors.messages import quoted
+from stream_priors.model.files import PartitionValue, PartitionValues
+from stream_priors.rules.columns import find_column
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 Keys = dict[str, str]  # values as the folders spell them, by decoded key; never changed once made
-Constants = tuple[tuple[str, Constant], ...]
 
 
 def with_folder(keys: Keys, name: str) -> Keys:
@@ -31,9 +31,9 @@ class Partitions:
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = columns
         self._matches: dict[tuple[str, ...], list[tuple[str, str]]] = {}
-        self._constants: dict[tuple[tuple[str, str, str], ...], Constants] = {}
+        self._constants: dict[tuple[tuple[str, str, str], ...], PartitionValues] = {}
 
-    def constants(self, keys: Keys) -> Constants:
+    def constants(self, keys: Keys) -> PartitionValues:
         names = tuple(keys)
         if names not in self._matches:
             positions = [(column, find_column(column, names)) for column in self._columns]
@@ -41,7 +41,7 @@ class Partitions:
         cells = tuple([(column, key, keys[key]) for column, key in self._matches[names]])
         if cells not in self._constants:
             self._constants[cells] = tuple(
-                (column, Constant(key, _cell(key, value), trust="folder")) for column, key, value in cells
+                (column, PartitionValue(key, _cell(key, value), is_from_path=True)) for column, key, value in cells
             )
         return self._constants[cells]
 

@@ -25,7 +25,7 @@ def _opened(tree: Tree, path: str) -> Iterator[io.BufferedReader]:
         with closing(open_bytes(DataFile(path, size, version, "", remote=tree.remote))) as source:
             yield io.BufferedReader(FileObject(source, size), FIRST_LOOK)
     except DataError as error:
-        raise DataError(f"{path}: {error}") from None
+        raise error.in_file(path) from None
 
 
 def read(tree: Tree, path: str) -> bytes:

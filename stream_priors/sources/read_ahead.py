@@ -44,7 +44,7 @@ def ask_for_ends(files: Sequence[DataFile]) -> bool:
         return False
     is_cold = False
     for file in files[1:]:  # the first is about to be read anyway
-        if file.remote or file.size <= 0:
+        if file.remote or not file.size:
             continue
         is_text = FORMATS[file.format].is_text
         size = min(file.size, LONGEST_END if is_text else min(max(file.size >> 8, SHORTEST_END), LONGEST_END))

@@ -15,18 +15,17 @@ from numpy.typing import NDArray
 
 from stream_priors.errors import DataError, UsageError, count_overflow, too_many_classes
 from stream_priors.kernels.result.collate import owners
-from stream_priors.model.counts import CountTable, GroupCounts
+from stream_priors.messages import option, quoted
+from stream_priors.model.counts import ColumnInfo, CountTable, GroupCounts
 from stream_priors.model.files import Kind
 from stream_priors.model.options import Options
 from stream_priors.render.arrow import arrow_column, from_numbers, from_texts, in_lists, to_numbers
 from stream_priors.results.class_order import with_classes
 from stream_priors.results.entries import Entries, KeyColumn, build_table
-from stream_priors.results.estimate import check_enough, smoothable
 from stream_priors.results.formulas import class_fields
+from stream_priors.results.tabulate import finish_table
 from stream_priors.rules.amounts import AmountRule
-from stream_priors.rules.columns import quoted
 from stream_priors.rules.kinds import Spelled, are_integers, plain
-from stream_priors.rules.mistakes import likely_mistakes
 from stream_priors.rules.option_checks import class_set
 from stream_priors.rules.options import make_options
 from stream_priors.rules.values import ColumnType, normalized, plain_spelling
@@ -85,7 +84,9 @@ def read_call(settings: str, y: str, **amounts: str) -> Call:
     for before, after in zip(written, cast, strict=True):
         if before is not None and not call.is_text and was_rounded(before, after):
             raise UsageError(f"classes lists {before}, which a {kind} label cannot be")
-    return call._replace(options=call.options._replace(classes=class_set("--classes", list(map(call.identity, cast)))))
+    return call._replace(
+        options=call.options._replace(classes=class_set(option("classes"), list(map(call.identity, cast))))
+    )
 
 
 def was_rounded(before: str, after: str) -> bool:
@@ -138,7 +139,10 @@ def table_of(
         numbers = Spelled("integer", list(map(str, range(groups.max(initial=-1) + 1))))
         keys.append(KeyColumn(numbers, as_array("I", groups)))
     entries = Entries(keys, label, as_array("q", counts), as_array("d", weights), None, None)
-    return build_table([entries], ("group",) * len(keys), False, call.options.read.weight is not None)
+    key_info = {"group": ColumnInfo()} if keys else {}
+    return build_table(
+        [entries], ColumnInfo(), key_info, multi_label=False, weighted=call.options.read.weight is not None
+    )
 
 
 def class_structs(
@@ -190,15 +194,7 @@ def whole_priors(settings: Argument, names: Argument, sums: Argument) -> pa.Arra
     weights = rows if options.read.weight is None else to_numbers(amounts[2], 0)
     numbers = None if groups.null_count else to_numbers(groups, 0)
     table, label_weights = table_of(call, labels.column, numbers, counts, weights)
-    if max(len(table.labels), len(table.groups.classes)) > options.max_classes:
-        raise too_many_classes(options.max_classes)
-    if options.classes is not None:
-        table = with_classes(table, options.classes, options.max_classes)
-    elif call.is_text and options.read.amount is not None:
-        stored_rows = label_weights if options.read.weight is None else table.overall.counts
-        likely_mistakes(list(map(str, table.labels)), table.overall.counts, stored_rows, table.overall, 0)
-    check_enough(table.overall, options.read.label, options.min_rows)
-    table = smoothable(table, options.alpha, options.max_classes)
+    table, _ = finish_table(table, label_weights, options)
     counted = table.groups if table.groups.size else table.overall
     classes = class_structs(call, labels.spelled(table), counted, len(table.labels), list(GROUPED))
     return in_lists(classes, [len(classes)])

@@ -1,7 +1,6 @@
 """Adds the SQL functions to a DuckDB connection, and runs the queries of `stream-priors sql`."""
 
 import json
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -12,10 +11,8 @@ import pyarrow as pa
 
 from stream_priors.errors import DataError, StreamPriorsError, UsageError
 from stream_priors.sql import aggregates, interrupts, macros, scanning
-from stream_priors.sql.messages import in_sql_words
+from stream_priors.sql.messages import in_sql_words, last_error
 from stream_priors.threads import fork_safe_lock
-
-OUR_ERROR = re.compile(r"while executing the UDF: (DataError|UsageError): (.*)", re.DOTALL)
 
 _registering = fork_safe_lock()
 
@@ -81,6 +78,7 @@ def run_query(query: str, output: str | None = None) -> pa.Table:
 
 
 def rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
+    last_error.clear()
     try:
         rows = connection.sql(query)  # None for a statement such as COPY
         return pa.table({}) if rows is None else rows.to_arrow_table()
@@ -89,8 +87,8 @@ def rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
 
 
 def as_our_error(error: Exception) -> StreamPriorsError:
-    """DuckDB keeps only the text of what a function raised, and may add a line of the query."""
+    """The error of ours that stopped a query, or else DuckDB's own, without its picture of the query."""
+    if last_error:
+        return last_error.pop()
     message = str(error).partition("\n\nLINE ")[0]
-    if ours := OUR_ERROR.search(message):
-        return (UsageError if ours[1] == "UsageError" else DataError)(ours[2])
     return (UsageError if isinstance(error, duckdb.ParserException) else DataError)(" ".join(message.split()))

@@ -8,6 +8,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from stream_priors.errors import UsageError
+from stream_priors.messages import option
 from stream_priors.rules.option_checks import columns
 from stream_priors.rules.options import OPTIONS
 
@@ -116,13 +117,13 @@ def identifier(name: str) -> str:
 def refuse_output_names(keys: Sequence[str], outputs: Collection[str]) -> None:
     for key in keys:
         if key.lower() in outputs:  # DuckDB's names ignore case
-            raise UsageError(f"--by {key!r} has the name of an output column; rename that column")
+            raise UsageError(f"the group key {key!r} has the name of an output column; rename that column")
 
 
 def keys_of(group_by: str) -> tuple[str, ...]:
     """From a JSON list that holds the argument."""
     [given] = json.loads(group_by)
-    return () if given is None else columns("--by", given)
+    return () if given is None else columns(option("by"), given)
 
 
 def sums_query(sums: str, group_by: str) -> str:

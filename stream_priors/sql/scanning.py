@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stream_priors.api.messages import respelled, warn
+from stream_priors.api.messages import warn
 from stream_priors.errors import DataError, UsageError
 from stream_priors.model.options import Options
 from stream_priors.render.arrow import from_numbers, in_lists, record_batches, spelled
@@ -28,7 +28,7 @@ from stream_priors.sql.macros import (
     literal,
     refuse_output_names,
 )
-from stream_priors.sql.messages import argument
+from stream_priors.sql.messages import SCAN_WORDING
 
 COLUMNS = {"keys": "VARCHAR[]", "name": "VARCHAR", **WEIGHTED, "pos_weight": "DOUBLE", "missing": "BIGINT"}
 OUTPUT = PREFIX + "output"  # a variable that holds the command line's -o, as JSON
@@ -78,7 +78,7 @@ def scan_rows(arguments: pa.ChunkedArray, may_read: pa.ChunkedArray, output: pa.
         estimate = scan(sources, options, progress=check_interrupt)
     except OSError as error:
         raise DataError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
-    warn([respelled(warning, argument) for warning in estimate.warnings])
+    warn(estimate.warnings, SCAN_WORDING)
     return class_list(estimate, bool(options.classes or options.read.label_columns))
 
 

@@ -120,7 +120,7 @@ def test_a_batch_with_a_bad_weight_adds_nothing():
 
 @pytest.mark.parametrize(
     ("lists", "good", "bad", "cause"),
-    [("vector", [1, 0], [0, 2], "pass missing=2"), ("set", "[0]", "[1", "starts like")],
+    [("vector", [1, 0], [0, 2], "pass missing='2'"), ("set", "[0]", "[1", "starts like")],
 )
 def test_a_batch_with_a_bad_list_adds_nothing(lists, good, bad, cause):
     counts = sp.Counts(lists=lists).update([good])

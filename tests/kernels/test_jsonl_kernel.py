@@ -10,6 +10,7 @@ from json_lines import expected_counts, random_lines
 
 from stream_priors.api.functions import make_result
 from stream_priors.errors import DataError
+from stream_priors.messages import COMMAND_LINE
 from stream_priors.model.files import DataFile
 from stream_priors.readers.jsonl.keys import InMemory
 from stream_priors.readers.jsonl.reader import JsonlPlan
@@ -27,13 +28,13 @@ def counted(text, label, cuts=(), **keywords):
     """Each spelling's count, with None for the missing, from splits that start at `cuts`."""
     options = make_options(label, min_rows=0, **keywords)
     task = FileTask(DataFile("a.jsonl", len(text), "", "jsonl"), Request(options.read), 10**6, 1, False, ScanControl())
-    plan = JsonlPlan(task, [], [0, *cuts, len(text)])
+    plan = JsonlPlan(task, [], list(pairwise([0, *cuts, len(text)])))
     for split in plan.splits:
         plan.fold(split.read(InMemory(text)))
     totals = Totals(10**6)
-    for key_types, tally in plan.tallies.items():
+    for key_types, tally in plan.counts.tallies.items():
         totals.add("a.jsonl", key_types, tally)
-    result = make_result(make_estimate(totals, options))
+    result = make_result(make_estimate(totals, options), COMMAND_LINE)
     return +Counter({None: result.missing, **dict(zip(map(spelling, result.classes), result.counts, strict=True))})
 
 

@@ -7,7 +7,7 @@ from helpers import write_parquet
 from kernels.oracle import our_count, plain_count
 
 import stream_priors as sp
-from stream_priors.readers.parquet.reader import Part
+from stream_priors.readers.parquet.reader import RowGroups
 
 pytestmark = pytest.mark.usefixtures("tiny_splits", "both_ways")
 SMALL_PAGES = {"max_rows_per_page": 300, "write_batch_size": 100}
@@ -15,9 +15,11 @@ SMALL_PAGES = {"max_rows_per_page": 300, "write_batch_size": 100}
 
 @pytest.fixture
 def parts(monkeypatch):
-    """The number of parts of each part's row group, as they are read."""
-    seen, read = [], Part.__call__
-    monkeypatch.setattr(Part, "__call__", lambda part: seen.append(part.parts) or read(part))
+    """The first row of each range of pages, as they are read."""
+    seen, count = [], RowGroups.count_pages
+    monkeypatch.setattr(
+        RowGroups, "count_pages", lambda self, first, *rest: seen.append(first) or count(self, first, *rest)
+    )
     return seen
 
 
@@ -39,7 +41,7 @@ def test_parts_add_up(tmp_path, parts, layout, threads):
     y = pa.array(np.char.add("label " * 50, (random.zipf(1.5, 5000) % 500).astype(str)), mask=random.random(5000) < 0.1)
     path = write_parquet(tmp_path / "t.parquet", {"y": y}, **layout)
     assert our_count(path, threads=threads) == plain_count({"y": label} for label in y.to_pylist())
-    assert max(parts) > 1
+    assert max(parts) > 0
 
 
 def test_an_error_in_a_part_names_the_row_in_the_file(tmp_path, parts):
@@ -48,4 +50,4 @@ def test_an_error_in_a_part_names_the_row_in_the_file(tmp_path, parts):
     path = write_parquet(tmp_path / "t.parquet", {"t": days}, **SMALL_PAGES)
     with pytest.raises(sp.DataError, match=r"row 4322.*soon"):
         sp.estimate(path, label="day(t)", threads=4)
-    assert max(parts) > 1
+    assert max(parts) > 0

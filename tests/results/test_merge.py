@@ -103,13 +103,13 @@ def test_results_of_pipes_merge_unless_one_is_named_twice(tmp_path):
 
 
 def test_labels_that_look_alike_across_shards(count):
-    with pytest.warns(sp.StreamPriorsWarning, match="--map Spam=spam"):
+    with pytest.warns(sp.StreamPriorsWarning, match="map={'Spam': 'spam'} when you estimate"):
         assert sp.merge([count(["spam", "spam"]), count(["Spam"])]).counts == [1, 2]
 
 
 def test_alpha_is_kept_only_if_the_results_agree(count):
     assert sp.merge([count(["a"], alpha=2), count(["b"], alpha=2)]).alpha == 2
-    with pytest.warns(sp.StreamPriorsWarning, match="differ in --alpha"):
+    with pytest.warns(sp.StreamPriorsWarning, match="differ in alpha"):
         assert sp.merge([count(["a"], alpha=2), count(["b"], alpha=1)]).alpha == 0
 
 

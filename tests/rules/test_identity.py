@@ -89,7 +89,7 @@ def test_a_struct_field_and_the_column_of_that_very_name(tmp_path):
         ([cells("a"), cells("a", "b")], {"classes": "a"}, r"1\.csv: the data has 'b'"),
         ([{"y": [["a"]]}, {"y": ["a"]}], {}, r"lists in .*0\.parquet but single values in .*1\.parquet"),
         ([{"y": ["a"], "g": [["a"]]}], {"by": "g"}, "'g' holds lists"),
-        ([cells("1|1.0")], {"label_separator": "|"}, r"line 2: .*map=.1\.0=1"),
+        ([cells("1|1.0")], {"label_separator": "|"}, r"line 2: .*map=\{'1\.0': '1'\}"),
     ],
 )
 def test_what_has_no_one_answer_is_refused(tmp_path, contents, options, message):

@@ -61,15 +61,30 @@ def test_a_folder_that_is_coarser_than_its_column_skips_nothing(write):
     "values",
     [["01", "02"], [1, 2], [0.5, 2.0], [date(2026, 1, d) for d in (1, 2)], [datetime(2026, 1, d) for d in (1, 2)]],
 )
-def test_a_lake_that_polars_wrote_still_has_files_skipped(tmp_path, values):
+def test_a_lake_that_polars_wrote_is_filtered_by_its_columns(tmp_path, values):
     lake, state = tmp_path / "lake", tmp_path / "state.db"
     pl.DataFrame({"y": ["a", "b"], "k": values}).write_parquet(lake, partition_by="k")
-    first, second = sorted(lake.glob("*/*.parquet"))
-    expected = totals(second, "k")
-    first.write_bytes(b"broken")
+    expected = totals(max(lake.glob("*/*.parquet")), "k")
     assert totals(lake, "k", where=f"k > {values[0]}", state=state) == expected
-    again = sp.estimate(lake, "y", by="k", where=f"k >= {values[1]}", state=state)
-    assert again.to_dict()["scan"]["files_reused"] == 1
+    assert sp.estimate(lake, "y", by="k", where=f"k > {values[0]}", state=state).scan.files_reused == 2
+
+
+@pytest.mark.parametrize("holders", [[0], [1], [2], [0, 2], [0, 1, 2]])
+def test_a_filter_keeps_the_rows_of_its_group(write, tmp_path, holders):
+    """Each file that holds the key has a late row, which belongs in the next folder."""
+    for k in range(3):
+        lake = write(f"k={k}/a", y=["a", "b"], **({"k": [k, (k + 1) % 3]} if k in holders else {"z": [0, 0]}))
+    for options in {}, {"state": tmp_path / "state.db"}, {"state": tmp_path / "state.db"}:
+        groups = totals(lake, "k", **options)
+        assert groups == {k: 2 - (k in holders) + ((k - 1) % 3 in holders) for k in range(3)}
+        assert {k: sp.estimate(lake, "y", where=f"k = {k}", **options).total for k in groups} == groups
+
+
+def test_a_key_that_no_file_holds_still_skips_files_beside_one_that_they_do(write):
+    for day in range(40):
+        lake = write(f"day={day:02}/k=1/a", y=["a", "b"], k=[1, 2])
+    result = sp.estimate(lake, "y", where=["day = 07", "k = 2"])
+    assert (result.classes, result.counts, result.scan.files) == (["b"], [1], 1)
 
 
 def test_own_columns_are_found_by_workers_in_other_processes(tmp_path):

@@ -82,7 +82,7 @@ def test_a_class_with_a_count_of_zero_stays_in_its_group_when_saved(tmp_path):
 
 
 def test_groups_that_look_alike_are_pointed_out():
-    with pytest.warns(sp.StreamPriorsWarning, match="--by 'g': 'EU', 'eu' look alike, but are separate groups"):
+    with pytest.warns(sp.StreamPriorsWarning, match="in column 'g', 'EU', 'eu' look alike, but are separate groups"):
         assert len(sp.estimate(pa.table({"y": [1, 1, 1], "g": ["eu", "EU", None]}), label="y", by="g").groups) == 3
 
 

@@ -198,7 +198,7 @@ def test_files_from_before_a_column_became_a_key_are_read(catalog, root):
     table.update_spec().add_identity("y").commit()
     table.append(pa.table({"y": ["b", "c"]}))
     assert counts(root) == {"a": 1, "b": 2, "c": 1}
-    assert sum(bool(file.constants) for file in listing(root).files) == 2
+    assert sum(bool(file.partition) for file in listing(root).files) == 2
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from sources.lakes import ONE, lay_out, listing, names
 
 import stream_priors as sp
 from stream_priors.errors import DataError
-from stream_priors.model.files import Constant
+from stream_priors.model.files import PartitionValue
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.sources.handles import open_bytes
 from stream_priors.sources.outputs import would_read
@@ -71,7 +71,7 @@ def test_several_splits_need_a_glob(tmp_path):
 
 @pytest.mark.parametrize("files", [["train.parquet", "test.parquet"], ["train/0.parquet", "test/0.parquet"]])
 def test_other_signs_of_splits_get_a_warning(tmp_path, files):
-    assert "counted together" in listing(lay_out(tmp_path, files)).warnings[0]
+    assert "counted together" in str(listing(lay_out(tmp_path, files)).warnings[0])
 
 
 def test_an_empty_file_is_skipped_with_a_warning(tmp_path):
@@ -119,7 +119,10 @@ def test_a_file_reached_twice_is_listed_once_whatever_the_order(tmp_path):
     sources = [lake, lake / "latest", f"{lake}/**/*.parquet", lake / "k=1/../k=1/a.parquet"]
     for ordered in (sources, sources[::-1]):
         (file,) = listing(*ordered, by=["k"]).files
-        assert (file.path, file.constants) == (f"{lake}/k=1/a.parquet", (("k", Constant("k", "1", trust="folder")),))
+        assert (file.path, file.partition) == (
+            f"{lake}/k=1/a.parquet",
+            (("k", PartitionValue("k", "1", is_from_path=True)),),
+        )
 
 
 def test_one_file_in_two_partitions_is_ambiguous(tmp_path):
@@ -150,7 +153,9 @@ def test_a_broken_link_to_data_is_an_error(tmp_path):
 def test_partition_folders_are_columns_in_the_source_and_below_it(tmp_path, folder, text):
     lay_out(tmp_path, [f"other=1/{folder}/a.parquet"])
     for source in (tmp_path, tmp_path / "other=1" / folder, tmp_path / "other=1" / folder / "a.parquet"):
-        assert listing(source, by=["k"]).files[0].constants == (("k", Constant(folder[0], text, trust="folder")),)
+        assert listing(source, by=["k"]).files[0].partition == (
+            ("k", PartitionValue(folder[0], text, is_from_path=True)),
+        )
 
 
 def test_a_partition_value_must_be_utf8(tmp_path):

@@ -156,7 +156,7 @@ def test_json_below_a_folder_is_data_by_its_name_or_its_first_lines(tmp_path, s3
     assert names(tmp_path) == names("s3://lake/j") == list(data)
     assert "one.json" in listing(tmp_path).warnings[0]
     assert names(tmp_path, f"{tmp_path}/o*.json") == ["one.json"]
-    with pytest.raises(DataError, match="parquet or jsonl"):
+    with pytest.raises(DataError, match="parquet or --input-format jsonl"):
         listing(lay_out(tmp_path, ["c.parquet"]))
 
 

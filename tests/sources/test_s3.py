@@ -17,6 +17,7 @@ from sources.lakes import ONE, counts, listing, names, parquet
 from sources.servers import CUT, refusal
 
 from stream_priors.errors import DataError, StreamPriorsError
+from stream_priors.scan.pruning import SAMPLED_FILES
 from stream_priors.sources.handles import open_bytes
 
 
@@ -49,10 +50,10 @@ def test_sibling_prefixes_globs_and_overlaps(s3):
     assert counts("s3://lake") == {"a": 4}
 
 
-def test_where_skips_partitions_unopened(s3):
-    s3.put({"t/k=1/a.parquet": ONE, "t/k=2/b.parquet": ONE})
+def test_where_opens_only_a_sample_of_the_partitions_that_it_skips(s3):
+    s3.put({f"t/k={k}/{'a' if k == 1 else 'b'}.parquet": ONE for k in range(40)})
     assert counts("s3://lake/t", where=["k = 1"]) == {"a": 1}
-    assert not any("b.parquet" in request.path for request in s3.requests)
+    assert sum("b.parquet" in request.path for request in s3.requests) == SAMPLED_FILES
 
 
 def test_csv_plain_and_compressed(s3):

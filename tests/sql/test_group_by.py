@@ -44,7 +44,7 @@ def test_a_stream_is_read_once_and_no_rows_give_no_groups(con):
 
 @pytest.mark.parametrize(
     ("keys", "message"),
-    [("['n', 'n']", "group_by names a column twice"), ("['Count']", "group_by := 'Count' has"), ("['x']", '"x" not')],
+    [("['n', 'n']", "group_by names a column twice"), ("['Count']", "group key 'Count' has"), ("['x']", '"x" not')],
 )
 def test_refusals(con, keys, message):
     con.execute("ALTER TABLE t ADD count INT")

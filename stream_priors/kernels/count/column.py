@@ -4,6 +4,8 @@ import cython
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, Spans, i64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 
+from stream_priors.messages import Text
+
 
 class Column:
     def available(self) -> i64:
@@ -26,7 +28,7 @@ class Column:
         """Turns an entry into its value, for a column that leaves this until the entries are distinct."""
         return 0
 
-    def complaint(self, cell: i64) -> str:
+    def complaint(self, cell: i64) -> Text:
         """What is wrong with a cell of the block that is marked UNREADABLE."""
         raise NotImplementedError
 

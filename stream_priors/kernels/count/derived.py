@@ -16,6 +16,7 @@ from cython.cimports.stream_priors.kernels.count.roles import FAILS, UNFIT, Filt
 from cython.cimports.stream_priors.kernels.text.values import Moment, parse_moment
 
 from stream_priors.errors import RowError
+from stream_priors.messages import Text
 
 CLOCKS = "ticks", "int96", "iso_text", "none"
 # The two gaps, which stand in for a number. Every number is above them.
@@ -26,7 +27,7 @@ IS_UNFIT = cython.declare(i64, 2 - 2**63)
 class Derived(Column):
     """Its values are int64. `complain` words the error for a value of the source that gives none."""
 
-    def __init__(self, source: Column, complain: Callable[[bytes], str]) -> None:
+    def __init__(self, source: Column, complain: Callable[[bytes], Text]) -> None:
         self.source, self.complain, self.source_edition, self.width = source, complain, -1, 8
         self.numbers, self.dictionary, self.code_memory = Buffer(), Buffer(1), Buffer()
         self.mark_memory = Buffer()
@@ -35,7 +36,7 @@ class Derived(Column):
         """Marks a row that gives no value UNREADABLE, for filters to excuse. A block with no such row has no marks."""
         self.defers_errors = True
 
-    def complaint(self, cell: i64) -> str:
+    def complaint(self, cell: i64) -> Text:
         if self.source.marks and self.source.marks[cell]:
             return self.source.complaint(cell)
         return self.complain(copy_of(entry_of(self.source, code_of(self.source, cell))))
@@ -160,7 +161,7 @@ def floor_divide(value: i64, divisor: i64) -> i64:
 class Periods(Derived):
     """Whole hours, days, months or years since 1970, in UTC."""
 
-    def __init__(self, source: Column, complain: Callable[[bytes], str], unit: str, clock: str, per_day: i64) -> None:
+    def __init__(self, source: Column, complain: Callable[[bytes], Text], unit: str, clock: str, per_day: i64) -> None:
         """`clock` is how the source holds a time. If it is in ticks, there are `per_day` of them in a day."""
         super().__init__(source, complain)
         self.clock, self.seconds = CLOCKS.index(clock), 3600 if unit == "hour" else 86_400

@@ -35,6 +35,7 @@ from cython.cimports.stream_priors.kernels.count.indicators import LENGTH, NO, S
 from cython.cimports.stream_priors.kernels.count.roles import Coder
 
 from stream_priors.errors import DataError, RowError
+from stream_priors.messages import Text
 from stream_priors.model.questions import STATES, IndicatorQuestions
 
 LONGEST_VECTOR = cython.declare(i64, 1 << 24)
@@ -153,7 +154,7 @@ class VectorColumn(Indicators):
     def available(self) -> i64:
         return self.source.available()
 
-    def complaint(self, cell: i64) -> str:
+    def complaint(self, cell: i64) -> Text:
         culprit = self.culprits.i64s[cell]
         if culprit < 0:
             return self.source.complaint(-1 - culprit)
@@ -215,7 +216,7 @@ class LabelColumns(Indicators):
             rows = min(rows, cython.cast(States, self.items[position]).column.available())
         return rows
 
-    def complaint(self, cell: i64) -> str:
+    def complaint(self, cell: i64) -> Text:
         states: States = self.states[self.entry_memory.u32s[cell] >> STATE_BITS]
         return states.rule.complaint(states.raw(self.culprits.i64s[cell]))
 

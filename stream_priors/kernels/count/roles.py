@@ -32,6 +32,7 @@ from cython.cimports.stream_priors.kernels.count.roles import FAILS, MISSING, PA
 from cython.cimports.stream_priors.kernels.count.tally import NULL_FIELD
 
 from stream_priors.errors import RowError
+from stream_priors.messages import Text
 
 VERDICTS: tuple[int, ...] = PASSES, FAILS, UNFIT, MISSING
 SCATTER = cython.declare(u64, 0x9E3779B97F4A7C15)
@@ -42,7 +43,7 @@ class AmountCheck(Protocol):
     places: int  # of a decimal
 
     def exact_count(self, raw: bytes) -> int: ...
-    def complaint(self, raw: bytes | None) -> str: ...
+    def complaint(self, raw: bytes | None) -> Text: ...
 
 
 class Judge(Protocol):
@@ -51,7 +52,7 @@ class Judge(Protocol):
 
     def verdict(self, difference: int) -> int: ...
     def judge(self, raw: bytes) -> int: ...
-    def complaint(self, raw: bytes) -> str: ...
+    def complaint(self, raw: bytes) -> Text: ...
 
 
 class Role:

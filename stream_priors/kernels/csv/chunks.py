@@ -12,8 +12,6 @@ CHUNK = cython.declare(i64, 16 << 10)
 LONGEST_ROW = 64 << 20
 LONGEST_EXCERPT = cython.declare(i64, 64 << 10)
 UNCLOSED = "a quote is never closed"
-TEXT_AFTER_QUOTE = "a quoted cell has text after its closing quote"
-ENDS_IN_ESCAPE = "the last line ends in an escape"
 TOO_LONG = "a row is over the limit of 64 MiB, or a quote is left open"
 
 
@@ -24,6 +22,16 @@ class MalformedRow(RowError):
         super().__init__(reason, offset)
         self.excerpt = excerpt  # from the start of a row of the wrong width; empty if the fault is in its quotes
         self.follows_backslash = follows_backslash  # whether the line before ends in one
+
+
+class TextAfterQuote(MalformedRow):
+    def __init__(self, offset: int) -> None:
+        super().__init__("a quoted cell has text after its closing quote", offset)
+
+
+class EndsInEscape(MalformedRow):
+    def __init__(self, offset: int) -> None:
+        super().__init__("the last line ends in an escape", offset)
 
 
 class Chunks:
@@ -53,9 +61,9 @@ class Chunks:
                 self.size = min(self.size, held)
                 return True
             if self.separators.scanned < scanned:
-                raise MalformedRow(TEXT_AFTER_QUOTE, self.lines)
+                raise TextAfterQuote(self.lines)
             if held <= wanted:
-                raise MalformedRow(UNCLOSED if self.separators.in_quotes else ENDS_IN_ESCAPE, self.lines)
+                raise MalformedRow(UNCLOSED, self.lines) if self.separators.in_quotes else EndsInEscape(self.lines)
             if wanted > longest_row:
                 raise MalformedRow(TOO_LONG, self.lines)
             wanted = min(2 * wanted, longest_row + 2)  # with room for a CRLF

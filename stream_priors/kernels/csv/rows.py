@@ -55,7 +55,7 @@ class Rows:
             if self.counted_before < 0:
                 raise
             row: i64 = error.offset - self.counted_before  # the counter knows rows, not lines
-            raise RowError(error.reason, self.chunks.line_of(self.first_cells.u32s[row])) from None
+            raise RowError(error.message, self.chunks.line_of(self.first_cells.u32s[row])) from None
 
     def count_chunks(self, counter: Counter, columns: Objects, size: i64, stop: i64, longest_row: i64) -> cython.int:
         self.counted_before = -1

@@ -100,7 +100,7 @@ class Rows:
             if self.counted_before < 0:
                 raise
             row: i64 = max(min(error.offset - self.counted_before, self.waiting - 1), 0)
-            raise RowError(error.reason, self.lines.before + self.row_lines.u32s[row]) from None
+            raise RowError(error.message, self.lines.before + self.row_lines.u32s[row]) from None
 
     def count_batch(self) -> cython.int:
         """The first line shows the form to sweep for. A sweep holds until a column's type changes."""

@@ -14,19 +14,20 @@ from stream_priors.errors import DataError
 from stream_priors.kernels.csv.chunks import LONGEST_ROW, TOO_LONG, UNCLOSED
 from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.csv.separators import Separators
+from stream_priors.messages import option, quoted
 from stream_priors.model.csv_layout import CsvLayout, Dialect, Widths
 from stream_priors.model.options import CsvOptions
 from stream_priors.readers.csv.messages import NO_QUOTING, is_number, units_warnings
 from stream_priors.readers.request import Request
-from stream_priors.readers.text import BYTE_ORDER_MARK
-from stream_priors.rules.columns import find_column, quoted, unknown_column
+from stream_priors.readers.text import BYTE_ORDER_MARK, FIRST_LOOK
+from stream_priors.rules.columns import find_column, unknown_column
 
 DELIMITERS = ",;\t|\x01"
 SELDOM_QUOTED = "\t|\x01"  # the separators of files that mostly have no quoting
 HEADER_WITHIN = 100  # rows
 WITNESSES = 24  # the rows after a header that show whether the data share its width
 
-SAMPLES = 4 << 10, 32 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
+SAMPLES = FIRST_LOOK, 32 << 10, 256 << 10, 4 << 20, LONGEST_ROW + (1 << 20)
 FEWEST_ROWS = 5  # with the header: enough to trust it without a larger sample
 
 
@@ -92,7 +93,7 @@ def find_layout(
         if not rows and is_last:
             if is_whole and not samples[0].rows.in_quotes:
                 return None
-            raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}. {NO_QUOTING}")
+            raise DataError(f"line 1: {UNCLOSED if is_whole else TOO_LONG}", NO_QUOTING)
         if request.spec.csv.no_header:
             if rows >= WITNESSES or is_last:
                 if request.spec.csv.quote is None and b'"' in text:
@@ -131,12 +132,15 @@ def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:
     width = merit[-1]
     if others and width > 1 and others[0][0] == merit:
         raise DataError(
-            f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}; pass --delimiter"
+            f"its rows split as evenly at {sample.delimiter!r} as at {others[0][1].delimiter!r}",
+            t"pass {option('delimiter')}",
         )
     wanted = request.columns_among([str(position + 1) for position in range(width)])
     for name in wanted:
         if not (name.isascii() and name.isdecimal() and len(name) < 10 and 1 <= int(name) <= width):
-            raise DataError(f"with --no-header a column is a position from 1 to {width}, not {quoted(name)}")
+            raise DataError(
+                t"with {option('no_header', True)} a column is a position from 1 to {width}, not {quoted(name)}"
+            )
     positions = tuple((name, int(name) - 1) for name in wanted)
     widths = Widths(width, width, width, width)
     if positions and sample.dialect.doubted_quote:
@@ -301,7 +305,16 @@ def layout_of(header: Candidate, request: Request) -> CsvLayout:
         named = () if has_names_as_values(header) else named
     start = sample.skipped + end
     return CsvLayout(
-        sample.dialect, sample.delimiter, header.positions, header.widths, start, sample.line(end), named, starts, notes
+        sample.dialect,
+        sample.delimiter,
+        header.positions,
+        header.widths,
+        start,
+        sample.line(end),
+        named,
+        starts,
+        notes,
+        tuple(names_of(cells)),
     )
 
 
@@ -322,7 +335,7 @@ def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> Da
     sample = ranked(samples)[0][1]
     rows, width = sample.rows, usual_width(sample)[0]
     if not rows.widths:
-        return DataError(f"line 1: {UNCLOSED}. {NO_QUOTING}")
+        return DataError(f"line 1: {UNCLOSED}", NO_QUOTING)
     top = [rows.cells(row) for row in range(len(rows.widths))][:HEADER_WITHIN]
     fitting = [cells for cells in top if abs(len(cells) - width) <= (width > 2)]
     header = max(fitting[:10] or top, key=lambda cells: min(reach(cells), width))
@@ -331,17 +344,19 @@ def no_header(samples: Sequence[Sample], request: Request, is_whole: bool) -> Da
         (name for name in request.columns_among(names) if find_column(name, names) is None), request.spec.label
     )
     error = unknown_column(lacking, names)
-    message = str(error)
     if late := next((row for row, cells in enumerate(top) if positions_in(tuple(cells), request)), None):
         line = sample.line(rows.extent(late)[0]) + 1
-        message += f". Line {line} has that name, but follows a full row of its width;"
-        message += " if it is the header, remove the rows above it"
-    elif any("\ufffd" in name or "\0" in name for name in names):
-        message += ". The header is not UTF-8: pass --encoding, such as cp1252 or utf-16"
-    elif is_whole and rows.in_quotes:
-        message += f". Also, {UNCLOSED}. {NO_QUOTING}"
-    elif header[0].startswith(b'{"'):
-        message += ". If it is JSON Lines, pass --input-format jsonl"
-    elif any(map(is_number, header)):
-        message += ". If the first row is data, pass --no-header and name columns by position"
-    return type(error)(message)
+        return error.with_advice(
+            f"Line {line} has that name, but follows a full row of its width;"
+            " if it is the header, remove the rows above it"
+        )
+    if any("\ufffd" in name or "\0" in name for name in names):
+        return error.with_advice(t"The header is not UTF-8: pass {option('encoding')}, such as cp1252 or utf-16")
+    if is_whole and rows.in_quotes:
+        return error.with_advice(f"Also, {UNCLOSED}").with_advice(NO_QUOTING)
+    if header[0].startswith(b'{"'):
+        return error.with_advice(t"If it is JSON Lines, pass {option('input_format', 'jsonl')}")
+    if any(map(is_number, header)):
+        no_header = option("no_header", True)
+        return error.with_advice(t"If the first row is data, pass {no_header} and name columns by position")
+    return error

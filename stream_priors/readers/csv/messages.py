@@ -3,20 +3,23 @@
 from typing import NamedTuple
 
 from stream_priors.errors import DataError, RowError
-from stream_priors.kernels.csv.chunks import ENDS_IN_ESCAPE, TEXT_AFTER_QUOTE, MalformedRow
+from stream_priors.kernels.csv.chunks import EndsInEscape, MalformedRow, TextAfterQuote
 from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.kernels.text.values import exact_number
-from stream_priors.model.csv_layout import CsvLayout
-from stream_priors.rules.columns import listed, quoted
+from stream_priors.messages import Message, Text, listed, option, quoted
+from stream_priors.model.csv_layout import CsvLayout, Dialect
 from stream_priors.rules.mistakes import NOT_AVAILABLE, is_total
 
-NO_QUOTING = "If quotes are ordinary characters in this file, pass --quote ''"
+NO_QUOTING = t"If quotes are ordinary characters in this file, pass {option('quote', '')}"
 ESCAPING = (
-    "If a backslash makes the next character plain, as in exports of Spark, MySQL and Redshift, pass --escape '\\'"
+    t"If a backslash makes the next character plain, as in exports of Spark, MySQL and Redshift,"
+    t" pass {option('escape', '\\')}"
 )
-QUOTED_ESCAPES = "If a backslash is plain outside quotes, as Spark writes it, read it from a file, without --escape"
-QUOTING = "If quotes enclose cells, pass --quote '\"'"
+QUOTED_ESCAPES = (
+    t"If a backslash is plain outside quotes, as Spark writes it, read it from a file, without {option('escape')}"
+)
+QUOTING = t"If quotes enclose cells, pass {option('quote', '"')}"
 READ_ONCE = "A pipe cannot be read again to find out"
 
 MOST_COLUMNS = 50
@@ -26,37 +29,46 @@ UNITS_WITNESSES = 8
 class Fault(NamedTuple):
     """The row at which a reading stopped."""
 
-    reason: str
+    message: Message
     lines: int  # before the row
     is_malformed: bool = False  # so another dialect may get past it
     is_wrong_guess: bool = False  # it only shows that the file does have quoting
 
     def error(self) -> DataError:
-        return DataError(f"line {self.lines + 1}: {self.reason}")
+        return DataError(self.message.after(f"line {self.lines + 1}: "))
 
 
 def fault_of(error: RowError, layout: CsvLayout, is_pipe: bool) -> Fault:
+    """Adds advice to the error about a row."""
     if not isinstance(error, MalformedRow):
-        return Fault(error.reason, error.offset)
+        return Fault(error.message, error.offset)
     dialect = layout.dialect
-    if error.excerpt:
-        advice = width_advice(error, layout)
-    elif error.reason == ENDS_IN_ESCAPE:
-        advice = ["Is the file cut short?"]
-    else:
-        advice = [NO_QUOTING] * bool(dialect.quote) + [ESCAPING] * (not dialect.escapes_anywhere)
-        if is_pipe and error.reason == TEXT_AFTER_QUOTE and not (dialect.is_lenient or dialect.escape):
-            advice.append(QUOTING + ", which lets a cell on one line go on after them")
-        advice += [READ_ONCE] * is_pipe
+    advice = [width_advice(error, layout)] if error.excerpt else quoting_advice(error, dialect, is_pipe)
     is_wrong_guess = bool(dialect.doubted_quote) and dialect.doubted_quote.encode() in error.excerpt.partition(b"\n")[0]
-    return Fault(". ".join([error.reason, *advice]), error.offset, True, is_wrong_guess)
+    return Fault(Message(error.message, *advice), error.offset, is_malformed=True, is_wrong_guess=is_wrong_guess)
 
 
-def width_advice(error: MalformedRow, layout: CsvLayout) -> list[str]:
-    """Skipping is for rows that no other way of reading explains."""
+def quoting_advice(error: MalformedRow, dialect: Dialect, is_pipe: bool) -> list[Text]:
+    """For a row whose quotes or escapes are not well-formed."""
+    if isinstance(error, EndsInEscape):
+        return ["Is the file cut short?"]
+    advice: list[Text] = []
+    if dialect.quote:
+        advice.append(NO_QUOTING)
+    if not dialect.escapes_anywhere:
+        advice.append(ESCAPING)
+    if is_pipe:
+        if isinstance(error, TextAfterQuote) and not (dialect.is_lenient or dialect.escape):
+            advice.append(t"{QUOTING}, which lets a cell on one line go on after them")
+        advice.append(READ_ONCE)
+    return advice
+
+
+def width_advice(error: MalformedRow, layout: CsvLayout) -> Text:
+    """For a row with the wrong number of cells. Skipping is advised only if no other dialect explains the row."""
     dialect, row = layout.dialect, error.excerpt
     if row.startswith(b"#") and not dialect.comment:
-        return ["If lines that start with # are comments, pass --comment '#'"]
+        return t"If lines that start with # are comments, pass {option('comment', '#')}"
     escaping = dialect._replace(escape="\\", escapes_anywhere=True)
     others = [
         (QUOTED_ESCAPES, dialect._replace(escapes_anywhere=False)),
@@ -68,17 +80,17 @@ def width_advice(error: MalformedRow, layout: CsvLayout) -> list[str]:
     for advice, other in others:
         widths = FirstRows(row, Separators(layout.delimiter, other, True), 1).widths
         if other != dialect and widths and layout.widths.fewest <= widths[0] <= layout.widths.fillable:
-            return [advice]
+            return advice
     if error.follows_backslash and not dialect.escapes_anywhere:
-        return [ESCAPING]
+        return ESCAPING
     if layout.widths.most == 1:
-        return ["If its separator is part of the label, pass another, as --delimiter tab"]
-    return ["Mend it, or pass --skip-bad-rows to leave such rows out"]
+        return t"If its separator is part of the label, pass another, as {option('delimiter', 'tab')}"
+    return t"Mend it, or pass {option('skip_bad_rows', True)} to leave such rows out"
 
 
 def hidden_rows(line: int) -> Fault:
     reason = "quotes join this line to the next, although each line is as wide as a row"
-    return Fault(". ".join([reason, NO_QUOTING, QUOTING, READ_ONCE]), line)
+    return Fault(Message(reason, NO_QUOTING, QUOTING, READ_ONCE), line)
 
 
 def is_number(cell: bytes) -> bool:

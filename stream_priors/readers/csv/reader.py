@@ -5,23 +5,20 @@ is well-formed. Only a fault or a doubt leads to a second reading, so a clean fi
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from functools import partial
 
 from stream_priors.errors import DataError
 from stream_priors.model.csv_layout import CsvLayout, Dialect
 from stream_priors.model.options import CsvOptions
-from stream_priors.readers.csv.layout import SAMPLES, dialects_for, find_layout
+from stream_priors.readers.csv.layout import dialects_for, find_layout
 from stream_priors.readers.csv.messages import Fault, hidden_rows
-from stream_priors.readers.csv.splits import Reading, SplitCounts
-from stream_priors.readers.tasks import FileCounts, FileTask, opened
-from stream_priors.readers.text import ENDLESS, StreamText, refuse_other_formats
-from stream_priors.sources.compression import unpacker_for
-from stream_priors.sources.handles import first_bytes
+from stream_priors.readers.csv.splits import CsvCounts, Reading
+from stream_priors.readers.splits import even_ranges
+from stream_priors.readers.tasks import FileCounts, FileTask
+from stream_priors.readers.text import ENDLESS, OpenText, open_text, refuse_other_formats
 
 
 def open_file(task: FileTask) -> FileCounts | CsvPlan:
-    search = DialectSearch(task.request.spec.csv, task.file.size < 0)
+    search = DialectSearch(task.request.spec.csv, task.file.is_pipe)
     reading = next_large_reading(task, search)
     if reading:
         return CsvPlan(search, reading)
@@ -35,42 +32,34 @@ def open_file(task: FileTask) -> FileCounts | CsvPlan:
 
 def counts_of(task: FileTask, search: DialectSearch) -> FileCounts:
     reading = search.winner()
-    return reading.finish() if reading else FileCounts({}, max(task.file.size, 0), ("skipped: it has no rows",))
+    return reading.finish() if reading else FileCounts({}, task.file.size, ("skipped: it has no rows",))
 
 
 def next_large_reading(task: FileTask, search: DialectSearch) -> Reading | None:
     """Goes on with the search until it is over, or comes to a reading whose splits the workers should share."""
-    file, encoding = task.file, task.request.spec.csv.encoding
-    is_utf8 = encoding in ("utf-8", "utf-8-sig")
     while search.untried:
-        with opened(file) as source:
-            start = b""
-            if file.size >= 0:
-                source.expect([(0, file.size)] if task.is_brief(file.size) else [])
-                start = first_bytes(source, file.size, SAMPLES[0])
-            if file.size < 0 or not is_utf8 or unpacker_for(start):
-                stream = StreamText(source, file, None if is_utf8 else encoding, task.control, task.has_spare_core)
-                with closing(stream):
-                    if layout := next_layout(task, search, stream.head(SAMPLES[0]), stream.head):
-                        reading = Reading(task, layout, [layout.start, ENDLESS])
-                        reading.fold(reading.splits[0].read(stream))
-                        search.take(reading)
-            elif layout := next_layout(task, search, start, partial(first_bytes, source, file.size)):
-                size = max(file.size - layout.start, 0)
-                ways = task.splits_for(size)
-                reading = Reading(task, layout, [layout.start + size * way // ways for way in range(ways + 1)])
+        with open_text(task) as text:
+            layout = next_layout(task, search, text)
+            if layout is None:
+                continue
+            if text.is_stream:
+                reading = Reading(task, layout, [(layout.start, ENDLESS)])
+            else:
+                size = max(task.file.size - layout.start, 0)
+                reading = Reading(task, layout, even_ranges(layout.start, layout.start + size, task.splits_for(size)))
                 if not task.is_brief(size):
                     return reading
-                reading.fold(reading.splits[0].read(source))
-                search.take(reading)
+            reading.fold(reading.splits[0].read(text.source))
+            search.take(reading)
     return None
 
 
-def next_layout(task: FileTask, search: DialectSearch, start: bytes, head: Callable[[int], bytes]) -> CsvLayout | None:
-    refuse_other_formats(start)
+def next_layout(task: FileTask, search: DialectSearch, text: OpenText) -> CsvLayout | None:
+    """The layout in the next dialect of the search. None if that gives none, or if the file has no rows."""
+    refuse_other_formats(text.start)
     dialect = search.untried.pop(0)
     try:
-        layout = find_layout(start, head, task.request, task.file.path, dialect)
+        layout = find_layout(text.start, text.head, task.request, task.file.path, dialect)
     except DataError as error:
         search.take_refusal(error)
         return None
@@ -79,16 +68,26 @@ def next_layout(task: FileTask, search: DialectSearch, start: bytes, head: Calla
     return layout
 
 
+def column_names(task: FileTask) -> Sequence[str]:
+    search = DialectSearch(task.request.spec.csv, task.file.is_pipe)
+    with open_text(task) as text:
+        while search.untried:
+            if layout := next_layout(task, search, text):
+                return layout.names
+    search.winner()  # raises the reason, if there is one
+    return ()
+
+
 class CsvPlan:
     """The splits of a first reading. Those of any later one come in the place of the split that called for it."""
 
     def __init__(self, search: DialectSearch, reading: Reading) -> None:
         self.task, self.search = reading.task, search
         self.reading: Reading | None = reading
-        self.splits: list[Callable[[], SplitCounts | None]] = [one.open_and_read for one in reading.splits]
+        self.splits: list[Callable[[], CsvCounts | None]] = [one.open_and_read for one in reading.splits]
         self.handed_out = self.splits
 
-    def fold(self, counts: SplitCounts | None) -> Sequence[Callable[[], SplitCounts | None]]:
+    def fold(self, counts: CsvCounts | None) -> Sequence[Callable[[], CsvCounts | None]]:
         if counts is None or self.reading is None or counts.layout != self.reading.layout:
             return ()  # it is left over from a reading that met a fault
         if again := self.reading.fold(counts):

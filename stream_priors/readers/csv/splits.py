@@ -4,8 +4,8 @@ A split owns the rows that start in it. It guesses where the first one begins by
 result stands only if that is where the split before it ended.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple, Self
 from unicodedata import normalize
 
@@ -18,12 +18,13 @@ from stream_priors.kernels.csv.names import Names
 from stream_priors.kernels.csv.rows import Rows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.model.csv_layout import CsvLayout
-from stream_priors.model.files import OpenFile
+from stream_priors.model.files import ByteRange, OpenFile
 from stream_priors.readers.count_plan import Count, CountPlan, Shape
 from stream_priors.readers.csv.layout import SELDOM_QUOTED
 from stream_priors.readers.csv.messages import Fault, fault_of, total_warnings
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, add_tally, naming, opened
+from stream_priors.readers.text import bytes_read
 from stream_priors.rules.amounts import check_marks
 from stream_priors.rules.values import ColumnType
 
@@ -72,7 +73,7 @@ class Findings(NamedTuple):
         return self.joined_line >= 0 and not self.needs_quotes
 
 
-class SplitCounts(NamedTuple):
+class CsvCounts(NamedTuple):
     layout: CsvLayout
     start: int = -1  # -1 if the split found none that it trusts
     end: int = 0
@@ -81,18 +82,18 @@ class SplitCounts(NamedTuple):
     marks: tuple[tuple[str, int], ...] = ()  # the decimal marks seen in each column of numbers
 
 
-class Split(NamedTuple):
+class CsvSplit(NamedTuple):
     task: FileTask
     layout: CsvLayout
     start: int
     stop: int
     is_guess: bool = False
 
-    def open_and_read(self) -> SplitCounts:
+    def open_and_read(self) -> CsvCounts:
         with naming(self.task.file.path), opened(self.task.file) as source:
             return self.read(source)
 
-    def read(self, source: OpenFile) -> SplitCounts:
+    def read(self, source: OpenFile) -> CsvCounts:
         task, layout = self.task, self.layout
         offset = max(self.start - LEAD_IN, layout.start) if self.is_guess else self.start
         source.expect([(offset, min(self.stop + LEAD_IN, task.file.size))])
@@ -106,11 +107,11 @@ class Split(NamedTuple):
             tally = count.finish()
         except DataError as error:
             if self.is_guess:
-                return SplitCounts(layout)
-            fault = fault_of(error, layout, task.file.size < 0) if isinstance(error, RowError) else error
-            return SplitCounts(layout, self.start, 0, fault, Findings(0, *rows.findings()))
+                return CsvCounts(layout)
+            fault = fault_of(error, layout, task.file.is_pipe) if isinstance(error, RowError) else error
+            return CsvCounts(layout, self.start, 0, fault, Findings(0, *rows.findings()))
         marks = tuple((name, numbers.marks_seen()) for (name, _), numbers in count.numbers.items())
-        return SplitCounts(layout, start, chunks.offset, tally, Findings(chunks.lines, *rows.findings()), marks)
+        return CsvCounts(layout, start, chunks.offset, tally, Findings(chunks.lines, *rows.findings()), marks)
 
 
 def start_count(
@@ -149,9 +150,9 @@ def shared_count_plan(request: Request, delimiter: str, positions: tuple[tuple[s
 class Reading:
     """One pass over a file. It is over at the last split, or at the first fault."""
 
-    def __init__(self, task: FileTask, layout: CsvLayout, cuts: list[int]) -> None:
+    def __init__(self, task: FileTask, layout: CsvLayout, ranges: Sequence[ByteRange]) -> None:
         self.task, self.layout = task, layout
-        self.splits = [Split(task, layout, start, stop, start != cuts[0]) for start, stop in pairwise(cuts)]
+        self.splits = [CsvSplit(task, layout, start, stop, start != layout.start) for start, stop in ranges]
         self.folded, self.end = 0, layout.start
         self.tallies: dict[KeyTypes, Tally] = {}
         self.findings = Findings(layout.lines)
@@ -162,7 +163,7 @@ class Reading:
     def is_over(self) -> bool:
         return self.fault is not None or self.folded == len(self.splits)
 
-    def fold(self, counts: SplitCounts) -> Split | None:
+    def fold(self, counts: CsvCounts) -> CsvSplit | None:
         """Takes the next split's result, or else returns what to read in its place."""
         if counts.start != self.end or counts.outcome is None:
             return self.splits[self.folded]._replace(start=self.end, is_guess=False)
@@ -186,12 +187,12 @@ class Reading:
             try:
                 count.counter.count(findings.blank_rows)
             except RowError as error:
-                raise DataError(f"a blank line: {error.reason}") from None
+                raise DataError(error.message.after("a blank line: ")) from None
             add_tally(self.tallies, plan.key_types, count.finish())
         warnings = self.layout.warnings
         if findings.last_row:
             warnings += total_warnings(*findings.last_row, dict(self.layout.positions).get(task.request.spec.label))
         if repeats := findings.repeated_headers:
             warnings += (f"skipped {repeats:,} {'repeat' if repeats == 1 else 'repeats'} of the header",)
-        size = task.file.size if task.file.size >= 0 else task.control.read.get(task.file.path, 0)
-        return FileCounts(self.tallies, size, warnings, findings.bad_rows)
+        own_keys = task.request.own_keys(self.layout.names)
+        return FileCounts(self.tallies, bytes_read(task), warnings, findings.bad_rows, own_keys=own_keys)

@@ -7,10 +7,11 @@ from stream_priors.errors import DataError, RowError
 from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.jsonl.values import JsonColumn, Values
+from stream_priors.messages import quoted
 from stream_priors.readers.count_plan import Count, CountPlan, Shape
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileTask, KeyTypes, add_tally
-from stream_priors.rules.columns import quoted, uncountable
+from stream_priors.rules.columns import uncountable
 from stream_priors.rules.values import ColumnType, spelling
 
 TYPES = {  # by the kernel's kinds. Untyped cells take the type of the values that they meet.
@@ -41,7 +42,7 @@ class Counters:
             plan = count_plan(self.task.request, tuple((name, self.shape_of(name)) for name in self.columns))
             count = plan.start(open_column, self.task.max_classes, self.task.control.halt)
         except DataError as error:
-            raise RowError(str(error), 0) from None
+            raise RowError(error.message, 0) from None
         self.open.append((plan.key_types, count))
         return count.counter, tuple(columns)
 

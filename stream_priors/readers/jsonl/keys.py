@@ -1,6 +1,6 @@
 """Matches a JSON Lines file's keys to the requested columns. The keys of its first lines stand in for a header."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
@@ -8,12 +8,12 @@ from stream_priors.errors import DataError
 from stream_priors.kernels.jsonl.lines import Lines
 from stream_priors.kernels.jsonl.parser import Parser
 from stream_priors.kernels.jsonl.rows import Rows
-from stream_priors.model.files import OpenFile
+from stream_priors.model.files import ByteRange, OpenFile
 from stream_priors.readers.jsonl.counters import decode
 from stream_priors.readers.request import Request
 from stream_priors.readers.text import BYTE_ORDER_MARK, refuse_other_formats
-from stream_priors.rules.columns import NO_COLUMN, Path, find_path, has_column, loose, unknown_column
-from stream_priors.rules.derived import stored_names, with_sources
+from stream_priors.rules.columns import Path, find_path, has_column, loose
+from stream_priors.rules.derived import with_sources
 
 MOST_PATHS = 10_000  # keys can be ids, with no end to them
 
@@ -23,16 +23,19 @@ AN_ARRAY = "it holds a JSON array, not JSON Lines; put each object on a line of 
 
 def choose_columns(request: Request, paths: Collection[Path]) -> dict[str, Path]:
     """Where to read each column in a file with these keys. One that is not among them may yet come, as it is named."""
-    outer = {path[:-1] for path in paths}
-    leaves = [path for path in paths if path not in outer]
+    leaves = leaf_paths(paths)
     keys = [".".join(path) for path in leaves]
-    if request.spec.label == NO_COLUMN:
-        raise unknown_column(NO_COLUMN, keys)
-    hoped_for = [name for name in stored_names(request.columns, keys) if name not in dict(request.defaults)]
+    hoped_for = [name for name in request.stored_columns(keys) if name not in request.folder_keys]
     return {
         name: leaves[find_path(name, leaves)] if has_column(name, keys) else tuple(name.split("."))
         for name in request.columns_among([*keys, *hoped_for])
     }
+
+
+def leaf_paths(paths: Collection[Path]) -> list[Path]:
+    """The paths that lead to values, not to other keys."""
+    outer = {path[:-1] for path in paths}
+    return [path for path in paths if path not in outer]
 
 
 class KeyFinder:
@@ -40,7 +43,7 @@ class KeyFinder:
 
     def __init__(self, request: Request, columns: Mapping[str, Path]) -> None:
         self.paths: dict[Path, None] = {}
-        names = [loose(name).split(".") for name in with_sources([*request.columns, *request.folder_keys])]
+        names = [loose(name).split(".") for name in with_sources([*request.spec.columns, *request.folder_keys])]
         self.watched = {".".join(steps[:end]) for steps in names for end in range(1, len(steps) + 1)}
         self.columns_at: dict[Path, list[tuple[int, bool]]] = {}
         for column, path in enumerate(columns.values()):
@@ -74,6 +77,9 @@ class InMemory:
 
     def __init__(self, text: bytes) -> None:
         self.text = memoryview(text)
+
+    def expect(self, ranges: Sequence[ByteRange]) -> None:
+        """They are all here."""
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         piece = self.text[offset : offset + len(buffer)]

@@ -17,11 +17,10 @@ from stream_priors.sources.arrow_files import Parquet, as_data_errors
 
 def count_with_pyarrow(
     source: OpenFile, task: FileTask, selection: Selection, count_plan: CountPlan, row_groups: Sequence[int], rows: int
-) -> tuple[KeyTypes, Tally]:
+) -> dict[KeyTypes, Tally]:
     with as_data_errors("parquet"):
         batches = Parquet(source, task.file.size).batches_of([leaf for leaf, _ in selection.wanted], row_groups)
-        [counted] = count_batches(batches, rows, task, selection, count_plan).items()
-    return counted
+        return count_batches(batches, rows, task, selection, count_plan)
 
 
 def count_batches(

@@ -17,7 +17,7 @@ from stream_priors.readers.tasks import FileCounts, FileTask, opened
 from stream_priors.sources.arrow_files import Parquet, as_data_errors
 
 
-def open_file(task: FileTask) -> FileCounts:
+def count_live_rows(task: FileTask) -> FileCounts:
     file, deletes = task.file, task.file.deletes
     assert deletes is not None
     deleted = BitMap64().union(*(part.positions() for part in deletes.parts), BitMap64())

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from stream_priors.errors import DataError, damaged
 from stream_priors.kernels.parquet.footer import decode_schema
+from stream_priors.messages import listed
 from stream_priors.model.files import TableColumn
-from stream_priors.rules.columns import MAP, VARIANT, Path, listed
+from stream_priors.rules.columns import MAP, VARIANT, Path
 from stream_priors.rules.values import ColumnType, Storage
 
 Element = dict[int, Any]

@@ -23,6 +23,7 @@ class Selection(NamedTuple):
     wanted: list[tuple[int, int]]  # each leaf's number and physical type
     columns: dict[str, Chosen]
     shapes: dict[str, Shape]
+    own_keys: tuple[str, ...]  # as in FileCounts
 
 
 @lru_cache(maxsize=32)
@@ -43,7 +44,7 @@ def select(schema: bytes, request: Request) -> Selection:
         place = numbers.setdefault(number, len(numbers))
         columns[name] = Chosen(place, leaf.path, leaf.width, leaf.defined, leaf.lists)
     wanted = [(number, leaves[number].element[TYPE]) for number in numbers]
-    return Selection(len(leaves), wanted, columns, shapes)
+    return Selection(len(leaves), wanted, columns, shapes, request.own_keys(names))
 
 
 @lru_cache(maxsize=32)

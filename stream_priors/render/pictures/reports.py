@@ -57,7 +57,7 @@ def estimate_picture(estimate: Estimate) -> Figure:
         return figure_of(classes_panel(estimate, order))
     if len(table.by) > 1:  # a date or a number among the keys is the one to follow
         for key, values in zip(table.by, table.groups.keys, strict=True):
-            if key not in table.key_names and along_an_axis(list(dict.fromkeys(values))):
+            if not table.key_info[key].class_names and along_an_axis(list(dict.fromkeys(values))):
                 rolled_up = regroup([("", table)], (key,))
                 estimate = estimate._replace(table=rolled_up) if rolled_up.labels == table.labels else estimate
                 break
@@ -111,7 +111,7 @@ def groups_panel(
         for row in zip(*keys.values(), strict=True)
     ]
     [(key, values), *others] = keys.items()
-    if not others and key not in table.key_names and (places := along_an_axis(values)):
+    if not others and not table.key_info[key].class_names and (places := along_an_axis(values)):
         return Panel(title, CURVE_HEIGHT, lambda axes: draw_lines(axes, places, series, names))
     rows = sorted(ranked(importance, MOST_ROWS))
     title += f" ({len(rows)} of {len(names):,} groups)" * (len(rows) < len(names))

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stream_priors.errors import DataError, UnknownColumn, UsageError
+from stream_priors.messages import Message, Text, listed, option, quoted
 from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
 from stream_priors.results.correct.matching import CHECKED, LinedUp, line_up
@@ -17,8 +18,18 @@ from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import z_of
 from stream_priors.results.named import Named, refuse_weighted
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.columns import listed, loose, quoted
-from stream_priors.rules.options import OPTIONS, Files, Labels, Name, Option, Text, checked, make_options, options_of
+from stream_priors.rules.columns import loose
+from stream_priors.rules.options import (
+    OPTIONS,
+    Files,
+    Labels,
+    Name,
+    Option,
+    TextFiles,
+    checked,
+    make_options,
+    options_of,
+)
 
 MOST_UNCHECKED = 0.01  # the share of the rows whose prediction no checked row has
 
@@ -47,11 +58,11 @@ class CheckedRows(TypedDict, total=False):
     count: Annotated[Name | None, OPTIONS["count"]]
 
 
-class CorrectKeywords(Method, CheckedRows, Files, Text, total=False):
+class CorrectKeywords(Method, CheckedRows, Files, TextFiles, total=False):
     """None stands for an option that was not given."""
 
 
-CORRECT_SECTIONS: tuple[type, ...] = Method, CheckedRows, Files, Text  # of `--help`
+CORRECT_SECTIONS: tuple[type, ...] = Method, CheckedRows, Files, TextFiles  # of `--help`
 
 
 class Corrected(NamedTuple):
@@ -65,7 +76,7 @@ class Corrected(NamedTuple):
     checked: list[int]  # the checked rows of each
     shares: Shares
     uncorrected: Floats
-    warnings: Sequence[str]
+    warnings: Sequence[Text]
 
 
 def correct_estimate(
@@ -77,12 +88,17 @@ def correct_estimate(
     checked(options_of(CorrectKeywords), dict.fromkeys(reading))
     methods = [name for name in ("sample", "validation") if name in given]
     if len(methods) != 1:
-        raise UsageError("give either --sample (checked rows of these data) or --validation (checked rows of others)")
+        raise UsageError(
+            t"give either {option('sample')} (checked rows of these data)"
+            t" or {option('validation')} (checked rows of others)"
+        )
     if "truth" not in given:
-        raise UsageError("name the checked set's column of true classes with --truth")
+        raise UsageError(t"name the checked set's column of true classes with {option('truth')}")
     [method], predicted, table = methods, given.get("predicted", part.estimate.label), part.estimate.table
     if loose(predicted) == loose(given["truth"]) and ("predicted" not in given or predicted == given["truth"]):
-        raise UsageError(f"{quoted(predicted)} cannot be both the truth and the prediction; name that with --predicted")
+        raise UsageError(
+            f"{quoted(predicted)} cannot be both the truth and the prediction", t"name that with {option('predicted')}"
+        )
     refuse_weighted(part, "a correction")
     refuse_multi_label(part.name, table)
     if not table.overall.totals[0]:
@@ -90,20 +106,24 @@ def correct_estimate(
     try:
         truth = scan(given[method], make_options(given["truth"], by=[predicted], min_rows=0, **reading))
     except UnknownColumn as error:
-        hint = ". Name the prediction's column with --predicted" * (f"no column {predicted!r}" in str(error))
-        raise DataError(f"{error}{hint}") from None
+        if error.column == predicted:
+            error.with_advice(t"Name the prediction's column with {option('predicted')}")
+        raise
     refuse_multi_label(CHECKED, truth.table)
     warnings = [*truth.warnings]
     if method == "sample" and (where := part.estimate.options.get("where")) and "where" not in truth.options:
         warnings.append(
-            f"{part.name} counts only rows with {listed(where)}; if the checked set has others too, give --where here"
+            Message(
+                f"{part.name} counts only rows with {listed(where)}",
+                t"if the checked set has others too, give {option('where')} here",
+            )
         )
     # BLAS's threads wait by spinning, which on a busy machine takes many times longer than one thread does.
     with threadpool_limits(1, "blas"):
         return corrected(part, truth, method, given.get("confidence", part.estimate.confidence), warnings)
 
 
-def corrected(part: Named, truth: Estimate, method: str, confidence: float, warnings: list[str]) -> Corrected:
+def corrected(part: Named, truth: Estimate, method: str, confidence: float, warnings: list[Text]) -> Corrected:
     counts = line_up(part, truth, method == "validation")
     confusion, counted, same = counts.confusion, counts.counted, counts.same
     rows, usable = truth.table.overall.rows(), int(confusion.sum())
@@ -116,8 +136,11 @@ def corrected(part: Named, truth: Estimate, method: str, confidence: float, warn
     warnings += unchecked_predictions(counts)
     if no_class.any() and (same >= 0).all() and "classes" not in truth.options:
         warnings.append(
-            f"the model predicts {counts.listed(no_class)}, but no checked row is of such a class, so it gets no prior."
-            " If it is a class, label some rows of it; if not, list the classes with --classes"
+            Message(
+                f"the model predicts {counts.listed(no_class)}, but no checked row is of such a class,"
+                " so it gets no prior",
+                t"If it is a class, label some rows of it; if not, list the classes with {option('classes')}",
+            )
         )
     if method == "validation":
         shares = validated(counts, z_of(confidence), warnings)
@@ -154,7 +177,7 @@ def unchecked_predictions(counts: LinedUp) -> Iterator[str]:
         yield f"{fault}; the intervals allow for any class there"
 
 
-def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
+def validated(counts: LinedUp, z: float, warnings: list[Text]) -> Shares:
     names, is_checked = counts.class_names, counts.confusion.any(axis=1)
     confusion, counted = counts.confusion[is_checked], counts.counted[:, is_checked]
     if unseen := list(compress(names, confusion.sum(axis=0) == 0)):
@@ -168,8 +191,9 @@ def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
         few = f"they take fewer values ({len(confusion):,}) than there are classes ({len(names):,})"
         raise DataError(
             f"the predictions cannot tell the classes {listed([names[at] for at in rates.confounded])} apart:"
-            f" {few if len(confusion) < len(names) else 'on these checked rows they are no better than chance'}."
-            " Label more rows of those classes, join them with --map, or label rows of the data and use --sample"
+            f" {few if len(confusion) < len(names) else 'on these checked rows they are no better than chance'}",
+            t"Label more rows of those classes, join them with {option('map')},"
+            t" or label rows of the data and use {option('sample')}",
         )
     solved, shares = counted.any(axis=1), np.full((3, len(counted), len(names)), np.nan)
     shares[:, solved] = rates.solve(counted[solved], z)
@@ -179,8 +203,11 @@ def validated(counts: LinedUp, z: float, warnings: list[str]) -> Shares:
         unexplained = counts.listed(np.asarray(misfits.any(axis=0)))
         place = "the data" if misfits[0].any() else f"{misfits.any(axis=1).sum():,} of the {len(counted) - 1:,} groups"
         warnings.append(
-            f"no priors explain how often the model predicts {unexplained} in {place}:"
-            " it errs in another way there, or a class is not in the checked set. Use --sample for those rows"
+            Message(
+                f"no priors explain how often the model predicts {unexplained} in {place}:"
+                " it errs in another way there, or a class is not in the checked set",
+                t"Use {option('sample')} for those rows",
+            )
         )
     return Shares(*shares)
 

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.result.collate import owners
+from stream_priors.messages import listed, option, quoted
 from stream_priors.model.counts import CountTable, GroupCounts, LabelType
-from stream_priors.results.align import align, class_names, key_of, labels_of, spelled
+from stream_priors.results.align import align, key_of, labels_of, spelled
 from stream_priors.results.correct.sample import Floats
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, Named
-from stream_priors.rules.columns import listed, quoted
+from stream_priors.rules.class_names import name_of_value
 from stream_priors.rules.kinds import rank, settle_cells, typed
 from stream_priors.rules.labels import Relabel
 from stream_priors.rules.options import make_options
@@ -59,20 +60,20 @@ def line_up(part: Named, truth: Estimate, by_rates: bool) -> LinedUp:
 def met_predictions(part: Named, checked: CountTable) -> tuple[list[str], list[int], list[int]]:
     """The predictions, and the position among them of each label of the result and of each checked group."""
     table, options, [key] = part.estimate.table, part.estimate.options, checked.by
-    key_names, naming = checked.key_names.get(key), class_names(table)
+    info = checked.key_info[key]
     # The result's labels have been through --missing, --map and the rule for Hugging Face's -1. Keys have not.
     column = spelled(checked.groups.keys[0])
-    if key in checked.key_spellings or column.kind == "string":
-        cells = checked.key_spellings[key].by_plain if key in checked.key_spellings else {}
+    if info.spellings or column.kind == "string":
+        cells = info.spellings.by_plain if info.spellings else {}
         column = column._replace(kind="cell", texts=[text and cells.get(text, text) for text in column.texts])
     spec = make_options("", missing=options.get("missing"), map=options.get("map")).read
-    names = tuple(key_names or ()) if key_names or naming else None
+    names = tuple((info.class_names or {}).values()) if info.class_names or table.label_info.class_names else None
     [column] = settle_cells([Relabel(spec, names).apply(column)])
     kind = cast(LabelType, column.kind)  # no longer cells
     keys = [None if text is None else typed(text, kind) for text in column.texts]
     columns, agreed = align([labels_of(part.name, table), key_of(CHECKED, checked, key, keys)])
     values, _, (of_labels, of_groups) = rank(columns)
-    return [agreed.get(text, text) for text in map(spelling, values)], of_labels, of_groups
+    return [name_of_value(agreed, value) or spelling(value) for value in values], of_labels, of_groups
 
 
 def same_labels(table: CountTable, checked: CountTable) -> list[int | None]:
@@ -86,8 +87,7 @@ def same_labels(table: CountTable, checked: CountTable) -> list[int | None]:
 
 
 def names_of(table: CountTable) -> list[str]:
-    naming = class_names(table)
-    return [naming.get(text, text) for text in map(spelling, table.labels)]
+    return [name_of_value(table.label_info, label) or spelling(label) for label in table.labels]
 
 
 def dense(groups: GroupCounts, rows: Sequence[int], columns: Sequence[int], shape: tuple[int, int]) -> Floats:
@@ -99,11 +99,12 @@ def dense(groups: GroupCounts, rows: Sequence[int], columns: Sequence[int], shap
 
 
 def check_size(predictions: int, classes: int, groups: int, by_rates: bool) -> None:
-    sizes = f"{predictions:,} predictions and {classes:,} classes" + f" in {groups:,} groups" * bool(groups)
-    advice = "join some with --map" + ", or estimate with fewer groups" * bool(groups)
+    sizes, advice = f"{predictions:,} predictions and {classes:,} classes", t"join some with {option('map')}"
+    if groups:
+        sizes, advice = f"{sizes} in {groups:,} groups", t"{advice}, or estimate with fewer groups"
     if predictions * max(classes, groups) > MOST_PAIRS:
-        raise DataError(f"{sizes} are too many: the limit is {MOST_PAIRS:,} pairs with a prediction; {advice}")
+        raise DataError(f"{sizes} are too many: the limit is {MOST_PAIRS:,} pairs with a prediction", advice)
     if by_rates and (groups + 1) * predictions * classes**2 > MOST_WORK:
         raise DataError(
-            f"{sizes} are too many: the limit on (groups + 1) x predictions x classes^2 is {MOST_WORK:,}; {advice}"
+            f"{sizes} are too many: the limit on (groups + 1) x predictions x classes^2 is {MOST_WORK:,}", advice
         )

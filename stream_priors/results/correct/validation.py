@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_priors.errors import DataError
+from stream_priors.messages import option
 from stream_priors.results.correct.sample import Floats, Shares
 
 SINGULAR = 1e-10  # an eigenvalue of the information, as a share of the largest
@@ -130,4 +131,6 @@ def likeliest(rates: Floats, shares: Floats) -> Floats:
         barrier = np.maximum(barrier * np.maximum(1 - step, 0.02), LEAST_BARRIER)
         found[open_groups[done]] = np.where(prior > duals[:, predictions:], prior, 0)[done]
         open_groups, prior, duals, weights, barrier = (a[~done] for a in (open_groups, prior, duals, weights, barrier))
-    raise DataError("the model's predictions say too little about the classes to find their priors; use --sample")
+    raise DataError(
+        "the model's predictions say too little about the classes to find their priors", t"use {option('sample')}"
+    )

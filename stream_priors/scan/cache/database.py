@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from stream_priors.errors import DataError
+from stream_priors.messages import Text, option
 from stream_priors.model.formats import FORMATS
 from stream_priors.sources.kinds import kind_by_name
 from stream_priors.threads import fork_safe_lock
@@ -43,6 +44,7 @@ class Entry(NamedTuple):
 
 class Known(NamedTuple):
     version: str
+    about: str
     used_on: int  # days since 1970
 
 
@@ -86,8 +88,8 @@ class Database:
         """From now on, gives up soon where another run holds the lock."""
         self._patience = BRIEF_WAIT
 
-    def _refusal(self, cause: str) -> DataError:
-        return DataError(f"{self._path}: {cause}")
+    def _refusal(self, cause: Text) -> DataError:
+        return DataError(cause, path=self._path)
 
     def _damage(self) -> DataError:
         return self._refusal("the state file is damaged; delete it, and the next run reads every file again")
@@ -96,7 +98,7 @@ class Database:
         """Merely opening another program's database can change it, so it is told apart by its first bytes."""
         try:
             if os.path.exists(self._path) and not os.path.isfile(self._path):
-                raise self._refusal("it is not a file, so it cannot hold --state")
+                raise self._refusal("it is not a file, so it cannot be the state file")
             with TURN, open(self._path, "rb") as file:
                 header = file.read(100)
         except FileNotFoundError:
@@ -104,12 +106,14 @@ class Database:
                 raise self._refusal("the folder for the state file does not exist") from None
             if (kind := kind_by_name(os.path.basename(self._path))) in FORMATS:
                 title = FORMATS[kind].title
-                raise self._refusal(f"a scan would take this name for {title} data; end --state with .db") from None
+                raise self._refusal(f"a scan would take this name for {title} data; end it with .db") from None
             return
         except OSError as error:
             raise self._refusal(error.strerror or str(error)) from None
         if header and (not header.startswith(MAGIC) or int.from_bytes(header[68:72]) != APPLICATION_ID):
-            raise self._refusal("it is not a state file of stream-priors, or is damaged; give --state another path")
+            raise self._refusal(
+                t"it is not a state file of stream-priors, or is damaged; give {option('state')} another path"
+            )
 
     def _verify(self) -> bool:
         """Reads the index. False if the file is new, or of an older format."""
@@ -128,7 +132,7 @@ class Database:
         for row in self._run(f"SELECT {COLUMNS} FROM entries"):
             if (entry := self._entry(row)) is None:
                 raise self._damage()
-            self.index[entry.path, entry.recipe] = Known(entry.version, row[-1])
+            self.index[entry.path, entry.recipe] = Known(entry.version, entry.about, row[-1])
         return True
 
     def _set_up(self) -> None:

@@ -12,7 +12,7 @@ from typing import Any, get_args, get_type_hints
 from zlib import crc32
 
 from stream_priors.kernels.count.tally import tally_from_bytes
-from stream_priors.readers.request import Request
+from stream_priors.readers.request import Request, narrow_request
 from stream_priors.readers.tasks import FileCounts, KeyTypes
 from stream_priors.rules.columns import loose
 
@@ -40,7 +40,9 @@ def restored(value: Any, hint: Any) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def recipe_of(format: str, request: Request) -> str:
+def recipe_of(format: str, request: Request, own_keys: tuple[str, ...]) -> str:
+    """All that decides the counts of a file that has these folder keys as columns, as JSON."""
+    request = narrow_request(request, own_keys)
     request = request._replace(folder_keys=tuple(sorted(map(loose, request.folder_keys))))
     return json.dumps({"format": format, **named(request)}, sort_keys=True)
 
@@ -59,21 +61,21 @@ def describe(counts: FileCounts) -> str:
 
 
 def decode_counts(about: str, packed: bytes, max_classes: int) -> FileCounts:
-    all_key_types, rest = read_about(about)
-    tallies, end = {}, 0
-    for key_types in all_key_types:
+    """The inverse of `encode_counts`."""
+    found, tallies, end = read_about(about), {}, 0
+    for key_types in found.tallies:
         start = end + SIZE_BYTES
         end = start + int.from_bytes(packed[end:start], "little")
         tallies[key_types] = tally_from_bytes(packed[start:end], max_classes)
-    return FileCounts(tallies, *rest)
+    return found._replace(tallies=tallies)
 
 
 @lru_cache(maxsize=64)
-def read_about(about: str) -> tuple[tuple[KeyTypes, ...], tuple[Any, ...]]:
-    """The tallies' key types, and the fields of FileCounts after the tallies."""
+def read_about(about: str) -> FileCounts:
+    """The inverse of `describe`: it has only the key types of its tallies."""
     fields = json.loads(about)
-    key_types = restored(fields["tallies"], tuple[KeyTypes, ...])
-    return key_types, restored({**fields, "tallies": None, "bytes_read": None}, FileCounts)[1:]
+    counts: FileCounts = restored({**fields, "tallies": None, "bytes_read": None}, FileCounts)
+    return counts._replace(tallies=restored(fields["tallies"], tuple[KeyTypes, ...]))
 
 
 def from_format_1(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[tuple[str, str, str, str, bytes], int]]:

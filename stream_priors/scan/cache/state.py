@@ -6,17 +6,17 @@ from contextlib import closing
 from functools import lru_cache
 from time import monotonic, sleep, time, time_ns
 
-from stream_priors.errors import DataError, OwnColumn
-from stream_priors.model.files import DataFile
+from stream_priors.errors import DataError
+from stream_priors.model.files import DataFile, PartitionValues
 from stream_priors.model.options import Options
-from stream_priors.readers.request import FileRequest, Request, shared
+from stream_priors.readers.request import FileRequest, Request, intern_request
 from stream_priors.readers.tasks import FileCounts
 from stream_priors.rules.columns import loose
 from stream_priors.scan.cache.database import Database, Entry, Key, Known
-from stream_priors.scan.cache.encoding import decode_counts, encode_counts, recipe_of
-from stream_priors.scan.pipeline import Pipeline, Wanted
+from stream_priors.scan.cache.encoding import decode_counts, encode_counts, read_about, recipe_of
+from stream_priors.scan.pipeline import Pipeline, Run
 from stream_priors.sources.disk import changed_at, real_folder
-from stream_priors.sources.partitions import Constants, keys_in
+from stream_priors.sources.partitions import keys_in
 from stream_priors.sources.urls import is_url, local_path, public, source_covers
 
 SAVE_EVERY = 0.25  # seconds: the most work that a killed run loses
@@ -27,11 +27,17 @@ TICK, COARSE_TICK = 20_000_000, 2_000_000_000  # nanoseconds between the times t
 UNUSED_DAYS = 90
 
 
+def with_unused_keys(asked: FileRequest, file: DataFile) -> FileRequest:
+    """Has the reader check the unused folder keys too, so that a later query that uses them can reuse the entry."""
+    folder = file.path.rpartition("/")[0]
+    return asked if file.stored or "=" not in folder else with_keys_of(asked, folder, file.partition)
+
+
 @lru_cache(maxsize=16)
-def with_unused_keys(asked: FileRequest, folder: str, used: Constants, own: frozenset[str]) -> FileRequest:
-    unused = {loose(key) for key in keys_in(folder)} - {loose(name) for name, _ in used} - own
+def with_keys_of(asked: FileRequest, folder: str, used: PartitionValues) -> FileRequest:
+    unused = {loose(key) for key in keys_in(folder)} - {loose(name) for name, _ in used}
     request = asked.request._replace(folder_keys=(*asked.request.folder_keys, *sorted(unused)))
-    return asked._replace(request=shared(request))
+    return asked._replace(request=intern_request(request))
 
 
 class State:
@@ -40,7 +46,11 @@ class State:
         self._today = int(time()) // DAY
         self._known = self._database.index
         self._used: set[Key] = set()
-        self._own_columns: frozenset[str] = frozenset()  # folder keys that some file has a column for
+        # By path and version, for the files that have any. A file's entries are keyed by what was left to count.
+        self._own_keys: dict[tuple[str, str], tuple[str, ...]] = {}
+        for (path, _), known in self._known.items():
+            if own_keys := read_about(known.about).own_keys:
+                self._own_keys[path, known.version] = own_keys
         self._unsaved: list[Entry] = []
         self._unsaved_bytes, self._due = 0, 0.0
 
@@ -58,38 +68,32 @@ class State:
         finally:
             self._database.close()
 
-    def read(self, wanted: Wanted, pipeline: Pipeline) -> Generator[tuple[FileRequest, DataFile, FileCounts]]:
-        """As the pipeline would, but it is asked only for the files that have no current entry."""
-        can_restart = all(file.size >= 0 for _, run in wanted for file in run)
-        files = [(self._widened(asked, file) if can_restart else asked, file) for asked, run in wanted for file in run]
-        cached = [self._has(file, asked.request) for asked, file in files]
-        unread = [(asked, [file]) for (asked, file), is_cached in zip(files, cached, strict=True) if not is_cached]
+    def read(self, runs: Sequence[Run], pipeline: Pipeline) -> Generator[tuple[Run, FileCounts]]:
+        """Gives each file's counts as the pipeline would, but asks it only for those that have no current entry."""
+        singles = [Run(with_unused_keys(asked, file), [file]) for asked, files in runs for file in files]
+        cached = [self._has(file, asked.request) for asked, [file] in singles]
+        unread = [single for single, is_cached in zip(singles, cached, strict=True) if not is_cached]
         pipeline.meanwhile = self._flush_if_due
         self._let_settle([file for _, [file] in unread])
-        try:
-            with closing(pipeline.read(unread, singly=True)) as fresh:
-                for (asked, file), is_cached in zip(files, cached, strict=True):
-                    counts = self._load(file, asked.request) if is_cached else None
-                    if counts is None:  # perhaps because another run has dropped the entry
-                        [(_, _, counts)] = pipeline.read([(asked, [file])], singly=True) if is_cached else [next(fresh)]
-                        self._save(file, asked.request, counts)
-                    yield asked, file, counts
-        except OwnColumn as found:  # the scan starts again
-            self._own_columns |= set(map(loose, found.names))
-            raise
+        with closing(pipeline.read(unread, singly=True)) as fresh:
+            for single, is_cached in zip(singles, cached, strict=True):
+                asked, [file] = single
+                counts = self._load(file, asked.request) if is_cached else None
+                if counts is None:  # if it was cached, another run has since dropped the entry
+                    [(_, counts)] = pipeline.read([single], singly=True) if is_cached else [next(fresh)]
+                    self._save(file, asked.request, counts)
+                yield single, counts
 
-    def _widened(self, asked: FileRequest, file: DataFile) -> FileRequest:
-        """An entry vouches that its file has no column for any key of its folders, so it serves any use of them."""
-        if file.stored or "=" not in (folder := file.path.rpartition("/")[0]):
-            return asked
-        return with_unused_keys(asked, folder, file.constants, self._own_columns)
+    def _key(self, file: DataFile, request: Request) -> Key:
+        own_keys = self._own_keys.get((file.path, file.version), ())
+        return file.path, recipe_of(file.format, request, own_keys)
 
     def _has(self, file: DataFile, request: Request) -> bool:
-        known = self._known.get((file.path, recipe_of(file.format, request)))
+        known = self._known.get(self._key(file, request))
         return bool(file.version) and known is not None and known.version == file.version
 
     def _load(self, file: DataFile, request: Request) -> FileCounts | None:
-        key = file.path, recipe_of(file.format, request)
+        key = self._key(file, request)
         entry = self._database.read(key)
         if entry is None or entry.version != file.version:
             return None
@@ -97,7 +101,7 @@ class State:
         try:
             return decode_counts(entry.about, entry.counts, self._max_classes)
         except DataError as error:
-            raise DataError(f"{file.path}: {error}") from None
+            raise error.in_file(file.path) from None
 
     def _let_settle(self, files: Sequence[DataFile]) -> None:
         """A write within the same tick of the clock leaves a file's version as it was, so wait for that tick to end."""
@@ -108,8 +112,9 @@ class State:
 
     def _save(self, file: DataFile, request: Request, counts: FileCounts) -> None:
         if file.version:
-            entry = Entry(file.path, recipe_of(file.format, request), file.version, *encode_counts(counts))
-            self._used.add(entry[:2])
+            recipe = recipe_of(file.format, request, counts.own_keys)
+            entry = Entry(file.path, recipe, file.version, *encode_counts(counts))
+            self._used.add((file.path, recipe))
             self._unsaved.append(entry)
             self._unsaved_bytes += len(entry.counts)
             self._flush_if_due()

@@ -121,7 +121,7 @@ class Bucket:
                 bytes(BucketObject(self.remote, path, size, version).fetch([(0, min(size, most))])[0]) if size else b""
             )
         except DataError as error:
-            raise DataError(f"{path}: {error}") from None
+            raise error.in_file(path) from None
 
     def _listing(self, folder: str) -> Task[tuple[Page, Iterator[Page]]]:
         """A prefix is matched by whole names, so `t` does not list `t2`."""

@@ -205,11 +205,10 @@ def explained(path: str | None) -> Iterator[None]:
     try:
         yield
     except FAILURES as error:
-        start = f"{path}: " if path else ""
         if isinstance(error, exceptions.InvalidPathError):
-            raise DataError(f"{start}{without_secrets(str(error))}; rename the object") from None
+            raise DataError(f"{without_secrets(str(error))}; rename the object", path=path) from None
         if "non UTF-8 characters" in str(error):
-            raise DataError(f"{start}a header stored with it is not ASCII; percent-encode that header") from None
+            raise DataError("a header stored with it is not ASCII; percent-encode that header", path=path) from None
         raise failure(_status_of(error), str(error), path) from None
 
 

@@ -85,7 +85,7 @@ def _get_once[T](url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPR
             refusal = failure(reply.status, reply.read(4096).decode(errors="replace"))
             if reply.status in BUSY:
                 throttle().slow_down(mark)
-                raise PassingError(str(refusal))
+                raise PassingError(refusal.message)
             raise refusal
         except HTTPError as error:
             raise _broken(error) from None
@@ -118,4 +118,4 @@ def _origin_and_login(url: str) -> tuple[tuple[object, ...], str | None]:
 
 def _broken(error: HTTPError) -> DataError:
     broken = failure(None, str(error.__cause__ or error))
-    return broken if isinstance(error, SSLError) else PassingError(str(broken))
+    return broken if isinstance(error, SSLError) else PassingError(broken.message)

@@ -111,4 +111,4 @@ def failure(status: int | None, text: str, path: str | None = None) -> DataError
         kind, cause = DeniedError, f"access denied{code}; check the credentials, and their rights there"
     elif status == 301 or "AuthorizationHeaderMalformed" in code:
         cause = "the bucket is in another region; set AWS_REGION to it"
-    return kind(f"{path}: {cause}" if path else cause)
+    return kind(cause, path=path)

@@ -119,7 +119,7 @@ def ask[T](url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPRespons
     try:
         return http.get(url, headers, read)
     except DataError as error:
-        raise DataError(f"{public(url)}: {error}") from None
+        raise error.in_file(public(url)) from None
 
 
 def stamp_of(reply: BaseHTTPResponse) -> Stamp:

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from stream_priors.model.files import Constant, Meaning, TableColumn
+from stream_priors.model.files import Meaning, PartitionValue, PartitionValues, TableColumn
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.columns import MAP, VARIANT, find_path, has_column, uncountable
 from stream_priors.rules.derived import stored_names
 from stream_priors.rules.values import KINDS, ColumnType, plain_spelling
-from stream_priors.sources.partitions import Constants
 
 MEANINGS: dict[str, Meaning] = {"Decimal": "decimal", "date": "date", "datetime": "timestamp", "time": "time"}
 
@@ -21,7 +20,7 @@ class SchemaField(NamedTuple):
     stored_names: tuple[str, ...]  # what a file without ids may call it
     type: str  # as in `TableColumn`
     children: tuple[SchemaField, ...] = ()  # of a struct, or of the structs in a list
-    default: Constant | None = None
+    default: PartitionValue | None = None
     refusal: str | None = None  # why it cannot be counted
 
 
@@ -29,7 +28,9 @@ FieldPath = tuple[SchemaField, ...]  # from the root to a value, through structs
 REFUSALS = {"map": MAP, "variant": VARIANT}
 
 
-def resolve(spec: ReadSpec, schema: Sequence[SchemaField], outer: Constants) -> tuple[dict[str, FieldPath], Constants]:
+def resolve(
+    spec: ReadSpec, schema: Sequence[SchemaField], outer: PartitionValues
+) -> tuple[dict[str, FieldPath], PartitionValues]:
     """The requested columns that the table has, and the keys of outer folders that stand for the rest."""
     columns = list(_leaves(schema))
     paths = [tuple(field.name for field in column) for column in columns]
@@ -41,7 +42,7 @@ def resolve(spec: ReadSpec, schema: Sequence[SchemaField], outer: Constants) -> 
                 raise uncountable(name, refusal)
         elif name not in dict(outer):
             found[name] = ()
-    return found, tuple((name, key._replace(trust="table")) for name, key in outer if name not in found)
+    return found, tuple((name, key._replace(is_from_path=False)) for name, key in outer if name not in found)
 
 
 def _leaves(fields: Sequence[SchemaField], above: FieldPath = ()) -> Iterator[FieldPath]:
@@ -60,11 +61,11 @@ def stored(column: FieldPath, ignores_case: bool = False) -> TableColumn:
     return TableColumn(names, column[-1].id, column[-1].default, column[-1].type, ignores_case)
 
 
-def constant(name: str, value: object, type_name: str) -> Constant:
+def constant(name: str, value: object, type_name: str) -> PartitionValue:
     """Spelled as the same value in a file would be. Both formats call a float32 "float"."""
     if isinstance(value, float) and type_name == "float":
         text = ColumnType("float", "float", "float").spell(struct.pack("<f", value))
     else:
         text = format(value, "f") if isinstance(value, Decimal) else plain_spelling(value)
     kind, meaning = KINDS.get(type(value), "string"), MEANINGS.get(type(value).__name__, "text")
-    return Constant(name, None) if text is None else Constant(name, text, kind, meaning)
+    return PartitionValue(name, None) if text is None else PartitionValue(name, text, kind, meaning)

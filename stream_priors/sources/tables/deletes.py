@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from stream_priors.errors import DataError
+from stream_priors.messages import option
 from stream_priors.model.files import DataFile, Deletes, FileDeletes
 from stream_priors.sources.tables.storage import Location
 
@@ -84,7 +85,7 @@ class PositionFile(NamedTuple):
             with open_parquet(self.file) as parquet:
                 yield from parquet.batches(columns)
         except DataError as error:
-            raise DataError(f"its delete file {self.file.path}: {error}") from None
+            raise DataError(error.message.after(f"its delete file {self.file.path}: ")) from None
 
 
 def _unframed(frame: bytes) -> bytes:
@@ -107,4 +108,6 @@ def _vector(data: bytes, rows: int, where: str) -> BitMap64:
 
 
 def damaged_vector(where: str) -> DataError:
-    return DataError(f"its deletion vector in {where} is damaged; restore it, or read an earlier state with --as-of")
+    return DataError(
+        f"its deletion vector in {where} is damaged", t"restore it, or read an earlier state with {option('as_of')}"
+    )

@@ -9,10 +9,9 @@ from urllib.parse import quote, unquote
 from deltalake import DeltaTable
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import DataFile, Deletes
+from stream_priors.messages import listed, option
+from stream_priors.model.files import DataFile, Deletes, PartitionValues
 from stream_priors.model.options import Options
-from stream_priors.rules.columns import listed
-from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables import history
 from stream_priors.sources.tables.columns import SchemaField, constant, resolve, stored
 from stream_priors.sources.tables.deletes import InlineVector, StoredVector, with_deletes
@@ -25,7 +24,7 @@ TYPES = {"timestamp": "timestamptz", "timestamp_ntz": "timestamp"}  # where Iceb
 BINARY_KEY = "writers escape a binary partition key in different ways"
 
 
-def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[int | None, list[DataFile]]:
+def live_files(storage: Storage, outer: PartitionValues, options: Options) -> tuple[int | None, list[DataFile]]:
     table = _load(storage, options.as_of)
     metadata = table.metadata()
     mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()
@@ -33,14 +32,14 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[in
     columns, outer = resolve(options.read, _fields(fields, mapping, metadata.partition_columns), outer)
     keys = {name: path[0] for name, path in columns.items() if path and path[0].name in metadata.partition_columns}
     places = tuple((name, stored(column, ignores_case=True)) for name, column in columns.items() if name not in keys)
-    shared: dict[Constants, Constants] = {}
+    shared: dict[PartitionValues, PartitionValues] = {}
     files = []
     for path, size, stamp, partition, vector in _add_actions(table, bool(keys)):
         constants = outer + tuple(
             (name, constant(key.name, partition[key.name], key.type)) for name, key in keys.items()
         )
         file = _locate(storage, path).parquet(size, stamp)
-        file = file._replace(constants=shared.setdefault(constants, constants), stored=places)
+        file = file._replace(partition=shared.setdefault(constants, constants), stored=places)
         files.append(with_deletes(file, [_deletes(storage, vector)]) if vector else file)
     return table.version(), files
 
@@ -57,7 +56,7 @@ def _load(storage: Storage, as_of: str | None) -> DeltaTable:
     if as_of is not None:
         version = int(as_of) if history.is_version(as_of) else _version_at(table, as_of)
         if version > table.version():
-            raise DataError(f"--as-of {as_of} is past the table's latest version, {table.version()}")
+            raise DataError(t"{option('as_of')} {as_of} is past the table's latest version, {table.version()}")
         table.load_as_version(version)
     needed = {feature.removesuffix("-preview") for feature in table.protocol().reader_features or ()}
     if unknown := sorted(needed - READER_FEATURES):
@@ -71,7 +70,9 @@ def _version_at(table: DeltaTable, as_of: str) -> int:
     for commit in table.history():
         committed = commit.get("inCommitTimestamp") or commit.get("timestamp") or 0
         if not committed:
-            raise DataError(f"version {commit['version']} does not record its time; give --as-of a version")
+            raise DataError(
+                f"version {commit['version']} does not record its time", t"give {option('as_of')} a version"
+            )
         if committed <= moment:
             return int(commit["version"])
     raise history.too_early(as_of, committed)

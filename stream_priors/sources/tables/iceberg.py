@@ -15,10 +15,10 @@ from pyiceberg.transforms import IdentityTransform
 from pyiceberg.utils import datetime as moments
 
 from stream_priors.errors import DataError
-from stream_priors.model.files import Constant, DataFile
+from stream_priors.messages import option
+from stream_priors.model.files import DataFile, PartitionValue, PartitionValues
 from stream_priors.model.options import Options
-from stream_priors.rules.filters import constants_pass
-from stream_priors.sources.partitions import Constants
+from stream_priors.rules.derived import partition_passes
 from stream_priors.sources.tables import history
 from stream_priors.sources.tables.columns import FieldPath, SchemaField, constant, name_of, resolve, stored
 from stream_priors.sources.tables.deletes import with_deletes
@@ -37,7 +37,7 @@ _FROM_NUMBER = {
 }
 
 
-def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[int | None, list[DataFile]]:
+def live_files(storage: Storage, outer: PartitionValues, options: Options) -> tuple[int | None, list[DataFile]]:
     log = Log(storage)
     metadata = log.metadata
     snapshot = metadata.current_snapshot() if options.as_of is None else _snapshot(metadata, options.as_of)
@@ -48,7 +48,7 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[in
     plan = ManifestScan(log, snapshot, hidden_partition_filter(metadata, columns, options.read.where))
     keys = {id: _keys(spec, columns) for id, spec in metadata.specs().items()}
     places = {id: tuple((name, stored(columns[name])) for name in columns if name not in keys[id]) for id in keys}
-    shared: dict[Constants, Constants] = {}
+    shared: dict[PartitionValues, PartitionValues] = {}
     files = []
     for entry in plan.entries:
         spec, values = entry.data_file.spec_id, entry.data_file.partition
@@ -57,9 +57,8 @@ def live_files(storage: Storage, outer: Constants, options: Options) -> tuple[in
             for name, at in keys[spec].items()
         )
         file = plan.parquet(entry.data_file)
-        file = file._replace(constants=shared.setdefault(constants, constants), stored=places[spec])
-        known = dict(constants)
-        if constants_pass(tuple((test, known[test.column]) for test in options.read.where if test.column in known)):
+        file = file._replace(partition=shared.setdefault(constants, constants), stored=places[spec])
+        if partition_passes(options.read.where, constants):
             files.append(with_deletes(file, plan.deletes(entry)))  # which may take a look into delete files
     return snapshot.snapshot_id if snapshot else None, files
 
@@ -85,7 +84,8 @@ def _snapshot(metadata: TableMetadata, as_of: str) -> Snapshot:
         chosen = earlier[-1]
     if (snapshot := metadata.snapshot_by_id(chosen)) is None:
         raise DataError(
-            f"it has no snapshot {chosen}; give --as-of a snapshot id that has not expired, a tag or a time"
+            f"it has no snapshot {chosen}",
+            t"give {option('as_of')} a snapshot id that has not expired, a tag or a time",
         )
     return snapshot
 
@@ -107,7 +107,7 @@ def _fields(fields: Sequence[types.NestedField], mapping: Sequence[MappedField] 
     return tuple(found)
 
 
-def _constant(name: str, type_name: str, value: Any) -> Constant:
+def _constant(name: str, type_name: str, value: Any) -> PartitionValue:
     if type_name.startswith("timestamp") and type_name.endswith("_ns"):
         raise DataError(f"{name!r} holds nanoseconds in the table's log, which cannot be read rightly here")
     if type_name == "double" and isinstance(value, bytes):

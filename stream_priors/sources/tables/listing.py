@@ -4,9 +4,8 @@ import re
 from importlib import import_module
 
 from stream_priors.errors import DataError, StreamPriorsError, needs_extra
-from stream_priors.model.files import DataFile
+from stream_priors.model.files import DataFile, PartitionValues
 from stream_priors.model.options import Options
-from stream_priors.sources.partitions import Constants
 from stream_priors.sources.tables.storage import Storage
 from stream_priors.sources.tree import TableRoot, Tree
 from stream_priors.sources.urls import without_secrets
@@ -15,7 +14,9 @@ from stream_priors.sources.urls import without_secrets
 LIBRARIES = {"Delta": ("deltalake", (1, 8)), "Iceberg": ("pyiceberg", (0, 12))}
 
 
-def table_files(tree: Tree, table: TableRoot, outer: Constants, options: Options) -> tuple[int | None, list[DataFile]]:
+def table_files(
+    tree: Tree, table: TableRoot, outer: PartitionValues, options: Options
+) -> tuple[int | None, list[DataFile]]:
     """A table's version, and its live files. `outer` holds the keys of the folders around it."""
     if table.format not in LIBRARIES:
         raise DataError(f"{table.root} is a {table.format} table, which cannot be read rightly; export it to Parquet")
@@ -28,7 +29,7 @@ def table_files(tree: Tree, table: TableRoot, outer: Constants, options: Options
     try:
         return live_files(Storage(tree, table), outer, options)
     except StreamPriorsError as error:
-        raise type(error)(f"{table.root}: {error}") from None
+        raise error.in_file(table.root) from None
     except Exception as error:  # a damaged log can make the libraries raise anything
         cause = without_secrets(str(error)) or type(error).__name__
         raise DataError(f"{table.root}: the {table.format} log cannot be read: {cause}") from None

@@ -19,7 +19,7 @@ from sources.servers import Server
 from werkzeug import Request, Response
 
 import stream_priors as sp
-from stream_priors.readers.csv.splits import Split
+from stream_priors.readers.csv.splits import CsvSplit
 
 
 def doubled(cell, mark):
@@ -87,8 +87,8 @@ def test_quotes_that_would_join_whole_rows_are_plain(tmp_path, monkeypatch, mark
 
 @pytest.mark.parametrize("text", ['y,t\n"C:\\a, b\\",1\n', 'y\tt\na\t"x\ny"\n', 'y\tt\na\t5"\n'])
 def test_a_clean_file_is_read_once(tmp_path, monkeypatch, text):
-    reads, read = [], Split.read
-    monkeypatch.setattr(Split, "read", lambda split, source: reads.append(split) or read(split, source))
+    reads, read = [], CsvSplit.read
+    monkeypatch.setattr(CsvSplit, "read", lambda split, source: reads.append(split) or read(split, source))
     assert sum(counts_of(write_files(tmp_path, text)).values()) == len(reads) == 1
 
 
