@@ -77,7 +77,7 @@ def reword_errors(wording: Wording) -> Iterator[Wording]:
         raise
 
 
-def damaged(sign: str) -> DataError:
+def damage_error(sign: str) -> DataError:
     return DataError(f"the file is damaged: {sign}")
 
 

@@ -138,14 +138,14 @@ def write_rename(old: str, new: str) -> str:
 COMMAND_LINE = Wording(write_shell_option)
 
 
-def quoted(value: object) -> str:
+def quote(value: object) -> str:
     """A user's value for a message: in quotes, escaped and cut short."""
     if isinstance(value, str | bytes) and len(value) > LONGEST_QUOTE:
         return repr(value[:LONGEST_QUOTE]) + "..."
     return repr(value)
 
 
-def listed(values: Sequence[object], most: int = 5) -> str:
+def quote_some(values: Sequence[object], most: int = 5) -> str:
     """The first few of a user's values, quoted, and how many more there are."""
     more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more
+    return ", ".join(map(quote, values[:most])) + more

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from unicodedata import normalize
 
-from stream_priors.rules.values import plain_spelling
+from stream_priors.rules.values import spell_value
 
 TEXTS = ["a", "b", "1", "é", "😀", "\\", '"', '\\"', "a/b", "\n", '", "y": "no', '{"y":1}', "}", "long " * 30]
 WORDS = ["null", "true", "false", "NaN", "-Infinity", "0", "1", "-7", "1.0", "2.5", "1e2", "-25E-1", "9007199254740993"]
@@ -61,5 +61,5 @@ def found(value, path):
 def expected_counts(text, label, has_lists=False):
     """By plain spelling, with None for the missing. Of lists, each item counts."""
     values = [found(json.loads(line), label.split(".")) for line in text.split(b"\n") if line.strip()]
-    spellings = map(plain_spelling, [item for value in values for item in value or ()] if has_lists else values)
+    spellings = map(spell_value, [item for value in values for item in value or ()] if has_lists else values)
     return Counter(spelled and normalize("NFC", spelled) for spelled in spellings)

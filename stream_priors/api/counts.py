@@ -14,7 +14,7 @@ from stream_priors.model.counts import Label
 from stream_priors.model.options import Options
 from stream_priors.readers.arrow import BatchCounter, Traits
 from stream_priors.readers.frame_columns import wide_text
-from stream_priors.readers.frames import side_by_side
+from stream_priors.readers.frames import join_columns
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import KeyTypes
 from stream_priors.results.estimate import Estimate
@@ -77,7 +77,7 @@ class Counts:
         columns = {options.read.label: labels if wide is None else wide}
         if options.read.weight is not None:
             columns[options.read.weight] = weights
-        batches = side_by_side(columns, options.read.lists is not None)
+        batches = join_columns(columns, options.read.lists is not None)
         traits = None if wide is None else {options.read.label: {"meaning": "wide_text"}}
         if is_plain and weights is None and len(batches) == 1 and batches[0].num_rows < SMALL_BATCH:
             with self._lock:

@@ -12,7 +12,7 @@ from stream_priors.errors import UsageError, reword_errors
 from stream_priors.messages import Wording
 from stream_priors.model.options import Options
 from stream_priors.results.estimate import Estimate
-from stream_priors.rules.option_checks import several
+from stream_priors.rules.option_checks import as_list
 from stream_priors.rules.options import OPTIONS, Keywords, make_options, options_of
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from stream_priors.results.compare import CompareKeywords
     from stream_priors.results.correct.correction import CorrectKeywords
     from stream_priors.results.merge import MergeKeywords
-    from stream_priors.results.named import Named
+    from stream_priors.results.named import NamedEstimate
 
 Saved = Result | str | os.PathLike[str] | dict[str, Any]
 ESTIMATE_KEYWORDS = {"label", *OPTIONS}
@@ -90,7 +90,7 @@ def merge(results: Saved | Iterable[Saved], **keywords: "Unpack[MergeKeywords]")
     from stream_priors.results.merge import MergeKeywords, merge_estimates, new_warnings
 
     with reword_errors(python_wording(options_of(MergeKeywords))) as wording:
-        given = [results] if isinstance(results, dict) else several(results)
+        given = [results] if isinstance(results, dict) else as_list(results)
         parts = [part for at, result in enumerate(given, 1) for part in load_each(result, f"result {at}")]
         merged = merge_estimates(parts, **keywords)
     warn(new_warnings(merged, parts), wording)
@@ -138,12 +138,12 @@ def correct(result: Saved, **keywords: "Unpack[CorrectKeywords]") -> "Correction
     return Correction(corrected, wording)
 
 
-def load_each(result: Saved, name: str) -> "list[Named]":
+def load_each(result: Saved, name: str) -> "list[NamedEstimate]":
     """The estimate of a result, or those of all the results that a glob matches. Messages call it `name`."""
-    from stream_priors.results.named import Named
+    from stream_priors.results.named import NamedEstimate
 
     if isinstance(result, Result):
-        return [Named(name, result._estimate)]
+        return [NamedEstimate(name, result._estimate)]
     if not isinstance(result, str | os.PathLike | dict):
         raise UsageError(f"{name} is a {type(result).__name__}; give a result, its dict, or the path of its JSON file")
     from stream_priors.results.load import load_all
@@ -151,12 +151,12 @@ def load_each(result: Saved, name: str) -> "list[Named]":
     return load_all(result if isinstance(result, dict) else os.fspath(result), name)
 
 
-def load_one(result: Saved, name: str, wording: Wording) -> "Named":
+def load_one(result: Saved, name: str, wording: Wording) -> "NamedEstimate":
     """As `load_each`, but the results that a glob matches are merged."""
-    from stream_priors.results.merge import as_one, new_warnings
+    from stream_priors.results.merge import merge_into_one, new_warnings
 
     parts = load_each(result, name)
-    one = as_one(parts)
+    one = merge_into_one(parts)
     warn(new_warnings(one.estimate, parts), wording)
     return one
 

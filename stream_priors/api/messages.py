@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 
 from stream_priors.errors import StreamPriorsWarning
 from stream_priors.messages import Mention, Text, Wording
-from stream_priors.render.report import escaped
+from stream_priors.render.report import escape_text
 
 
 def write_keyword(mention: Mention) -> str:
@@ -24,4 +24,4 @@ def warn(messages: Iterable[Text], wording: Wording) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("stream_priors."):
         frame, stacklevel = frame.f_back, stacklevel + 1
     for message in messages:
-        warnings.warn(escaped(wording.word(message)), StreamPriorsWarning, stacklevel=stacklevel)
+        warnings.warn(escape_text(wording.word(message)), StreamPriorsWarning, stacklevel=stacklevel)

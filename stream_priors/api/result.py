@@ -12,7 +12,7 @@ from stream_priors.messages import Wording
 from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.render.estimate import EstimateReport, totals_text
 from stream_priors.render.output import choose_format, report_bytes, write_file
-from stream_priors.render.report import Report, Screen, escaped, key_text
+from stream_priors.render.report import Report, Screen, escape_text, key_text
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import summarise
 
@@ -39,10 +39,10 @@ class Shown:
         """The rows of the CSV form."""
         import pyarrow
 
-        from stream_priors.render.arrow import record_batches
+        from stream_priors.render.arrow import to_record_batches
 
         with reword_errors(python_wording(())):
-            return pyarrow.Table.from_batches(record_batches(self._report.rows()))
+            return pyarrow.Table.from_batches(to_record_batches(self._report.rows()))
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
@@ -162,7 +162,7 @@ class Group(Priors):
         return self._estimate.table.key(self._at)
 
     def __repr__(self) -> str:
-        return escaped(f"<Group {key_text(self._estimate.table, self.key)}: {totals_text(self._groups, self._at)}>")
+        return escape_text(f"<Group {key_text(self._estimate.table, self.key)}: {totals_text(self._groups, self._at)}>")
 
 
 class Result(Priors, Shown):

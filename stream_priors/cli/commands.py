@@ -12,7 +12,7 @@ from stream_priors.cli.streams import Output
 from stream_priors.errors import StreamPriorsWarning, UsageError, reword_errors
 from stream_priors.messages import Wording, write_shell_option
 from stream_priors.render.estimate import EstimateReport
-from stream_priors.render.report import check_keys
+from stream_priors.render.report import refuse_output_names
 from stream_priors.rules.columns import NO_COLUMN, list_columns
 from stream_priors.rules.option_checks import text, whole
 from stream_priors.rules.options import Files, Keywords, TextFiles, make_options, options_of
@@ -20,7 +20,7 @@ from stream_priors.rules.options import Files, Keywords, TextFiles, make_options
 if TYPE_CHECKING:
     from stream_priors.model.options import Options
     from stream_priors.results.estimate import Estimate
-    from stream_priors.results.named import Named
+    from stream_priors.results.named import NamedEstimate
 
 DONE, ALARM = 0, 3
 
@@ -31,7 +31,7 @@ def estimate(arguments: Namespace) -> int:
     options = make_options(arguments.label, **keywords(arguments, Keywords))
     output = make_output(arguments)
     if output.format in ("csv", "parquet"):  # what is sure to clash need not wait for the scan
-        check_keys(options.read.by, ("label", "count", "prior", "lower", "upper"))
+        refuse_output_names(options.read.by, ("label", "count", "prior", "lower", "upper"))
     refuse_overwrite(output, [options.state] if options.state else [], "the --state file")
     if options.dask is not None and not sys.flags.dev_mode:
         import logging
@@ -132,13 +132,13 @@ def keywords(arguments: Namespace, declared: type) -> Any:
     return {name: getattr(arguments, name) for name in options_of(declared)}
 
 
-def load(source: str, output: Output) -> Named:
+def load(source: str, output: Output) -> NamedEstimate:
     from stream_priors.results.load import load_all
-    from stream_priors.results.merge import as_one, new_warnings
+    from stream_priors.results.merge import merge_into_one, new_warnings
 
     parts = load_all(source)
     refuse_overwrite(output, [part.name for part in parts], "one of the results")
-    one = as_one(parts)
+    one = merge_into_one(parts)
     output.warn(new_warnings(one.estimate, parts))
     return one
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from stream_priors.errors import DataError, UsageError
 from stream_priors.messages import Text, Wording
 from stream_priors.render.output import PICTURES, check_writable, choose_format, report_bytes, write_file
-from stream_priors.render.report import Report, Screen, escaped, terminal_width
+from stream_priors.render.report import Report, Screen, escape_text, terminal_width
 
 
 def tell(message: str) -> None:
     """Messages quote paths and labels. Later lines are indented, so that neither can pose as a message of its own."""
     if sys.stderr:
         with suppress(OSError):  # a closed stderr must not cost the result
-            print("stream-priors: " + "\n  ".join(map(escaped, message.split("\n"))), file=sys.stderr, flush=True)
+            print("stream-priors: " + "\n  ".join(map(escape_text, message.split("\n"))), file=sys.stderr, flush=True)
 
 
 class Output:
@@ -55,7 +55,7 @@ class Output:
 
     def tamed(self, piece: bytes) -> bytes:
         """CSV keeps control characters, which a terminal would obey."""
-        return "\n".join(map(escaped, piece.decode().split("\n"))).encode(self.screen.encoding, "backslashreplace")
+        return "\n".join(map(escape_text, piece.decode().split("\n"))).encode(self.screen.encoding, "backslashreplace")
 
     def print(self, pieces: Iterable[bytes]) -> None:
         try:

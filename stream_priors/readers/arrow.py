@@ -13,8 +13,8 @@ from stream_priors.readers.arrow_types import ArrowLeaf, descend, for_kernel, le
 from stream_priors.readers.count_plan import Count, CountPlan
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import KeyTypes, add_tally
-from stream_priors.rules.class_names import annotated
-from stream_priors.rules.columns import Path, find_path, uncountable
+from stream_priors.rules.class_names import apply_metadata
+from stream_priors.rules.columns import ColumnPath, find_path, uncountable_error
 
 Traits = Mapping[str, Mapping[str, Any]]
 
@@ -26,7 +26,7 @@ class BatchCounter:
         self,
         request: Request,
         max_classes: int,
-        paths: Mapping[str, Path] | None = None,
+        paths: Mapping[str, ColumnPath] | None = None,
         traits: Traits | None = None,
         halt: bytearray | None = None,
     ) -> None:
@@ -67,8 +67,8 @@ class BatchCounter:
         annotations = metadata.get(b"huggingface") or metadata.get(b"pandas")
         for name, (path, _, shape) in leaves.items():
             if isinstance(shape, str):
-                raise uncountable(name, shape)
-            named = annotated(shape.type, annotations, path)
+                raise uncountable_error(name, shape)
+            named = apply_metadata(shape.type, annotations, path)
             shapes[name] = shape._replace(type=named._replace(**self.traits.get(name, {})))
         self.feeds = []
         count_plan = CountPlan(self.request, shapes)
@@ -81,7 +81,9 @@ class BatchCounter:
         return self.tallies
 
 
-def find_leaves(schema: pa.Schema, request: Request, known: Mapping[str, Path] | None = None) -> dict[str, ArrowLeaf]:
+def find_leaves(
+    schema: pa.Schema, request: Request, known: Mapping[str, ColumnPath] | None = None
+) -> dict[str, ArrowLeaf]:
     leaves = list(leaves_of(schema))
     paths = [leaf.path for leaf in leaves]
     if known is None:

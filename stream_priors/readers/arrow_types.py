@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from stream_priors.readers.count_plan import Shape
-from stream_priors.rules.columns import MAP, Path
+from stream_priors.rules.columns import MAP, ColumnPath
 from stream_priors.rules.values import ColumnType
 
 PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}
@@ -24,12 +24,12 @@ FORMS = {
 
 
 class ArrowLeaf(NamedTuple):
-    path: Path
+    path: ColumnPath
     steps: tuple[int, ...]  # the position of each name in `path`, among its siblings
     shape: Shape | str  # or why it cannot be counted
 
 
-def leaves_of(fields: Any, path: Path = (), steps: tuple[int, ...] = (), lists: int = 0) -> Iterator[ArrowLeaf]:
+def leaves_of(fields: Any, path: ColumnPath = (), steps: tuple[int, ...] = (), lists: int = 0) -> Iterator[ArrowLeaf]:
     for at, field in enumerate(fields):
         kind, depth = unwrapped(field.type), lists
         while isinstance(kind, LISTS):

@@ -10,7 +10,7 @@ from stream_priors.model.files import OpenFile
 from stream_priors.readers.arrow import BatchCounter, find_leaves
 from stream_priors.readers.arrow_types import leaves_of
 from stream_priors.readers.splits import Split, SplitCounts, SplitPlan, even_ranges
-from stream_priors.readers.tasks import FileCounts, FileTask, opened
+from stream_priors.readers.tasks import FileCounts, FileTask, open_and_verify
 from stream_priors.sources.arrow_files import as_data_errors
 
 
@@ -29,7 +29,7 @@ OpenBatchFile = Callable[[OpenFile, int], BatchFile]  # takes a file and its siz
 def count_or_plan(task: FileTask, open_batch_file: OpenBatchFile) -> FileCounts | SplitPlan:
     """Counts a small file at once, or plans the splits of a large one."""
     size = task.file.size
-    with opened(task.file) as source, as_data_errors(task.file.format):
+    with open_and_verify(task.file) as source, as_data_errors(task.file.format):
         file = open_batch_file(source, size)
         # Rows can be counted only if some column is read, even when the folders give all that is asked for.
         columns = sorted({leaf.steps[0] for leaf in find_leaves(file.schema, task.request).values()}) or [0]
@@ -57,7 +57,7 @@ def count_parts(task: FileTask, file: BatchFile, parts: range, columns: Sequence
 
 
 def read_names(task: FileTask, open_batch_file: OpenBatchFile) -> list[str]:
-    with opened(task.file) as source, as_data_errors(task.file.format):
+    with open_and_verify(task.file) as source, as_data_errors(task.file.format):
         return names_in(open_batch_file(source, task.file.size).schema)
 
 

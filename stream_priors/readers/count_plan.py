@@ -10,15 +10,15 @@ from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.numbers import Numbers
 from stream_priors.kernels.count.roles import Amounts, Filter
 from stream_priors.kernels.count.tally import Tally
-from stream_priors.messages import option, quoted
+from stream_priors.messages import option, quote
 from stream_priors.model.options import Condition, ReadSpec
 from stream_priors.model.questions import IndicatorQuestions
 from stream_priors.readers.request import Request, narrow_request, raw_value
 from stream_priors.readers.tasks import KeyTypes
 from stream_priors.rules.amounts import AmountRule, check_marks
-from stream_priors.rules.columns import matching
-from stream_priors.rules.derived import Period, derivations, derived_type, with_sources
-from stream_priors.rules.encodings import in_table
+from stream_priors.rules.columns import expand_patterns
+from stream_priors.rules.derived import Period, add_source_columns, derived_type, find_derivations
+from stream_priors.rules.encodings import apply_table_type
 from stream_priors.rules.filters import ClassIdTest, FilterRule, filter_rule
 from stream_priors.rules.labels import LabelRule
 from stream_priors.rules.values import ColumnType
@@ -68,18 +68,18 @@ class CountPlan:
         self.constants, absent = request.stand_ins(shapes)
         self.marks = csv_marks or spec.csv.decimal or "plain"
         shapes = {**shapes, **{name: Shape(ColumnType(constant.kind)) for name, constant in self.constants.items()}}
-        matched = matching(spec.label_columns, list(shapes))
-        self.derived = derivations(spec.columns, shapes)
+        matched = expand_patterns(spec.label_columns, list(shapes))
+        self.derived = find_derivations(spec.columns, shapes)
         shapes |= {name: Shape(derived_type(how)) for name, how in self.derived.items()}
         types = {name: place.type for name, place in request.stored}
-        self.types = {name: in_table(shape.type, types.get(name, "")) for name, shape in shapes.items()}
+        self.types = {name: apply_table_type(shape.type, types.get(name, "")) for name, shape in shapes.items()}
         others = *spec.by, spec.amount, *(one.column for one in (*spec.where, *self.derived.values()))
         for name in (*(matched or [spec.label]), *others):
             if name is not None and name not in shapes:
-                raise DataError(f"no column {quoted(name)}", t"only {option('label_columns')} takes a pattern")
+                raise DataError(f"no column {quote(name)}", t"only {option('label_columns')} takes a pattern")
         for name in (*matched, *others):
             if name is not None and shapes[name].depth:
-                raise DataError(f"column {quoted(name)} holds lists, so it can only be the label")
+                raise DataError(f"column {quote(name)} holds lists, so it can only be the label")
         labels = {name: self.types[name] for name in matched or [spec.label]}
         self.label = LabelPlan(spec, labels, 0 if matched else shapes[spec.label].depth)
         groups = tuple((name, self.types[name]) for name in spec.by)
@@ -93,7 +93,7 @@ class CountPlan:
             source = self.column(open_column, numbers, how.column, False)
             derived = derived_column(source, self.types[how.column], how, self.marks, numbers)
             is_wrapped = self.label.is_split or self.spec.label_columns
-            if self.spec.where and not (is_wrapped and name in with_sources(self.label.columns)):
+            if self.spec.where and not (is_wrapped and name in add_source_columns(self.label.columns)):
                 derived.defer_errors()
             return derived
         constant = self.constants.get(name)
@@ -123,7 +123,7 @@ class LabelPlan:
     def __init__(self, spec: ReadSpec, columns: Mapping[str, ColumnType], depth: int) -> None:
         if depth > 1 and spec.list_mode not in ("set", "items"):
             raise DataError(
-                f"column {quoted(spec.label)} holds lists of lists",
+                f"column {quote(spec.label)} holds lists of lists",
                 t"Pass {option('lists', 'items')} to count each element,"
                 t" or {option('lists', 'set')} to count each distinct label once in a row",
             )

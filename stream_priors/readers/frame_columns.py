@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from stream_priors.errors import UsageError
 from stream_priors.messages import option
-from stream_priors.rules.values import plain_spelling
+from stream_priors.rules.values import spell_value
 
 NOT_ONE_TYPE = pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, TypeError
 
@@ -93,7 +93,7 @@ def from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
     for kind in [None, pa.uint64()] if kinds == {int} else [None]:
         with suppress(*NOT_ONE_TYPE):
             return inferred(values, kind)
-    return pa.array(map(plain_spelling, values))  # as across files, values of several types meet as text
+    return pa.array(map(spell_value, values))  # as across files, values of several types meet as text
 
 
 def from_nested(values: list[Any], kinds: set[type]) -> pa.Array:

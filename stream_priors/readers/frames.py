@@ -12,7 +12,7 @@ from stream_priors.errors import DataError, StreamPriorsError, UsageError
 from stream_priors.model.options import ReadSpec
 from stream_priors.readers.arrow_types import leaves_of
 from stream_priors.readers.frame_columns import to_arrow
-from stream_priors.rules.columns import loose, unknown_column
+from stream_priors.rules.columns import fold_name, unknown_column
 from stream_priors.rules.derived import stored_names
 
 BATCH_ROWS = 1 << 19
@@ -24,17 +24,17 @@ def is_a(frame: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(frame, getattr(sys.modules[module], name))
 
 
-def described(frame: object) -> str:
+def describe_frame(frame: object) -> str:
     return "the stream" if isinstance(frame, Iterator) else f"the {type(frame).__name__}"
 
 
-def record_batches(frame: Any, spec: ReadSpec) -> Iterator[pa.RecordBatch]:
+def read_frame(frame: Any, spec: ReadSpec) -> Iterator[pa.RecordBatch]:
     try:
         yield from batches_of(frame, spec)
     except StreamPriorsError, MemoryError:
         raise
     except Exception as error:  # a lazy query runs only now, and fails in its own library's way
-        raise DataError(f"{described(frame)} cannot be read: {error}") from error
+        raise DataError(f"{describe_frame(frame)} cannot be read: {error}") from error
 
 
 def batches_of(frame: Any, spec: ReadSpec, is_part: bool = False) -> Iterator[pa.RecordBatch]:
@@ -43,16 +43,16 @@ def batches_of(frame: Any, spec: ReadSpec, is_part: bool = False) -> Iterator[pa
         for part in polars_select(frame, wanted).collect_batches(chunk_size=BATCH_ROWS):
             yield from pa.RecordBatchReader.from_stream(part)
     elif is_a(frame, "polars", "DataFrame"):
-        yield from side_by_side({name: frame.get_column(name) for name in needed(frame.columns, wanted)})
+        yield from join_columns({name: frame.get_column(name) for name in needed(frame.columns, wanted)})
     elif is_a(frame, "pandas", "DataFrame"):
-        yield from side_by_side(pandas_columns(frame, wanted))
+        yield from join_columns(pandas_columns(frame, wanted))
     elif is_a(frame, "datasets", "DatasetDict") or is_a(frame, "datasets", "IterableDatasetDict"):
         for split, dataset in frame.items():
             yield from hugging_face_batches(dataset, spec, str(split))
     elif is_a(frame, "datasets", "Dataset") or is_a(frame, "datasets", "IterableDataset"):
         yield from hugging_face_batches(frame, spec)
     elif isinstance(frame, Mapping):
-        yield from side_by_side({name: frame[name] for name in needed(list(frame), wanted)}, spec.lists is not None)
+        yield from join_columns({name: frame[name] for name in needed(list(frame), wanted)}, spec.lists is not None)
     elif is_a(frame, "duckdb", "DuckDBPyRelation"):
         yield from duckdb_select(frame, wanted).to_arrow_reader(BATCH_ROWS)
     elif is_a(frame, "pyarrow.dataset", "Dataset"):
@@ -111,7 +111,7 @@ def row_batches(rows: Iterator[Any], spec: ReadSpec) -> Iterator[pa.RecordBatch]
         absent = [name for name in wanted if not any(holders(path, [name]) for path in paths)]
         if unseen := set(absent if unseen is None else unseen).intersection(absent):
             keys.update(dict.fromkeys(islice(chain(paths, names), max(MOST_KEYS - len(keys), 0))))
-        yield from side_by_side(columns | {name: [blank(row, name.split(".")) for row in some] for name in absent})
+        yield from join_columns(columns | {name: [blank(row, name.split(".")) for row in some] for name in absent})
     if unseen:
         raise unknown_column(min(unseen), list(keys))
 
@@ -157,7 +157,7 @@ def needed(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
 
 
 def holders(name: str, names: Sequence[str]) -> list[str]:
-    return [name] if name in names else [top for top in names if f"{loose(name)}.".startswith(f"{loose(top)}.")]
+    return [name] if name in names else [top for top in names if f"{fold_name(name)}.".startswith(f"{fold_name(top)}.")]
 
 
 def duckdb_select(relation: Any, wanted: Sequence[str]) -> Any:
@@ -189,7 +189,7 @@ def pandas_columns(frame: Any, wanted: Sequence[str]) -> dict[str, Any]:
     return columns
 
 
-def side_by_side(columns: Mapping[str, Any], has_lists: bool = False) -> list[pa.RecordBatch]:
+def join_columns(columns: Mapping[str, Any], has_lists: bool = False) -> list[pa.RecordBatch]:
     arrays, names = [to_arrow(column, has_lists) for column in columns.values()], list(columns)
     if len(set(map(len, arrays))) > 1:
         sizes = " and ".join(f"{len(array):,} in {name!r}" for name, array in zip(names, arrays, strict=True))

@@ -10,7 +10,7 @@ from stream_priors.model.files import DataFile
 from stream_priors.model.formats import FORMATS
 from stream_priors.model.options import ReadSpec
 from stream_priors.readers.request import make_file_request
-from stream_priors.readers.tasks import FileCounts, FileTask, Plan, ScanControl, naming
+from stream_priors.readers.tasks import FileCounts, FileTask, Plan, ScanControl, errors_about
 from stream_priors.sources.read_ahead import ask_for_ends
 
 
@@ -71,7 +71,7 @@ def open_with_followers(task: FileTask, is_cold: bool) -> Iterator[FileCounts | 
     at = misses = next_try = 0
     while at < len(files):
         followers = files[at + 1 :] if at >= next_try else ()
-        with naming(files[at].path):
+        with errors_about(files[at].path):
             outcome = open_file(
                 task._replace(file=files[at], followers=followers, is_cold=is_cold) if len(files) > 1 else task
             )

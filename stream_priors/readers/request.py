@@ -12,8 +12,14 @@ from typing import NamedTuple
 from stream_priors.errors import DataError
 from stream_priors.model.files import PartitionValue, PartitionValues, TableColumn
 from stream_priors.model.options import ReadSpec
-from stream_priors.rules.columns import has_column, loose, matching
-from stream_priors.rules.derived import derived_constant, lineage, partition_passes, stored_names, with_sources
+from stream_priors.rules.columns import expand_patterns, fold_name, has_column
+from stream_priors.rules.derived import (
+    add_source_columns,
+    derive_partition_value,
+    lineage,
+    partition_passes,
+    stored_names,
+)
 
 
 class Request(NamedTuple):
@@ -41,12 +47,12 @@ class Request(NamedTuple):
 
     def stored_columns(self, names: Collection[str]) -> list[str]:
         """The columns and partition keys that the requested columns are, or derive from."""
-        keys = [name for name in with_sources(self.spec.columns) if name in self.folder_keys]
+        keys = [name for name in add_source_columns(self.spec.columns) if name in self.folder_keys]
         return stored_names(self.spec.columns, [*names, *keys, *dict(self.constants)])
 
     def own_keys(self, names: Sequence[str]) -> tuple[str, ...]:
         """The folder keys that a file with these names has as columns of its own."""
-        return tuple(loose(key) for key in self.folder_keys if has_column(key, names))
+        return tuple(fold_name(key) for key in self.folder_keys if has_column(key, names))
 
     def stand_ins(self, found: Collection[str]) -> tuple[dict[str, PartitionValue], tuple[str, ...]]:
         """The value of each column that is not read, and the names of those that nothing accounts for."""
@@ -70,28 +76,30 @@ def make_file_request(
 ) -> FileRequest:
     """For a file that is to be read. Its table's partition values, if it has any, have passed the filters."""
     if stored and spec.label_columns:  # a table's schema has already said what a pattern matches
-        spec = spec._replace(label_columns=matching(spec.label_columns, [name for name, _ in (*stored, *partition)]))
+        spec = spec._replace(
+            label_columns=expand_patterns(spec.label_columns, [name for name, _ in (*stored, *partition)])
+        )
     spec = spec._replace(where=tuple(sorted(set(spec.where))))  # the order of the tests changes no count
     folder_keys = tuple(name for name, value in partition if value.is_from_path)
-    needed = with_sources(spec._replace(by=(), where=()).columns)
+    needed = add_source_columns(spec._replace(by=(), where=()).columns)
     try:
-        groups = tuple((name, value) for name in spec.by if (value := derived_constant(name, dict(partition))))
+        groups = tuple((name, value) for name in spec.by if (value := derive_partition_value(name, dict(partition))))
         if not partition_passes(spec.where, partition):
             needed += folder_keys
     except DataError:  # a folder's value need not fit, if the file has the column
         if not folder_keys:
             raise
-        groups, needed = (), with_sources(spec.columns)
+        groups, needed = (), add_source_columns(spec.columns)
     constants = tuple((name, value) for name, value in partition if name in needed)
     spec = without_keys(spec, [name for name, _ in partition if name not in (*folder_keys, *needed)])
-    stored = tuple((name, place) for name, place in stored if name in with_sources(spec.columns))
+    stored = tuple((name, place) for name, place in stored if name in add_source_columns(spec.columns))
     return FileRequest(intern_request(Request(spec, constants, stored, folder_keys)), groups)
 
 
 @lru_cache(maxsize=1024)
 def narrow_request(request: Request, own_keys: tuple[str, ...]) -> Request:
     """What is left to count in a file that has these folder keys as columns, and lacks the others."""
-    lacking = tuple(key for key in request.folder_keys if loose(key) not in own_keys)
+    lacking = tuple(key for key in request.folder_keys if fold_name(key) not in own_keys)
     spec = without_keys(request.spec, [key for key in lacking if key not in dict(request.constants)])
     return intern_request(request._replace(spec=spec, folder_keys=lacking))
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from stream_priors.errors import RowError
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import DataFile, OpenFile
-from stream_priors.readers.tasks import FileCounts, KeyTypes, add_tally, naming, opened
-from stream_priors.rules.columns import Path
+from stream_priors.readers.tasks import FileCounts, KeyTypes, add_tally, errors_about, open_and_verify
+from stream_priors.rules.columns import ColumnPath
 
 
 class SplitCounts(NamedTuple):
     tallies: dict[KeyTypes, Tally]
     rows: int  # or lines, in a text file
     bad_rows: int = 0
-    keys: Sequence[Path] = ()  # that a split of JSON Lines met
+    keys: Sequence[ColumnPath] = ()  # that a split of JSON Lines met
 
 
 class Split(NamedTuple):
@@ -25,7 +25,7 @@ class Split(NamedTuple):
     count_rows: Callable[[OpenFile], SplitCounts]  # it may be sent to another process, so it is never a closure
 
     def __call__(self) -> SplitCounts | RowError:
-        with naming(self.file.path), opened(self.file) as source:
+        with errors_about(self.file.path), open_and_verify(self.file) as source:
             return self.read(source)
 
     def read(self, source: OpenFile) -> SplitCounts | RowError:

@@ -85,7 +85,7 @@ def add_tally(tallies: dict[KeyTypes, Tally], key_types: KeyTypes, tally: Tally)
         tallies[key_types].merge(tally)
 
 
-class naming:
+class errors_about:
     """Puts a file's path in front of the errors about it."""
 
     def __init__(self, path: str) -> None:
@@ -102,7 +102,7 @@ class naming:
             raise DataError(error.strerror or str(error), path=name) from None
 
 
-class opened:
+class open_and_verify:
     """A file's bytes. That it changed explains any other fault, so that error comes first."""
 
     def __init__(self, file: DataFile) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from stream_priors.errors import DataError
 from stream_priors.messages import Message, Text, option
 from stream_priors.model.files import DataFile, OpenFile
-from stream_priors.readers.tasks import FileTask, ScanControl, opened
+from stream_priors.readers.tasks import FileTask, ScanControl, open_and_verify
 from stream_priors.sources.compression import BLOCK, MAGIC_BYTES, unpacker_for
 from stream_priors.sources.handles import GIT_LFS_POINTER, NOT_FETCHED, FileObject, first_bytes
 from stream_priors.threads import Task, Threads
@@ -51,7 +51,7 @@ def open_text(task: FileTask) -> Iterator[OpenText]:
     """Opens a text file. A pipe, a compressed file, or a file in another encoding than UTF-8, becomes a stream."""
     file, encoding = task.file, task.request.spec.csv.encoding
     is_utf8 = encoding in ("utf-8", "utf-8-sig")
-    with opened(file) as source:
+    with open_and_verify(file) as source:
         start = b""
         if not file.is_pipe:
             source.expect([(0, file.size)] if task.is_brief(file.size) else [])

@@ -12,13 +12,13 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from stream_priors.model.columns import Coded, Columns
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import spell_label
 from stream_priors.threads import Threads
 
 TYPES: dict[type | None, pa.DataType] = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def record_batches(batches: Iterable[Columns]) -> Iterator[pa.RecordBatch]:
+def to_record_batches(batches: Iterable[Columns]) -> Iterator[pa.RecordBatch]:
     known: dict[str, tuple[Sequence[Any], pa.Array]] = {}  # batches share their labels and keys
     for columns in batches:
         for name, (values, _, kind) in columns.items():
@@ -53,11 +53,11 @@ def from_values(values: Sequence[Any], if_empty: type | None) -> pa.Array:
             return from_integers(values, kind)
     if max(-low, high) < 10**38:
         return pa.array(values, pa.decimal128(38))
-    return from_texts(spelled(values))
+    return from_texts(spell_labels(values))
 
 
-def spelled(values: Sequence[Any]) -> Any:
-    return values if set(map(type, values)) == {str} else [None if one is None else spelling(one) for one in values]
+def spell_labels(values: Sequence[Any]) -> Any:
+    return values if set(map(type, values)) == {str} else [None if one is None else spell_label(one) for one in values]
 
 
 def parquet(parts: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
@@ -112,7 +112,7 @@ def from_texts(values: Sequence[str | None]) -> pa.Array:
     return pa.Array.from_buffers(kind, len(texts), [validity(is_null), starts, pa.py_buffer(data)])
 
 
-def in_lists(items: pa.Array, sizes: ArrayLike) -> pa.Array:
+def wrap_in_lists(items: pa.Array, sizes: ArrayLike) -> pa.Array:
     buffers = [None, offsets(sizes, np.int32)]
     return pa.Array.from_buffers(pa.list_(items.type), np.size(sizes), buffers, children=[items])
 

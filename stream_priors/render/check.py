@@ -8,16 +8,16 @@ from stream_priors.render.report import (
     Section,
     TextTable,
     View,
-    check_keys,
     class_text,
     key_text,
     more,
     plural,
+    refuse_output_names,
     share,
     shown,
 )
 from stream_priors.results.check import Breach, Verdict
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import spell_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,13 +41,13 @@ class CheckReport(NamedTuple):
     def rows(self) -> list[Columns]:
         """Keys and labels are text here, as they may come from two results."""
         by, breaches = self.verdict.estimate.table.by, self.verdict.breaches
-        check_keys(by, Breach._fields)
+        refuse_output_names(by, Breach._fields)
         texts = {name: [(one.key or {}).get(name) for one in breaches] for name in by}
         texts["label"] = [one.label for one in breaches]
         return [
             {
                 "rule": Coded([one.rule for one in breaches]),
-                **{name: Coded([None if v is None else spelling(v) for v in own]) for name, own in texts.items()},
+                **{name: Coded([None if v is None else spell_label(v) for v in own]) for name, own in texts.items()},
                 "status": Coded([one.status for one in breaches]),
                 **{name: Coded([getattr(one, name) for one in breaches], kind=float) for name in ("value", "limit")},
             }

@@ -12,15 +12,15 @@ from stream_priors.render.report import (
     Section,
     TextTable,
     View,
-    check_keys,
     class_text,
     key_text,
     more,
     plural,
     ranked,
+    refuse_output_names,
     share,
 )
-from stream_priors.results.compare import Changes, Drift, GroupChanges, change_columns, flags
+from stream_priors.results.compare import Changes, Drift, GroupChanges, change_columns, flag_column
 from stream_priors.results.estimate import label_columns
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ class ComparisonReport(NamedTuple):
     def members(self, pairs: GroupChanges) -> dict[str, Any]:
         return {
             "key": {name: Coded(column) for name, column in pairs.keys.items()},
-            "drifted": flags(pairs.drifted),
+            "drifted": flag_column(pairs.drifted),
             "missing": change_columns(pairs.missing),
-            "rare_classes": {"p_value": Coded(pairs.tail_p_values), "drifted": flags(pairs.tail_drifted)},
+            "rare_classes": {"p_value": Coded(pairs.tail_p_values), "drifted": flag_column(pairs.tail_drifted)},
             "classes": Runs(
                 label_columns(self.drift.table, pairs.classes) | change_columns(pairs.shares), pairs.starts
             ),
@@ -80,7 +80,7 @@ class ComparisonReport(NamedTuple):
             both: Any = zip(pairs.shares, pairs.missing, strict=True)
             changes = Changes._make(take(one + other, order) for one, other in both)
             fields = {"label": Coded([*table.labels, None], labels), **change_columns(changes)}
-            check_keys(list(keys), ["scope", *fields])
+            refuse_output_names(list(keys), ["scope", *fields])
             firsts = array("I", [0]) * len(order)
             places = firsts if name == "all" else take(owners(pairs.starts, 1) + ascending(count, 1, 1), order)
             values = {key: Coded([None, *column], places) for key, column in keys.items()}

@@ -9,12 +9,12 @@ from stream_priors.render.report import (
     Section,
     TextTable,
     View,
-    check_keys,
     class_text,
     key_text,
     more,
     plural,
     ranked,
+    refuse_output_names,
     share,
 )
 from stream_priors.results.correct.correction import Corrected
@@ -71,7 +71,7 @@ class CorrectionReport(NamedTuple):
         if not self.group_count:
             return [self.fields(0, 1)]
         table, fields = self.corrected.predicted.table, self.fields(1, self.group_count + 1)
-        check_keys(table.by, list(fields))
+        refuse_output_names(table.by, list(fields))
         positions = array("I", [at for at in range(self.group_count) for _ in self.corrected.classes])
         return [{name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields]
 

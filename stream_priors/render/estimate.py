@@ -13,7 +13,6 @@ from stream_priors.render.report import (
     TextTable,
     View,
     amount,
-    check_keys,
     class_text,
     fitted,
     key_text,
@@ -21,10 +20,11 @@ from stream_priors.render.report import (
     more,
     plural,
     ranked,
+    refuse_output_names,
     share,
     shown,
 )
-from stream_priors.results.entries import filled
+from stream_priors.results.entries import fill_classes
 from stream_priors.results.estimate import FORMAT, VERSION, Estimate
 from stream_priors.results.formulas import summarise
 
@@ -89,7 +89,7 @@ class EstimateReport(NamedTuple):
         table, first = self.estimate.table, 0
         for groups in (table.groups if table.by else table.overall).batches(BATCH):
             fields, positions = self.estimate.fields(groups), owners(groups.starts, first)
-            check_keys(table.by, list(fields))
+            refuse_output_names(table.by, list(fields))
             yield {name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields
             first += groups.size
 
@@ -160,7 +160,7 @@ class EstimateReport(NamedTuple):
         table, rows = self.estimate.table, []
         order = ranked(table.overall.masses, 0)
         for at in chosen:
-            group = filled(table.groups.part(at, at + 1), len(table.labels))
+            group = fill_classes(table.groups.part(at, at + 1), len(table.labels))
             priors = self.estimate.fields(group)["prior"]
             key = [key_value_text(table, name, value) for name, value in table.key(at).items()]
             rows.append([*key, f"{group.totals[0]:,}", f"{group.missing[0]:,}", *(share(priors.at(k)) for k in order)])

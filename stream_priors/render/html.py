@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from stream_priors.render.report import TextTable, View, escaped
+from stream_priors.render.report import TextTable, View, escape_text
 
 BAR = '<td style="width:12em"><div style="background:#4c78a8;height:0.9em;width:{:.1%}"></div></td>'
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # or Jupyter would typeset labels such as $1-$5
@@ -68,4 +68,4 @@ def row_html(table: TextTable, tag: str, row: Sequence[str]) -> str:
 
 
 def text(raw: str) -> str:
-    return escape(escaped(raw))
+    return escape(escape_text(raw))

@@ -105,9 +105,9 @@ def report_bytes(report: Report, format: str, screen: Screen) -> Iterator[bytes]
 
         return csv_lines(report.rows())
     if format == "parquet":
-        from stream_priors.render.arrow import parquet, record_batches
+        from stream_priors.render.arrow import parquet, to_record_batches
 
-        return parquet(record_batches(report.rows()))
+        return parquet(to_record_batches(report.rows()))
     if format in PICTURES:
         from stream_priors.render.html import page_html
         from stream_priors.render.pictures.canvas import picture_bytes

@@ -11,7 +11,7 @@ from stream_priors.messages import Text
 from stream_priors.model.columns import Columns
 from stream_priors.model.counts import ColumnInfo, CountTable, Key, Label
 from stream_priors.rules.class_names import name_of_value
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import spell_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ def ranked(sizes: Sequence[float], top: int) -> list[int]:
     return nlargest(top or len(sizes), range(len(sizes)), key=sizes.__getitem__)
 
 
-def check_keys(by: Sequence[str], fields: Sequence[str]) -> None:
+def refuse_output_names(by: Sequence[str], fields: Sequence[str]) -> None:
     for key in by:
         if key in fields:
             raise UsageError(f"the group key {key!r} has the name of an output column; rename that column, or use JSON")
@@ -89,7 +89,7 @@ def shown(label: Label | None) -> str:
     """Text that would be invisible, or pass for a missing value, is put in quotes."""
     if label is None:
         return "(missing)"
-    text = spelling(label)
+    text = spell_label(label)
     return f'"{text}"' if text in ("", "(missing)") or " " in (text[0], text[-1]) else text
 
 
@@ -126,7 +126,7 @@ class Screen(NamedTuple):
     encoding: str = "utf-8"
 
     def can_show(self, text: str) -> bool:
-        return escaped(text, self.encoding) == text
+        return escape_text(text, self.encoding) == text
 
 
 def terminal_width(stream: TextIO | None) -> int | None:
@@ -136,7 +136,7 @@ def terminal_width(stream: TextIO | None) -> int | None:
     return (os.get_terminal_size(stream.fileno()).columns or 80) if stream and stream.isatty() else None
 
 
-def escaped(text: str, encoding: str = "utf-8") -> str:
+def escape_text(text: str, encoding: str = "utf-8") -> str:
     """Text in which nothing can move the cursor, turn the line around or fail to encode."""
     if not text.isprintable():
         text = "".join([ascii(mark)[1:-1] if is_control(mark) else mark for mark in text])

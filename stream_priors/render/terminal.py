@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from stream_priors.render.report import Screen, TextTable, View, cells, escaped, fitted
+from stream_priors.render.report import Screen, TextTable, View, cells, escape_text, fitted
 
 GAP = "  "
 EIGHTHS = " ▏▎▍▌▋▊▉█"
@@ -19,7 +19,7 @@ def view_lines(view: View, screen: Screen) -> Iterator[str]:
 
 def table_lines(table: TextTable, screen: Screen) -> Iterator[str]:
     def safe(row: Sequence[str]) -> list[str]:
-        return [escaped(text, screen.encoding) for text in row]
+        return [escape_text(text, screen.encoding) for text in row]
 
     def line(row: Sequence[str]) -> str:
         return GAP.join([fitted(row[at], width, at not in table.text_columns) for at, width in enumerate(widths)])
@@ -75,7 +75,7 @@ def bar(length: float, room: int, blocks: bool) -> str:
 
 def wrapped(text: str, screen: Screen) -> str:
     """Breaks a line after its commas, so that a figure stays with its name."""
-    first, *phrases = escaped(text, screen.encoding).split(", ")
+    first, *phrases = escape_text(text, screen.encoding).split(", ")
     lines = [first]
     for phrase in phrases:
         if screen.width is None or cells(f"{lines[-1]}, {phrase},") <= screen.width:

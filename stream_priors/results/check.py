@@ -10,12 +10,12 @@ from stream_priors.messages import any_of, option
 from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.results.class_order import all_listed
 from stream_priors.results.compare import common_groups
-from stream_priors.results.entries import filled
+from stream_priors.results.entries import fill_classes
 from stream_priors.results.estimate import Estimate
-from stream_priors.results.named import MOST_PAIRS, Named, tables_of
+from stream_priors.results.named import MOST_PAIRS, NamedEstimate, tables_of
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.options import Option, checked, options_of
+from stream_priors.rules.options import Option, check_keywords, options_of
 
 
 class CheckKeywords(TypedDict, total=False):
@@ -47,9 +47,11 @@ class Verdict(NamedTuple):
     breaches: list[Breach]
 
 
-def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack[CheckKeywords]) -> Verdict:
+def check_estimate(
+    part: NamedEstimate, load: Callable[[Any], NamedEstimate], **keywords: Unpack[CheckKeywords]
+) -> Verdict:
     """`load` reads a baseline."""
-    rules = checked(options_of(CheckKeywords), keywords)
+    rules = check_keywords(options_of(CheckKeywords), keywords)
     if not rules:
         raise UsageError(t"give at least one of {any_of(map(option, options_of(CheckKeywords)))}")
     table, groups = part.estimate.table, part.estimate.table.groups
@@ -58,7 +60,7 @@ def check_estimate(part: Named, load: Callable[[Any], Named], **keywords: Unpack
     breaches = [*short_of(part.estimate, table.overall, rules), *short_of(part.estimate, groups, rules)]
     if "same_classes" in rules:
         both = regroup(tables_of([load(rules["same_classes"]), part]), (SIDE,))
-        counts = filled(both.groups, len(both.labels)).counts
+        counts = fill_classes(both.groups, len(both.labels)).counts
         for label, before, after in zip(both.labels, counts, counts[len(both.labels) :], strict=False):
             if bool(before) != bool(after):
                 breaches.append(Breach("same_classes", None, label, "new" if after else "gone"))

@@ -10,14 +10,14 @@ from typing import Annotated, NamedTuple, TypedDict, Unpack
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.changes import DriftTest, distances, minus, pair_classes, shares_and_status
 from stream_priors.kernels.result.collate import owners, sum_each, take
-from stream_priors.messages import Message, Text, listed, option, quoted
+from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts, Integers, Key, Label
-from stream_priors.results.entries import filled
+from stream_priors.results.entries import fill_classes
 from stream_priors.results.named import (
     LABEL_OPTIONS,
     MOST_PAIRS,
-    Named,
+    NamedEstimate,
     check_same_kind,
     differences,
     refuse_weighted,
@@ -26,7 +26,7 @@ from stream_priors.results.named import (
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.columns import find_column
-from stream_priors.rules.options import Option, checked, options_of
+from stream_priors.rules.options import Option, check_keywords, options_of
 
 MOST_LABELS = 100  # that a row is taken to have, or four times the mean if that is more
 
@@ -104,9 +104,9 @@ class Drift(NamedTuple):
         return any(1 in part.drifted for part in (self.overall, self.groups, self.each))
 
 
-def compare_estimates(parts: Sequence[Named], **keywords: Unpack[CompareKeywords]) -> Drift:
+def compare_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[CompareKeywords]) -> Drift:
     """`parts` are the baseline and the current result, or with `each` just the latter."""
-    given = checked(options_of(CompareKeywords), keywords)
+    given = check_keywords(options_of(CompareKeywords), keywords)
     column, thresholds = given.pop("each", None), Thresholds(**given)
     if len(parts) == 1 and column is None:
         raise UsageError(t"give two results to compare, or one and {option('each')}")
@@ -122,7 +122,7 @@ def compare_estimates(parts: Sequence[Named], **keywords: Unpack[CompareKeywords
 
     tables, by = tables_of([baseline, current]), current.estimate.table.by
     table = regroup(tables, (SIDE,))
-    overall = paired(filled(table.groups, len(table.labels)), {}, [0], [1])
+    overall = paired(fill_classes(table.groups, len(table.labels)), {}, [0], [1])
     groups = each = paired(table.groups, {}, [], [])
     new: list[Key] = []
     vanished: list[Key] = []
@@ -168,12 +168,12 @@ def common_groups(table: CountTable) -> tuple[GroupChanges, list[Key], list[Key]
     return paired(table.groups, common, befores, afters), others[0], others[1]
 
 
-def each_value(parts: Sequence[Named], wanted: str) -> GroupChanges:
+def each_value(parts: Sequence[NamedEstimate], wanted: str) -> GroupChanges:
     name, estimate = parts[-1]
     by = estimate.table.by
     if (at := find_column(wanted, by)) is None:
-        keys = f"its keys are {listed(by)}" if by else t"estimate it with {option('by')}"
-        raise DataError(t"{name} has no group key {quoted(wanted)} for {option('each')}; {keys}")
+        keys = f"its keys are {quote_some(by)}" if by else t"estimate it with {option('by')}"
+        raise DataError(t"{name} has no group key {quote(wanted)} for {option('each')}; {keys}")
     whole = parts[0].name, parts[0].estimate.table._replace(by=())
     groups = regroup([whole, (name, estimate.table)], (SIDE, by[at])).groups
     values = groups.size - 1
@@ -229,7 +229,7 @@ def judged(pairs: GroupChanges, tails: Sequence[float], test: DriftTest, signifi
     return GroupChanges(*pairs[:3], shares, missing, tails, tail_drifted, drifted)
 
 
-def flags(values: Sequence[int]) -> Coded:
+def flag_column(values: Sequence[int]) -> Coded:
     return Coded([False, True], values)
 
 
@@ -242,5 +242,5 @@ def change_columns(changes: Changes) -> dict[str, Coded]:
         "current_share": Coded(after),
         "status": Coded([None, "new", "vanished"], status),
         "p_value": Coded(changes.p_values),
-        "drifted": flags(changes.drifted),
+        "drifted": flag_column(changes.drifted),
     }

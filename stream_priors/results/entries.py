@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from stream_priors.errors import count_overflow
 from stream_priors.kernels.result.collate import add_by_slot, ascending, collate, fill, sort_groups, sum_each, take
 from stream_priors.model.counts import CellSpellings, ColumnInfo, CountTable, GroupCounts
-from stream_priors.rules.kinds import Ranked, Spelled, rank
-from stream_priors.rules.values import spelling
+from stream_priors.rules.kinds import RankedColumn, SpelledColumn, rank_values
+from stream_priors.rules.values import spell_label
 
 
 class KeyColumn(NamedTuple):
-    values: Spelled
+    values: SpelledColumn
     positions: Sequence[int]  # in `values.texts`, for each entry
 
 
@@ -80,7 +80,7 @@ def build_table(
     by = tuple(key_info)
     label_column = [part.label for part in parts]
     key_columns = [[part.groups[at] for part in parts] for at in range(len(by))]
-    labels, *keys = [rank([column.values for column in own]) for own in (label_column, *key_columns)]
+    labels, *keys = [rank_values([column.values for column in own]) for own in (label_column, *key_columns)]
     size = len(labels.values)
     own_slots = (slots_of(part, ranks, size, multi_label) for part, ranks in zip(parts, labels.ranks, strict=True))
     slots = entry_ranks(own_slots, label_column)
@@ -103,12 +103,12 @@ def build_table(
         name: key_info[name]._replace(spellings=lost_spellings(columns, ranked))
         for name, columns, ranked in zip(by, key_columns, keys, strict=True)
     }
-    overall, groups = filled(overall, size), groups._replace(keys=values)
+    overall, groups = fill_classes(overall, size), groups._replace(keys=values)
     table = CountTable(labels.values, labels.type, multi_label, overall, by, groups, label_info, key_info)
     return table, weight_sums[: 2 * size : 2]
 
 
-def lost_spellings(columns: Sequence[KeyColumn], ranked: Ranked) -> CellSpellings | None:
+def lost_spellings(columns: Sequence[KeyColumn], ranked: RankedColumn) -> CellSpellings | None:
     """None for a column that was not typed from its text. A part with no values has no say."""
     if ranked.type == "string" or any(kind != "cell" and any(texts) for (kind, texts), _ in columns):
         return None
@@ -120,7 +120,7 @@ def lost_spellings(columns: Sequence[KeyColumn], ranked: Ranked) -> CellSpelling
     ]
     texts = {text for column in columns for text in column.values.texts} if pairs else set()
     return CellSpellings(
-        {plain: text for text, at in sorted(pairs) if (plain := spelling(ranked.values[at])) not in texts}
+        {plain: text for text, at in sorted(pairs) if (plain := spell_label(ranked.values[at])) not in texts}
     )
 
 
@@ -131,7 +131,7 @@ def exact_sum(weights: Iterable[float]) -> float:
         return inf
 
 
-def filled(groups: GroupCounts, size: int, moves: Sequence[int] | None = None) -> GroupCounts:
+def fill_classes(groups: GroupCounts, size: int, moves: Sequence[int] | None = None) -> GroupCounts:
     """With `size` classes in every group, and zeros for those that it lacked. `moves` gives each its new position."""
     places = ascending(size) if moves is None else array("I", moves)
     counts = [

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from stream_priors.errors import DataError, not_a_set, too_many_classes
-from stream_priors.messages import option, quoted
+from stream_priors.messages import option, quote
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.readers.tasks import KeyTypes
 from stream_priors.results.entries import Entries
 from stream_priors.results.totals import TracedTally
 from stream_priors.rules.columns import is_pattern
-from stream_priors.rules.kinds import Spelled, present
+from stream_priors.rules.kinds import SpelledColumn, drop_missing
 from stream_priors.rules.labels import is_fraction, relabel_for
-from stream_priors.rules.values import normalized
+from stream_priors.rules.values import normalize_text
 
 Tallies = Mapping[KeyTypes, TracedTally]
 
@@ -21,16 +21,16 @@ def check_sets(parts: Sequence[Entries], tallies: Tallies, spec: ReadSpec) -> No
     values: set[str] = set()
     for part, key_types in zip(parts, tallies, strict=True):
         relabel, kind = relabel_for(spec, key_types.label.names), key_types.label.kind
-        texts = [text for text in present(part.label.values.texts) if relabel.renamed(text, kind) is not None]
+        texts = [text for text in drop_missing(part.label.values.texts) if relabel.renamed(text, kind) is not None]
         if fraction := next((text for text in texts if is_fraction(text, key_types.label)), None):
-            raise not_a_set(quoted(spec.label), f"they hold fractions, such as {fraction}")
+            raise not_a_set(quote(spec.label), f"they hold fractions, such as {fraction}")
         values.update(texts)
     if values in ({"0", "1"}, {"false", "true"}):
-        raise not_a_set(quoted(spec.label), f"they hold just {' and '.join(sorted(values))}")
+        raise not_a_set(quote(spec.label), f"they hold just {' and '.join(sorted(values))}")
     elements = sum(traced.tally.elements for traced in tallies.values())
     repeats = sum(traced.tally.repeats for traced in tallies.values())
     if 5 * repeats > elements:
-        raise not_a_set(quoted(spec.label), f"{repeats / elements:.0%} of their elements are repeats within a row")
+        raise not_a_set(quote(spec.label), f"{repeats / elements:.0%} of their elements are repeats within a row")
 
 
 def vector_entries(parts: Sequence[Entries], tallies: Tallies, options: Options) -> list[Entries]:
@@ -44,29 +44,33 @@ def vector_entries(parts: Sequence[Entries], tallies: Tallies, options: Options)
     if other := next(((length, source) for length, source in sources.items() if length != size), None):
         expected = t"{option('classes')} lists {size:,}" if options.classes else f"one in {sources[size]} has {size:,}"
         raise DataError(
-            t"a vector in column {quoted(options.read.label)} has length {other[0]:,}, but {expected}",
+            t"a vector in column {quote(options.read.label)} has length {other[0]:,}, but {expected}",
             t"If the lists are not multi-hot vectors, pass {option('lists', 'set')} or {option('lists', 'items')}",
             path=other[1],
         )
     if size > options.max_classes:
         raise too_many_classes(options.max_classes)
-    classes = Spelled("cell", options.classes) if options.classes else Spelled("integer", [*map(str, range(size))])
+    classes = (
+        SpelledColumn("cell", options.classes)
+        if options.classes
+        else SpelledColumn("integer", [*map(str, range(size))])
+    )
     return [with_class_names(part, classes) for part in parts]
 
 
 def column_entries(parts: Sequence[Entries], tallies: Tallies, spec: ReadSpec) -> tuple[list[Entries], list[str]]:
     """Also returns the classes in order. A pattern may match other columns in each file."""
     matched = [
-        [None if name in key_types.absent and is_pattern(name) else normalized(name) for name in key_types.columns]
+        [None if name in key_types.absent and is_pattern(name) else normalize_text(name) for name in key_types.columns]
         for key_types in tallies
     ]
-    order = list(dict.fromkeys(name for own in sorted(matched, key=len, reverse=True) for name in present(own)))
-    entries = [with_class_names(part, Spelled("string", own)) for part, own in zip(parts, matched, strict=True)]
+    order = list(dict.fromkeys(name for own in sorted(matched, key=len, reverse=True) for name in drop_missing(own)))
+    entries = [with_class_names(part, SpelledColumn("string", own)) for part, own in zip(parts, matched, strict=True)]
     for part, own, traced in zip(parts, matched, tallies.values(), strict=True):
         for name in sorted(set(order).difference(own)):
             if not spec.allow_missing_columns:
                 raise DataError(
-                    t"no column {quoted(name)}, which {option('label_columns')} matches in other files",
+                    t"no column {quote(name)}, which {option('label_columns')} matches in other files",
                     t"To take its cells as missing here, pass {option('allow_missing_columns', True)}",
                     path=traced.sources[0],
                 )
@@ -81,7 +85,7 @@ def decoded(part: Entries) -> list[tuple[int, int, str]]:
     return [(at, *read_entry(int(text))) for at, text in enumerate(part.label.values.texts) if text is not None]
 
 
-def with_class_names(part: Entries, classes: Spelled) -> Entries:
+def with_class_names(part: Entries, classes: SpelledColumn) -> Entries:
     """Lists every class, seen or not."""
     texts: list[str | None] = [None] * len(part.label.values.texts)
     missing_cells = []
@@ -90,12 +94,12 @@ def with_class_names(part: Entries, classes: Spelled) -> Entries:
             texts[at] = classes.texts[position]
         if state == "unknown":
             missing_cells.append(at)
-    label = part.label._replace(values=Spelled(classes.kind, [*texts, *classes.texts]))
+    label = part.label._replace(values=SpelledColumn(classes.kind, [*texts, *classes.texts]))
     return part._replace(label=label, missing_cells=missing_cells)
 
 
 def missing_throughout(part: Entries, name: str) -> Entries:
     """A missing cell of this class for each of the rows of `part`."""
     texts = [name if at == part.labelled_rows else None for at in range(len(part.label.values.texts))]
-    label = part.label._replace(values=Spelled("string", texts))
+    label = part.label._replace(values=SpelledColumn("string", texts))
     return part._replace(label=label, missing_rows=None, labelled_rows=None, missing_cells=[texts.index(name)])

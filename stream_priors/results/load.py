@@ -33,28 +33,28 @@ from stream_priors.model.files import TableVersion
 from stream_priors.model.formats import FORMATS
 from stream_priors.results.estimate import FORMAT, MOST_WEIGHT, VERSION, Estimate
 from stream_priors.results.formulas import class_totals
-from stream_priors.results.named import Named
-from stream_priors.rules.class_names import numbered
+from stream_priors.results.named import NamedEstimate
+from stream_priors.rules.class_names import enumerate_names
 from stream_priors.rules.columns import is_pattern
 from stream_priors.rules.option_checks import fraction, smoothing, text
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import spell_label
 from stream_priors.sources.disk import Disk
-from stream_priors.sources.urls import is_url, is_web, local_path, public
+from stream_priors.sources.urls import is_url, is_web, local_path, redact_url
 from stream_priors.sources.walk import walk
 
 # A float may be an int, as jq writes 1.0 as 1.
 LABEL_TYPES: dict[str, set[type]] = {"string": {str}, "integer": {int}, "float": {float, int}, "boolean": {bool}}
 
 
-def load_all(source: str | dict[str, Any], name: str = "the result") -> list[Named]:
+def load_all(source: str | dict[str, Any], name: str = "the result") -> list[NamedEstimate]:
     if isinstance(source, dict):
-        return [Named(name, read_estimate(name, source))]
+        return [NamedEstimate(name, read_estimate(name, source))]
     found = []
     for path in sorted(matches(local_path(source))):
-        name = "standard input" if path == "-" else public(path)
-        found.append(Named(name, read_estimate(name, content_of(path, name))))
+        name = "standard input" if path == "-" else redact_url(path)
+        found.append(NamedEstimate(name, read_estimate(name, content_of(path, name))))
     if not found:
-        raise DataError(f"{public(source)} matches no result")
+        raise DataError(f"{redact_url(source)} matches no result")
     return found
 
 
@@ -249,11 +249,11 @@ def table_of(document: Document) -> CountTable:
     if names and msgspec.UNSET not in names:
         pairs = zip(labels, names, strict=True)
         label_info = label_info._replace(
-            class_names={spelling(id): name for id, name in pairs if isinstance(name, str)}
+            class_names={spell_label(id): name for id, name in pairs if isinstance(name, str)}
         )
     key_info = {
         key: ColumnInfo(
-            dict(numbered(document.key_names.get(key))) or None,
+            dict(enumerate_names(document.key_names.get(key))) or None,
             spellings_of(values, document.key_spellings.get(key), document),
             document.key_encodings.get(key),
         )

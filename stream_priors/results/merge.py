@@ -5,17 +5,24 @@ from itertools import pairwise
 from typing import Annotated, Any, Unpack, cast
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.messages import Message, Text, listed, option
+from stream_priors.messages import Message, Text, option, quote_some
 from stream_priors.model.counts import ScanStats
 from stream_priors.model.options import Options
-from stream_priors.results.class_order import with_classes
+from stream_priors.results.class_order import apply_class_list
 from stream_priors.results.estimate import Estimate, check_enough, smoothable
-from stream_priors.results.named import LABEL_OPTIONS, MOST_PAIRS, Named, check_same_kind, differences, tables_of
+from stream_priors.results.named import (
+    LABEL_OPTIONS,
+    MOST_PAIRS,
+    NamedEstimate,
+    check_same_kind,
+    differences,
+    tables_of,
+)
 from stream_priors.results.overlaps import check_overlaps
 from stream_priors.results.regroup import regroup
-from stream_priors.rules.mistakes import likely_mistakes
+from stream_priors.rules.mistakes import find_likely_mistakes
 from stream_priors.rules.option_checks import switch
-from stream_priors.rules.options import Formulas, Option, checked, options_of
+from stream_priors.rules.options import Formulas, Option, check_keywords, options_of
 
 MERGE_OPTIONS = ("by", "weight", "count", *LABEL_OPTIONS, "classes")
 
@@ -26,7 +33,7 @@ class MergeKeywords(Formulas, total=False):
     allow_overlap: Annotated[bool | None, Option(None, switch, "add results that counted the same rows")]
 
 
-def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -> Estimate:
+def merge_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[MergeKeywords]) -> Estimate:
     def setting(name: str) -> Any:
         """The one that was given, or that the estimates share, or else the default."""
         values = {given[name]} if name in given else {getattr(estimate, name) for estimate in estimates}
@@ -37,7 +44,7 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
         warnings.append(Message(cause, t"give {option(name)} to choose"))
         return default
 
-    given = checked(options_of(MergeKeywords), keywords)
+    given = check_keywords(options_of(MergeKeywords), keywords)
     if not parts:
         raise UsageError("merge needs at least one result")
     for part in parts[1:]:
@@ -54,13 +61,13 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
     table = regroup(tables_of(parts), first.table.by)
     limit = max(MOST_PAIRS, sum(len(estimate.table.groups.classes) for estimate in estimates))
     if "classes" in first.options:
-        table = with_classes(table, first.options["classes"], limit)
+        table = apply_class_list(table, first.options["classes"], limit)
     elif "label_columns" in first.options:
-        table = with_classes(table, [*{str(label): 0 for one in estimates for label in one.table.labels}], limit)
+        table = apply_class_list(table, [*{str(label): 0 for one in estimates for label in one.table.labels}], limit)
     elif table.label_type == "string":  # `Spam` in one shard and `spam` in another meet only here
         counts = table.overall.counts
         known = set(map(str, warnings))
-        for mistake in likely_mistakes(cast(list[str], table.labels), counts, counts, None, 0):
+        for mistake in find_likely_mistakes(cast(list[str], table.labels), counts, counts, None, 0):
             if str(mistake) not in known:  # its advice is for an option of `estimate`
                 warnings.append(Message(t"{mistake} when you estimate") if mistake.advice else mistake)
     check_enough(table.overall, first.label, min_rows=0)
@@ -77,25 +84,29 @@ def merge_estimates(parts: Sequence[Named], **keywords: Unpack[MergeKeywords]) -
     )
 
 
-def new_warnings(merged: Estimate, parts: Sequence[Named]) -> list[Text]:
+def new_warnings(merged: Estimate, parts: Sequence[NamedEstimate]) -> list[Text]:
     """Those that the merge itself gave rise to."""
     told = {str(message) for part in parts for message in part.estimate.warnings}
     return [message for message in merged.warnings if str(message) not in told]
 
 
-def check_same_cells(parts: Sequence[Named]) -> None:
+def check_same_cells(parts: Sequence[NamedEstimate]) -> None:
     """A class that one result has no 0/1 cell for would count as 0 in all of that result's rows."""
     options = parts[0].estimate.options
     if "label_columns" in options or options.get("lists") == "vector":
         classes = [(name, set(table.labels)) for name, table in tables_of(parts) if table.overall.totals[0]]
         for (one, own), (other, others) in pairwise(classes):
             if own != others:
-                odd = listed(sorted(map(str, own ^ others)))
+                odd = quote_some(sorted(map(str, own ^ others)))
                 raise DataError(
                     f"only one of {one} and {other} has a column or position for {odd}; count the same classes in both"
                 )
 
 
-def as_one(parts: Sequence[Named]) -> Named:
+def merge_into_one(parts: Sequence[NamedEstimate]) -> NamedEstimate:
     """Where a command takes one result, those that a glob matches are merged."""
-    return parts[0] if len(parts) == 1 else Named(f"the merge of {parts[0].name} and others", merge_estimates(parts))
+    return (
+        parts[0]
+        if len(parts) == 1
+        else NamedEstimate(f"the merge of {parts[0].name} and others", merge_estimates(parts))
+    )

@@ -14,18 +14,18 @@ MOST_PAIRS = Options._field_defaults["max_classes"]  # of group and class, where
 SHOWN = 80  # characters of an option's value in a message
 
 
-class Named(NamedTuple):
+class NamedEstimate(NamedTuple):
     """An estimate, and what messages call it."""
 
     name: str
     estimate: Estimate
 
 
-def tables_of(parts: Sequence[Named]) -> list[tuple[str, CountTable]]:
+def tables_of(parts: Sequence[NamedEstimate]) -> list[tuple[str, CountTable]]:
     return [(name, estimate.table) for name, estimate in parts]
 
 
-def differences(one: Named, other: Named, options: Sequence[str]) -> Iterator[Text]:
+def differences(one: NamedEstimate, other: NamedEstimate, options: Sequence[str]) -> Iterator[Text]:
     settings = [{"label": part.estimate.label, **part.estimate.options} for part in (one, other)]
     for side in settings:
         if side.get("lists") == "set":  # which is what a list is anyway
@@ -36,7 +36,7 @@ def differences(one: Named, other: Named, options: Sequence[str]) -> Iterator[Te
             yield t"{one.name} and {other.name} differ in {option(name)} ({values})"
 
 
-def check_same_kind(parts: Sequence[Named]) -> None:
+def check_same_kind(parts: Sequence[NamedEstimate]) -> None:
     """A column of one name can hold lists in one place and single labels in another."""
     for kind in "multi_label", "weighted":
         names = {getattr(table, kind): name for name, table in tables_of(parts) if table.overall.totals[0]}
@@ -45,7 +45,7 @@ def check_same_kind(parts: Sequence[Named]) -> None:
             raise DataError(f"{names[True]} is {kind} and {names[False]} is not, so their counts mean different things")
 
 
-def refuse_weighted(part: Named, purpose: str) -> None:
+def refuse_weighted(part: NamedEstimate, purpose: str) -> None:
     if part.estimate.table.weighted:
         raise DataError(
             t"{part.name} is sample-weighted, and {purpose} needs counts of rows; "

@@ -7,7 +7,7 @@ from stream_priors.kernels.result.collate import ascending, owners, where_counte
 from stream_priors.model.counts import CountTable, GroupCounts
 from stream_priors.results.align import align, key_of, labels_of
 from stream_priors.results.entries import Entries, KeyColumn, build_table
-from stream_priors.rules.kinds import Spelled
+from stream_priors.rules.kinds import SpelledColumn
 
 SIDE = "\0side"  # a key that no column has: the position of the table that a count came from
 
@@ -32,7 +32,7 @@ def regroup(tables: Sequence[tuple[str, CountTable]], by: tuple[str, ...]) -> Co
     return build_table(entries, label_info, key_info, multi_label, weighted, has_cells)[0]
 
 
-def entries_of(own: GroupCounts, labels: Spelled, keys: Sequence[Spelled]) -> Entries:
+def entries_of(own: GroupCounts, labels: SpelledColumn, keys: Sequence[SpelledColumn]) -> Entries:
     """End to end: each class's count, each group's missing rows, its labelled rows, and any class's missing cells."""
     kind, texts = labels
     size, of_classes = len(texts), owners(own.starts)
@@ -48,5 +48,5 @@ def entries_of(own: GroupCounts, labels: Spelled, keys: Sequence[Spelled]) -> En
     if own.class_missing is not None:
         groups, sums, values = groups + of_classes, sums + own.class_missing, [*values, *texts]
         positions += array("I", [first_cell + position for position in own.classes])
-    label, cells = KeyColumn(Spelled(kind, values), positions), range(first_cell, len(values))
+    label, cells = KeyColumn(SpelledColumn(kind, values), positions), range(first_cell, len(values))
     return Entries([KeyColumn(key, groups) for key in keys], label, sums, weights, missing_rows, labelled_rows, cells)

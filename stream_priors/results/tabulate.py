@@ -8,22 +8,22 @@ from typing import cast
 
 from stream_priors.errors import DataError, too_many_classes
 from stream_priors.kernels.count.tally import ROW
-from stream_priors.messages import Text, option, quoted
+from stream_priors.messages import Text, option, quote
 from stream_priors.model.counts import ColumnInfo, CountTable, Input, ScanStats
 from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options, ReadSpec
 from stream_priors.readers.tasks import KeyTypes
 from stream_priors.results import label_shapes
-from stream_priors.results.class_order import with_classes
+from stream_priors.results.class_order import apply_class_list
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.estimate import NO_SCAN, Estimate, check_enough, recorded_options, smoothable
 from stream_priors.results.totals import Totals, TracedTally
-from stream_priors.rules.class_names import agreed_names, numbered
-from stream_priors.rules.encodings import among, encoding_of, shared
-from stream_priors.rules.kinds import Spelled, plain
+from stream_priors.rules.class_names import enumerate_names, merge_class_names
+from stream_priors.rules.encodings import common_encoding, encoding_of, reconcile_type
+from stream_priors.rules.kinds import SpelledColumn, spell_as
 from stream_priors.rules.labels import relabel_for
-from stream_priors.rules.mistakes import likely_mistakes, look_alike_groups, refuse_total_groups
-from stream_priors.rules.values import ColumnType, spell_all, spelling
+from stream_priors.rules.mistakes import find_likely_mistakes, find_look_alike_groups, refuse_total_groups
+from stream_priors.rules.values import ColumnType, spell_all, spell_label
 
 RAW = "surrogateescape"
 
@@ -56,7 +56,7 @@ def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[Text]]:
     weighted = spec.weight is not None
     table, weights = build_table(added, label_info, key_info, multi_label, weighted, spec.has_missing_cells)
     if names:  # an id that the rules took out keeps no name
-        kept = {text: names[text] for text in map(spelling, table.labels) if text in names}
+        kept = {text: names[text] for text in map(spell_label, table.labels) if text in names}
         table = table._replace(label_info=table.label_info._replace(class_names=kept))
     csv_files = sum(traced.files for key_types, traced in tallies.items() if key_types.from_csv)
     find_source = partial(source_with, parts=added, tallies=list(tallies.values()))
@@ -80,16 +80,16 @@ def finish_table(
         raise too_many_classes(options.max_classes)
     warnings: list[Text] = []
     if options.classes is not None:
-        table = with_classes(table, options.classes, options.max_classes, find_source)
+        table = apply_class_list(table, options.classes, options.max_classes, find_source)
     else:
         if table.label_type == "string":
             labels, counts = cast(list[str], table.labels), table.overall.counts
             rows = counts if spec.count_column is None else weights
             summed = None if spec.amount is None else table.overall
-            warnings += likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
+            warnings += find_likely_mistakes(labels, counts, rows, summed, csv_files, spec.label)
         if spec.amount is not None:
             refuse_total_groups(table)
-    warnings += look_alike_groups(table)
+    warnings += find_look_alike_groups(table)
     check_enough(table.overall, spec.label, options.min_rows)
     return smoothable(table, options.alpha, options.max_classes), warnings
 
@@ -102,22 +102,24 @@ def is_multi_label(tallies: dict[KeyTypes, TracedTally], label: str) -> bool:
         if len(tallies) == 1 or traced.tally.field(len(key_types.groups))[0] != [None]
     }
     if len(sources) > 1:
-        raise DataError(f"column {quoted(label)} holds lists in {sources[True]} but single values in {sources[False]}")
+        raise DataError(f"column {quote(label)} holds lists in {sources[True]} but single values in {sources[False]}")
     return True in sources
 
 
 def among_all(own: KeyTypes, all_key_types: Collection[KeyTypes]) -> KeyTypes:
-    groups = tuple((name, among(kind, [dict(one.groups)[name] for one in all_key_types])) for name, kind in own.groups)
-    return own._replace(groups=groups, label=among(own.label, [one.label for one in all_key_types]))
+    groups = tuple(
+        (name, reconcile_type(kind, [dict(one.groups)[name] for one in all_key_types])) for name, kind in own.groups
+    )
+    return own._replace(groups=groups, label=reconcile_type(own.label, [one.label for one in all_key_types]))
 
 
 def describe_column(
     tallies: Mapping[KeyTypes, TracedTally], name: str, type_in: Callable[[KeyTypes], ColumnType]
 ) -> ColumnInfo:
     """The class names and the encoding that a column has in all the files. `type_in` picks its type."""
-    namings = ((traced.sources[0], numbered(type_in(key_types).names)) for key_types, traced in tallies.items())
-    encoding = shared(encoding_of(type_in(key_types)) for key_types in tallies if name not in key_types.absent)
-    return ColumnInfo(agreed_names(namings) or None, encoding=encoding)
+    namings = ((traced.sources[0], enumerate_names(type_in(key_types).names)) for key_types, traced in tallies.items())
+    encoding = common_encoding(encoding_of(type_in(key_types)) for key_types in tallies if name not in key_types.absent)
+    return ColumnInfo(merge_class_names(namings) or None, encoding=encoding)
 
 
 def group_type(name: str, key_types: KeyTypes) -> ColumnType:
@@ -138,13 +140,13 @@ def read_entries(key_types: KeyTypes, traced: TracedTally, options: Options) -> 
             at = traced.tally.field(position, are_integers)[0].index(error.object)
             encoding = t"Pass {option('encoding')}, such as cp1252"
             raise DataError(
-                f"column {quoted(name)} has {quoted(error.object)}, which is not UTF-8",
+                f"column {quote(name)} has {quote(error.object)}, which is not UTF-8",
                 encoding if key_types.from_csv else "A label must be text, a number or a date",
                 path=traced.source_of(positions.index(at)),
             ) from None
         for at in taken:
             texts.insert(at, None)
-        return KeyColumn(Spelled(column_type.kind, texts), positions), markers
+        return KeyColumn(SpelledColumn(column_type.kind, texts), positions), markers
 
     groups = {
         name: read_field(position, name, column_type)[0]
@@ -164,12 +166,12 @@ def relabelled(
         for at, text in enumerate(texts):
             if text is not None and relabel.outcome(text, kind) == text and not is_id(text, len(names)):
                 raise DataError(
-                    f"label {quoted(text)} is beyond the {len(names)} class names in the Hugging Face metadata",
+                    f"label {quote(text)} is beyond the {len(names)} class names in the Hugging Face metadata",
                     t"Pass {option('missing')} or {option('map')}",
                     path=traced.source_of(label.positions.index(at)),
                 )
         texts = [*texts, *map(str, range(len(names)))] if kind == "integer" else texts
-    values = relabel.apply(Spelled(kind, texts), [part.missing_rows] if is_set else None)
+    values = relabel.apply(SpelledColumn(kind, texts), [part.missing_rows] if is_set else None)
     return part._replace(label=label._replace(values=values))
 
 
@@ -178,11 +180,13 @@ def rows_given_a_label(part: Entries) -> Entries | None:
     if part.missing_rows is None or part.label.values.texts[part.missing_rows] is None:
         return None
     positions = array("I", [at == part.missing_rows for at in part.label.positions])
-    return part._replace(label=KeyColumn(Spelled("cell", [None, None]), positions), missing_rows=None, labelled_rows=1)
+    return part._replace(
+        label=KeyColumn(SpelledColumn("cell", [None, None]), positions), missing_rows=None, labelled_rows=1
+    )
 
 
 def is_id(text: str, names: int) -> bool:
-    return 0 <= int(plain(text, "integer") or -1) < names
+    return 0 <= int(spell_as(text, "integer") or -1) < names
 
 
 def refuse_unnamed(tallies: dict[KeyTypes, TracedTally]) -> None:

@@ -2,7 +2,7 @@
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import SEEN_COMMA, SEEN_POINT, SEEN_SURE, exact_number
-from stream_priors.messages import Message, option, quoted
+from stream_priors.messages import Message, option, quote
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.values import ColumnType
 
@@ -33,7 +33,7 @@ class AmountRule:
         text = self.text(raw)
         keyword = "count" if self.whole else "weight"
         needed = "a whole number from 0 to 2^63 - 1" if self.whole else "a finite number, 0 or more"
-        found = "is missing" if text is None else f"is {quoted(text)}"
+        found = "is missing" if text is None else f"is {quote(text)}"
         cause = t"{option(keyword, self.column)} {found} on a labelled row; it must be {needed}"
         readings = {exact_number(text, marks) for marks in ",."} if text and self.type.meaning == "text" else set()
         if readings - {None, exact_number(text or "", self.marks)}:
@@ -47,8 +47,8 @@ def check_marks(column: str, seen: int, marks: str = "either", is_count: bool = 
     There is doubt about a point in a file separated by semicolons, and about any mark in a count, which needs none.
     """
     if seen & SEEN_POINT and seen & SEEN_COMMA:
-        raise DataError(f"column {quoted(column)} has both points and commas", SAY_WHICH)
+        raise DataError(f"column {quote(column)} has both points and commas", SAY_WHICH)
     is_odd = (is_count and marks in ("plain", "either")) or (marks == "either" and seen & SEEN_POINT)
     if seen and is_odd and not seen & SEEN_SURE:
         kind = "points" if seen & SEEN_POINT else "commas"
-        raise DataError(f"column {quoted(column)} has {kind} that could all be thousands marks", SAY_WHICH)
+        raise DataError(f"column {quote(column)} has {kind} that could all be thousands marks", SAY_WHICH)

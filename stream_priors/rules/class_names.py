@@ -5,25 +5,25 @@ from functools import lru_cache
 from typing import Any
 
 from stream_priors.errors import DataError
-from stream_priors.messages import quoted
+from stream_priors.messages import quote
 from stream_priors.model.counts import ColumnInfo, CountTable, Label
 from stream_priors.model.files import Meaning
-from stream_priors.rules.kinds import plain
-from stream_priors.rules.values import ColumnType, spelling
+from stream_priors.rules.kinds import spell_as
+from stream_priors.rules.values import ColumnType, spell_label
 
 CALENDAR: dict[str, Meaning] = {"D": "date", "M": "month", "Y-DEC": "year", "A-DEC": "year"}  # these need no pandas
 
 
-def numbered(names: Sequence[str] | None) -> list[tuple[str, str]]:
+def enumerate_names(names: Sequence[str] | None) -> list[tuple[str, str]]:
     return [(str(id), name) for id, name in enumerate(names or ())]
 
 
 def ids_by_name(naming: Iterable[tuple[str, str]]) -> dict[str, str]:
     """For options, which take a class's name in place of its id, unless that name could be an id."""
-    return {name: id for id, name in naming if plain(name, "integer") is None}
+    return {name: id for id, name in naming if spell_as(name, "integer") is None}
 
 
-def agreed_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> dict[str, str]:
+def merge_class_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> dict[str, str]:
     """The name of each id, from each source's (id, name) pairs. One source may name more ids, but not others."""
     agreed: dict[str, tuple[str, str]] = {}
     for source, naming in namings:
@@ -31,14 +31,14 @@ def agreed_names(namings: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> di
             first_source, first_name = agreed.setdefault(id, (source, name))
             if name != first_name:
                 raise DataError(
-                    f"{first_source} and {source} number their class names differently: {id} is {quoted(first_name)} in"
-                    f" one and {quoted(name)} in the other. Count them apart, or rewrite one with the other's ids"
+                    f"{first_source} and {source} number their class names differently: {id} is {quote(first_name)} in"
+                    f" one and {quote(name)} in the other. Count them apart, or rewrite one with the other's ids"
                 )
     return {id: name for id, (_, name) in agreed.items()}
 
 
 @lru_cache(maxsize=16)
-def annotated(column_type: ColumnType, metadata: bytes | None, path: Sequence[str]) -> ColumnType:
+def apply_metadata(column_type: ColumnType, metadata: bytes | None, path: Sequence[str]) -> ColumnType:
     """`path` is the column's name and then its struct fields."""
     if metadata is None or column_type.kind != "integer":
         return column_type
@@ -74,7 +74,7 @@ def with_names(column_type: ColumnType, feature: Any, path: Sequence[str]) -> Co
 
 def name_of_value(info: ColumnInfo, value: Label | None) -> str | None:
     """The class name of an id in a result, if it has one."""
-    return None if info.class_names is None or value is None else info.class_names.get(spelling(value))
+    return None if info.class_names is None or value is None else info.class_names.get(spell_label(value))
 
 
 def names_of_labels(table: CountTable) -> list[str | None] | None:

@@ -6,27 +6,27 @@ A nested column has a path: the names of its structs, and then its own. Lists ad
 from collections.abc import Iterable, Sequence
 
 from stream_priors.errors import DataError, UnknownColumn
-from stream_priors.messages import listed, quoted
-from stream_priors.rules.values import normalized
+from stream_priors.messages import quote, quote_some
+from stream_priors.rules.values import normalize_text
 
 MOST_LISTED = 30
 NO_COLUMN = "\0"  # stands for the label until the user names one
 
-Path = tuple[str, ...]
+ColumnPath = tuple[str, ...]
 MAP = "it holds maps; count a list of their keys or values instead"
 VARIANT = "it holds variants; put the wanted field in a column of its own"
 
 
-def loose(name: str) -> str:
-    return "".join(normalized(name).lstrip("\ufeff").casefold().split())
+def fold_name(name: str) -> str:
+    return "".join(normalize_text(name).lstrip("\ufeff").casefold().split())
 
 
 def find_column(wanted: str, names: Sequence[str]) -> int | None:
     """The position of the exact match, or else of the match that ignores case and spaces."""
     found = [at for at, name in enumerate(names) if name == wanted]
     if not found:
-        target = loose(wanted)
-        found = [at for at, name in enumerate(names) if loose(name) == target]
+        target = fold_name(wanted)
+        found = [at for at, name in enumerate(names) if fold_name(name) == target]
     if len(found) > 1:
         twins = " and ".join(repr(names[at]) for at in found[:2])
         raise DataError(f"{wanted!r} matches more than one column ({twins}); rename one, or give its exact name")
@@ -37,16 +37,16 @@ def is_pattern(name: str) -> bool:
     return "*" in name or "?" in name or "[" in name
 
 
-def matching(wanted: Iterable[str], names: Sequence[str]) -> tuple[str, ...]:
+def expand_patterns(wanted: Iterable[str], names: Sequence[str]) -> tuple[str, ...]:
     """Each wanted name once, with the columns that a pattern such as `is_*` matches, if any, in its place."""
     found: list[str] = []
     for name in wanted:
         matches = []
-        if is_pattern(name) and loose(name) not in map(loose, names):
+        if is_pattern(name) and fold_name(name) not in map(fold_name, names):
             from fnmatch import fnmatchcase
 
             matches = [one for one in names if fnmatchcase(one, name)]
-            matches = matches or [one for one in names if fnmatchcase(loose(one), loose(name))]
+            matches = matches or [one for one in names if fnmatchcase(fold_name(one), fold_name(name))]
         found += matches or [name]
     return tuple(dict.fromkeys(found))
 
@@ -55,37 +55,37 @@ def unknown_column(wanted: str, names: Sequence[str]) -> UnknownColumn:
     """The error for a column that is not among `names`. It suggests the nearest one."""
     from difflib import get_close_matches
 
-    by_loose_name = {loose(name): name for name in names}
-    function, bracket, argument = loose(wanted).partition("(")
+    by_loose_name = {fold_name(name): name for name in names}
+    function, bracket, argument = fold_name(wanted).partition("(")
     advice = [list_columns(names)]
     if function and bracket and argument.removesuffix(")") in by_loose_name:
         advice.insert(0, "the functions of a column are hour(), day(), month() and year()")
-    elif nearest := get_close_matches(loose(wanted), by_loose_name, n=1, cutoff=0.5):
+    elif nearest := get_close_matches(fold_name(wanted), by_loose_name, n=1, cutoff=0.5):
         advice.insert(0, f"did you mean {by_loose_name[nearest[0]]!r}?")
     return UnknownColumn(f"no column {wanted!r}", *advice, column=wanted, columns=names)
 
 
 def list_columns(names: Sequence[str]) -> str:
-    return f"The columns are {listed(names, MOST_LISTED)}"
+    return f"The columns are {quote_some(names, MOST_LISTED)}"
 
 
 def has_column(wanted: str, names: Iterable[str]) -> bool:
     """`names` are dotted paths. A struct of that name counts too, so that it is refused and not taken for absent."""
-    start = loose(wanted) + "."
-    return any(f"{loose(name)}.".startswith(start) for name in names)
+    start = fold_name(wanted) + "."
+    return any(f"{fold_name(name)}.".startswith(start) for name in names)
 
 
-def find_path(wanted: str, paths: Sequence[Path]) -> int:
+def find_path(wanted: str, paths: Sequence[ColumnPath]) -> int:
     if paths.count((wanted,)) == 1:  # a column of that very name wins over a struct's field
         return paths.index((wanted,))
     names = [".".join(path) for path in paths]
     if (at := find_column(wanted, names)) is not None:
         return at
     for name, path in zip(names, paths, strict=True):
-        if len(path) > 1 and loose(name).startswith(loose(wanted) + "."):
-            raise DataError(f"column {quoted(wanted)} is a struct; name one of its fields, as {quoted(name)}")
+        if len(path) > 1 and fold_name(name).startswith(fold_name(wanted) + "."):
+            raise DataError(f"column {quote(wanted)} is a struct; name one of its fields, as {quote(name)}")
     raise unknown_column(wanted, names)
 
 
-def uncountable(name: str, reason: str) -> DataError:
-    return DataError(f"column {quoted(name)} cannot be counted: {reason}")
+def uncountable_error(name: str, reason: str) -> DataError:
+    return DataError(f"column {quote(name)} cannot be counted: {reason}")

@@ -7,7 +7,7 @@ from stream_priors.errors import UsageError
 from stream_priors.kernels.text.values import exact_moment, exact_number
 from stream_priors.messages import option
 from stream_priors.model.options import Condition, Operand, Operator
-from stream_priors.rules.values import normalized, period_start
+from stream_priors.rules.values import normalize_text, period_start
 
 COLUMN = r"""("[^"]+"|`[^`]+`|[^=<>]*?[^=<>\s])"""
 COMPARISON = rf"(?s){COLUMN}\s*+(!=|<>|<=|>=|==|=|<|>)\s*+(?![=<>])(.+)"
@@ -17,7 +17,7 @@ SECOND_TEST = r"""(?i)['"\s)](and|or)\s+[^=<>]+([=<>]|\sin\s*\()"""
 
 
 def parse_condition(text: str) -> Condition:
-    text = normalized(text).strip()
+    text = normalize_text(text).strip()
     test = option("where", text)
     if not (found := re.fullmatch(MEMBERSHIP, text) or re.fullmatch(COMPARISON, text)):
         raise UsageError(t"{test} is not COL OP VALUE, with OP one of = != < <= > >=, nor COL [not] in (A, B)")

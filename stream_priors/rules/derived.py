@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.text.values import exact_moment
-from stream_priors.messages import quoted
+from stream_priors.messages import quote
 from stream_priors.model.files import Meaning, PartitionValue, PartitionValues
 from stream_priors.model.options import Condition
-from stream_priors.rules.columns import loose, matching
+from stream_priors.rules.columns import expand_patterns, fold_name
 from stream_priors.rules.conditions import bare_name, parse_condition
-from stream_priors.rules.filters import judge_constant
+from stream_priors.rules.filters import judge_partition_value
 from stream_priors.rules.values import PERIODS, ColumnType, iso_hour
 
 UNITS: dict[str, Meaning] = {"hour": "hour", "day": "date", "month": "month", "year": "year"}
@@ -27,11 +27,11 @@ class Period(NamedTuple):
     unit: str  # a key of UNITS
 
     def complaint(self, text: str | bytes | None) -> str:
-        return f"{self.unit}() needs dates, timestamps or ISO text, but column {quoted(self.column)} has {quoted(text)}"
+        return f"{self.unit}() needs dates, timestamps or ISO text, but column {quote(self.column)} has {quote(text)}"
 
 
 @lru_cache(maxsize=1024)
-def derivation(name: str) -> Period | Condition | None:
+def parse_derivation(name: str) -> Period | Condition | None:
     if any(mark in name for mark in "=<>("):  # spares a plain name the regular expressions
         with suppress(UsageError):
             return parse_condition(name)
@@ -49,12 +49,12 @@ def derived_type(how: Period | Condition) -> ColumnType:
 def lineage(name: str) -> list[str]:
     """The name, the one that it would derive from, and so on."""
     names = [name]
-    while how := derivation(names[-1]):
+    while how := parse_derivation(names[-1]):
         names.append(how.column)
     return names
 
 
-def with_sources(wanted: Iterable[str]) -> tuple[str, ...]:
+def add_source_columns(wanted: Iterable[str]) -> tuple[str, ...]:
     """Every name that may have to be read."""
     return tuple(dict.fromkeys(source for name in wanted for source in lineage(name)))
 
@@ -67,27 +67,27 @@ def stored_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
 
     def stored(name: str) -> str:
         *derived, root = lineage(name)
-        return next((one for one in derived if loose(one) in map(loose, names)), root)
+        return next((one for one in derived if fold_name(one) in map(fold_name, names)), root)
 
-    return list(matching(map(stored, wanted), names))
+    return list(expand_patterns(map(stored, wanted), names))
 
 
-def derivations(wanted: Iterable[str], stored: Container[str]) -> dict[str, Period | Condition]:
+def find_derivations(wanted: Iterable[str], stored: Container[str]) -> dict[str, Period | Condition]:
     """How to get the wanted columns from those that `stored_names` chose."""
     found = {}
     for name in wanted:
-        while name not in stored and (how := derivation(name)):
+        while name not in stored and (how := parse_derivation(name)):
             found[name], name = how, how.column
     return found
 
 
-def derived_constant(name: str, constants: Mapping[str, PartitionValue]) -> PartitionValue | None:
+def derive_partition_value(name: str, constants: Mapping[str, PartitionValue]) -> PartitionValue | None:
     """The value of a name in a file with these partition keys; None if they do not settle it."""
-    how = derivation(name)
-    if name in constants or how is None or (source := derived_constant(how.column, constants)) is None:
+    how = parse_derivation(name)
+    if name in constants or how is None or (source := derive_partition_value(how.column, constants)) is None:
         return constants.get(name)
     if isinstance(how, Condition):
-        passes = judge_constant(how, source)
+        passes = judge_partition_value(how, source)
         return PartitionValue(name, None if passes is None else str(passes).lower(), "boolean")
     moment = exact_moment(source.text or "")
     if source.text and not (moment and moment[1]):
@@ -105,8 +105,8 @@ def partition_passes(tests: tuple[Condition, ...], partition: PartitionValues) -
     unfit = None
     for test in tests:
         try:
-            value = derived_constant(test.column, dict(partition))
-            if value is not None and not judge_constant(test, value):
+            value = derive_partition_value(test.column, dict(partition))
+            if value is not None and not judge_partition_value(test, value):
                 return False
         except DataError as error:
             unfit = error

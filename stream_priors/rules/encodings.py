@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from stream_priors.model.counts import Encoding
-from stream_priors.rules.kinds import Spelled, present
+from stream_priors.rules.kinds import SpelledColumn, drop_missing
 from stream_priors.rules.values import ColumnType
 
 DECIMAL, TIME = r"-?[0-9]+(\.[0-9]+)?", r"[-+0-9]+T[0-9:.]+"
 
 
-def in_table(stored: ColumnType, table_type: str) -> ColumnType:
+def apply_table_type(stored: ColumnType, table_type: str) -> ColumnType:
     """A file's column as its table reads it. `table_type` is as in `TableColumn`."""
     is_integer = stored.meaning == "integer"
     if table_type == "double" and (is_integer or stored.meaning == "float"):
@@ -24,7 +24,7 @@ def in_table(stored: ColumnType, table_type: str) -> ColumnType:
     return stored
 
 
-def among(own: ColumnType, others: Collection[ColumnType]) -> ColumnType:
+def reconcile_type(own: ColumnType, others: Collection[ColumnType]) -> ColumnType:
     """A file's column, beside the same column in all the files of a scan."""
     if own.may_be_zoned:
         return own._replace(zoned=any(other.zoned for other in others))
@@ -39,16 +39,16 @@ def encoding_of(stored: ColumnType) -> Encoding | None:
     return "decimal" if stored.meaning == "decimal" else None
 
 
-def shared(encodings: Iterable[Encoding | None]) -> Encoding | None:
+def common_encoding(encodings: Iterable[Encoding | None]) -> Encoding | None:
     """That of a column which is added up from these."""
     found = set(encodings)
     return "utc" if found == {"int96", "utc"} else found.pop() if len(found) == 1 else None
 
 
-def respelled(columns: Sequence[Spelled], encodings: Sequence[Encoding | None]) -> list[Spelled]:
-    """As `among`, for the columns of finished results. A label of another form came from `--map`, and stays."""
+def reconcile_spellings(columns: Sequence[SpelledColumn], encodings: Sequence[Encoding | None]) -> list[SpelledColumn]:
+    """As `reconcile_type`, for the columns of finished results. A label of another form came from `--map`, and stays."""
     pairs = list(zip(columns, encodings, strict=True))
-    decimals = [text for column, encoding in pairs if encoding == "decimal" for text in present(column.texts)]
+    decimals = [text for column, encoding in pairs if encoding == "decimal" for text in drop_missing(column.texts)]
     places = max((len(text.partition(".")[2]) for text in decimals if re.fullmatch(DECIMAL, text)), default=0)
 
     def respell(text: str, encoding: Encoding) -> str:

@@ -9,11 +9,11 @@ from struct import pack, unpack
 from stream_priors.errors import DataError
 from stream_priors.kernels.count.roles import VERDICTS
 from stream_priors.kernels.text.values import exact_moment, exact_number
-from stream_priors.messages import Message, Text, option, quoted
+from stream_priors.messages import Message, Text, option, quote
 from stream_priors.model.files import PartitionValue
 from stream_priors.model.options import Condition, Operand
-from stream_priors.rules.class_names import ids_by_name, numbered
-from stream_priors.rules.values import PERIODS, ColumnType, normalized, period_start
+from stream_priors.rules.class_names import enumerate_names, ids_by_name
+from stream_priors.rules.values import PERIODS, ColumnType, normalize_text, period_start
 
 Number = tuple[int, int]  # in lowest terms; an infinity is (1, 0) or (-1, 0)
 Moment = tuple[int, bool]  # as `exact_moment` gives it
@@ -57,7 +57,7 @@ class FilterRule:
         self.number_lists: dict[Number, str] = {}
         self.other_date = self.other_truth = ""
         self.misfit: str | None = None  # an operand that no value of this type can be
-        ids = ids_by_name(numbered(column_type.names))
+        ids = ids_by_name(enumerate_names(column_type.names))
         for operand in condition.operands:
             self.add(operand._replace(text=ids.get(operand.text, operand.text)))
         self.storage, self.divisor, self.ranges = self.near_ranges()
@@ -160,18 +160,18 @@ class FilterRule:
         try:
             return self.complaint_about(self.type.spell(raw) or "")
         except UnicodeDecodeError:
-            cause = f"column {quoted(self.condition.column)} has {quoted(raw)}, which is not UTF-8"
+            cause = f"column {quote(self.condition.column)} has {quote(raw)}, which is not UTF-8"
             return Message(cause, t"see {option('encoding')}")
 
     def complaint_about(self, text: str) -> str:
-        test, cell = f"the test {quoted(str(self.condition))}", f"the column has {quoted(text)}"
+        test, cell = f"the test {quote(str(self.condition))}", f"the column has {quote(text)}"
         if self.misfit is not None:
             needed = "one of its class names or ids" if self.type.names else EXAMPLES[self.holds]
-            return f"{test} does not fit its column: {quoted(self.misfit)} is not {needed}, and {cell}"
+            return f"{test} does not fit its column: {quote(self.misfit)} is not {needed}, and {cell}"
         if self.condition.orders:
             return f"{test} needs {'a number' if self.numbers else 'an ISO date or time like it'}, but {cell}"
         if several := self.number_lists.get(self.number(text, self.marks) or (0, 0)):
-            return f"{test} takes {quoted(several)} as one value, but {cell}. Use in (A, B), or put it in quotes"
+            return f"{test} takes {quote(several)} as one value, but {cell}. Use in (A, B), or put it in quotes"
         return f"{test} spells its value in one way, but {cell}. Spell it as the column does, or put it in quotes"
 
 
@@ -192,10 +192,10 @@ def is_other_date(text: str) -> bool:
     return text[:1].isdigit() and bool(re.fullmatch(OTHER_DATE, text)) and not exact_moment(text)
 
 
-def judge_constant(condition: Condition, constant: PartitionValue) -> bool | None:
+def judge_partition_value(condition: Condition, constant: PartitionValue) -> bool | None:
     """None if the value is missing."""
     rule = filter_rule(condition, ColumnType(constant.kind, constant.meaning))
-    verdict = rule.judge_text(constant.text and normalized(constant.text))
+    verdict = rule.judge_text(constant.text and normalize_text(constant.text))
     if verdict == UNFIT:
         raise DataError(rule.complaint_about(constant.text or ""))
     return None if verdict == MISSING else verdict == PASSES

@@ -7,25 +7,25 @@ from typing import Any, NamedTuple
 
 from stream_priors.model.counts import Label, LabelType
 from stream_priors.model.files import Kind
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import spell_label
 
 PLAIN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,19})(?:\.0)?|-(0)\.0")
 
 
-class Spelled(NamedTuple):
+class SpelledColumn(NamedTuple):
     """The distinct values of a column in files of one type. None is missing."""
 
     kind: Kind
     texts: Sequence[str | None]
 
 
-class Ranked(NamedTuple):
+class RankedColumn(NamedTuple):
     values: list[Label]  # distinct and sorted
     type: LabelType
     ranks: list[list[int]]  # for each Spelled, the position of each text in `values`; len(values) if it is missing
 
 
-def plain(text: str, kind: Kind) -> str | None:
+def spell_as(text: str, kind: Kind) -> str | None:
     """The plain spelling of `text` as a value of this kind; None if it does not spell one."""
     if kind == "integer":
         found = PLAIN_INTEGER.fullmatch(text)
@@ -35,7 +35,7 @@ def plain(text: str, kind: Kind) -> str | None:
         return text.lower() if text.lower() in ("true", "false") else None
     if kind == "float":
         try:
-            return plain(text, "integer") or spelling(float(text))
+            return spell_as(text, "integer") or spell_label(float(text))
         except ValueError:
             return None
     return text
@@ -43,68 +43,70 @@ def plain(text: str, kind: Kind) -> str | None:
 
 def are_integers(texts: Iterable[str | None]) -> bool:
     """Whether each text that is not missing is the plain spelling of one."""
-    return all(text is None or plain(text, "integer") == text for text in texts)
+    return all(text is None or spell_as(text, "integer") == text for text in texts)
 
 
 def kind_of(texts: Collection[str]) -> LabelType:
     """What untyped text turns out to be."""
     for kind in ("integer", "boolean"):
-        if all(plain(text, kind) is not None for text in texts):
+        if all(spell_as(text, kind) is not None for text in texts):
             return kind
     return "string"
 
 
-def present(texts: Iterable[str | None]) -> list[str]:
+def drop_missing(texts: Iterable[str | None]) -> list[str]:
     return [text for text in texts if text is not None]
 
 
-def settle_cells(columns: Sequence[Spelled]) -> list[Spelled]:
+def settle_cells(columns: Sequence[SpelledColumn]) -> list[SpelledColumn]:
     """The cells of all files are typed together, so that it does not matter how the rows were dealt into files."""
-    kind = kind_of([text for column in columns if column.kind == "cell" for text in present(column.texts)])
+    kind = kind_of([text for column in columns if column.kind == "cell" for text in drop_missing(column.texts)])
     return [
-        Spelled(kind, column.texts if kind == "string" else [text and plain(text, kind) for text in column.texts])
+        SpelledColumn(
+            kind, column.texts if kind == "string" else [text and spell_as(text, kind) for text in column.texts]
+        )
         if column.kind == "cell"
         else column
         for column in columns
     ]
 
 
-def narrowest(columns: Sequence[Spelled], distinct: Collection[str]) -> LabelType:
+def narrowest(columns: Sequence[SpelledColumn], distinct: Collection[str]) -> LabelType:
     kinds = {column.kind for column in columns if any(text is not None for text in column.texts)}
     if kinds == {"integer"}:
         return "integer"
     if kinds == {"boolean"}:
         return "boolean"
     # JSON has no infinity, and a float cannot hold every 64-bit integer.
-    if kinds and kinds <= {"integer", "float"} and all("n" not in t and spelling(float(t)) == t for t in distinct):
+    if kinds and kinds <= {"integer", "float"} and all("n" not in t and spell_label(float(t)) == t for t in distinct):
         return "float"
     return "string"
 
 
-def typed(text: str, label_type: LabelType) -> Label:
+def parse_label(text: str, label_type: LabelType) -> Label:
     if label_type == "boolean":
         return text == "true"
     return int(text) if label_type == "integer" else float(text) if label_type == "float" else text
 
 
-def rank(columns: Sequence[Spelled]) -> Ranked:
+def rank_values(columns: Sequence[SpelledColumn]) -> RankedColumn:
     columns = settle_cells(columns)
-    if len(columns) == 1 and columns[0].kind in ("string", "integer") and (texts := present(columns[0].texts)):
+    if len(columns) == 1 and columns[0].kind in ("string", "integer") and (texts := drop_missing(columns[0].texts)):
         kind, own = columns[0]
         ordered: list[Any] = texts if kind == "string" else list(map(int, texts))
         size = len(texts)
         # As a tally gives them, unless a rule has changed some: in order, and then the missing ones.
-        if all(map(lt, ordered, ordered[1:], strict=False)) and not present(own[size:]):
+        if all(map(lt, ordered, ordered[1:], strict=False)) and not drop_missing(own[size:]):
             label_type: LabelType = "string" if kind == "string" else "integer"
-            return Ranked(ordered, label_type, [[*range(size), *[size] * (len(own) - size)]])
+            return RankedColumn(ordered, label_type, [[*range(size), *[size] * (len(own) - size)]])
     positions: dict[str | None, int] = {}
     for column in columns:
         positions.update(dict.fromkeys(column.texts, 0))
     positions.pop(None, None)
-    texts = present(positions)
+    texts = drop_missing(positions)
     label_type = narrowest(columns, texts)
     texts.sort(key=int if label_type == "integer" else float if label_type == "float" else None)
     positions.update(zip(texts, range(len(texts)), strict=True))
     positions[None] = len(texts)
-    values: list[Label] = list(texts) if label_type == "string" else [typed(text, label_type) for text in texts]
-    return Ranked(values, label_type, [list(map(positions.__getitem__, column.texts)) for column in columns])
+    values: list[Label] = list(texts) if label_type == "string" else [parse_label(text, label_type) for text in texts]
+    return RankedColumn(values, label_type, [list(map(positions.__getitem__, column.texts)) for column in columns])

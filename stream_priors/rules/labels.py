@@ -4,11 +4,11 @@ from collections.abc import Container
 from functools import lru_cache
 
 from stream_priors.errors import not_a_set
-from stream_priors.messages import Message, option, quoted
+from stream_priors.messages import Message, option, quote
 from stream_priors.model.files import Kind
 from stream_priors.model.options import ReadSpec
-from stream_priors.rules.class_names import ids_by_name, numbered
-from stream_priors.rules.kinds import Spelled, kind_of, plain, present
+from stream_priors.rules.class_names import enumerate_names, ids_by_name
+from stream_priors.rules.kinds import SpelledColumn, drop_missing, kind_of, spell_as
 from stream_priors.rules.values import ColumnType
 
 IGNORED = "-100"  # the target that a loss leaves out, by the convention of PyTorch and Hugging Face
@@ -22,7 +22,7 @@ class Relabel:
     """The user's rules for one type of column. A renamed label is not renamed again."""
 
     def __init__(self, spec: ReadSpec, names: tuple[str, ...] | None) -> None:
-        ids = ids_by_name(numbered(names))
+        ids = ids_by_name(enumerate_names(names))
         missing = {ids.get(text, text) for text in spec.missing}
         self.rules: dict[str, str | None] = {} if names is None else {"-1": None}
         if spec.lists == "items":
@@ -36,12 +36,12 @@ class Relabel:
             (kind, spelled): new
             for kind in kinds
             for old, new in self.rules.items()
-            if (spelled := plain(old, kind)) is not None
+            if (spelled := spell_as(old, kind)) is not None
         }
 
     def outcome(self, text: str | None, kind: Kind) -> str | None:
         new = self.renamed(text, kind)
-        return self.fill and (plain(self.fill, kind) or self.fill) if new is None else new
+        return self.fill and (spell_as(self.fill, kind) or self.fill) if new is None else new
 
     def renamed(self, text: str | None, kind: Kind) -> str | None:
         """Among numbers and booleans, a rule for one spelling holds for the others: -1 covers pandas' -1.0.
@@ -54,30 +54,30 @@ class Relabel:
             new = self.rules.get(text, text)
         else:
             own_kind = kind_of([text]) if kind == "cell" else kind
-            new = self.plain_rules.get((own_kind, plain(text, own_kind) or ""), text)
-        return (new or None) if kind == "cell" else new and (plain(new, kind) or new)
+            new = self.plain_rules.get((own_kind, spell_as(text, own_kind) or ""), text)
+        return (new or None) if kind == "cell" else new and (spell_as(new, kind) or new)
 
-    def apply(self, column: Spelled, filled: Container[int | None] | None = None) -> Spelled:
+    def apply(self, column: SpelledColumn, filled: Container[int | None] | None = None) -> SpelledColumn:
         """`filled` are the positions at which a missing label takes `fill`; by default, all."""
         if not self.rules:
             return column
-        kind = column.kind if present(column.texts) else "cell"  # a column of nulls may have any type
+        kind = column.kind if drop_missing(column.texts) else "cell"  # a column of nulls may have any type
         texts = [
             self.outcome(text, kind) if filled is None or at in filled else self.renamed(text, kind)
             for at, text in enumerate(column.texts)
         ]
         if kind == "cell":
-            return Spelled("cell", texts)
-        if all(plain(text, kind) is not None for text in present(texts)):
-            return Spelled(kind, [text and plain(text, kind) for text in texts])
-        return Spelled("cell" if all(present(texts)) else "string", texts)  # renamed out of its type
+            return SpelledColumn("cell", texts)
+        if all(spell_as(text, kind) is not None for text in drop_missing(texts)):
+            return SpelledColumn(kind, [text and spell_as(text, kind) for text in texts])
+        return SpelledColumn("cell" if all(drop_missing(texts)) else "string", texts)  # renamed out of its type
 
 
 relabel_for = lru_cache(maxsize=16)(Relabel)
 
 
 def is_fraction(text: str, column_type: ColumnType) -> bool:
-    return column_type.meaning in ("float", "decimal") and not float(plain(text, "float") or 0).is_integer()
+    return column_type.meaning in ("float", "decimal") and not float(spell_as(text, "float") or 0).is_integer()
 
 
 class LabelRule:
@@ -106,11 +106,11 @@ class LabelRule:
         if text is None:
             return 0, 0
         if id > MANY_LABELS and self.lists is None and not self.spec.where and is_fraction(text, self.type):
-            raise not_a_set(quoted(self.spec.label), f"they hold fractions, such as {text}")  # sooner than at the end
+            raise not_a_set(quote(self.spec.label), f"they hold fractions, such as {text}")  # sooner than at the end
         identity = self.identities.setdefault(text, id)
         if self.type.kind == "string":
             return identity, identity
-        return identity, self.twins.setdefault(plain(text, kind_of([text])), identity)
+        return identity, self.twins.setdefault(spell_as(text, kind_of([text])), identity)
 
     def forget(self) -> None:
         self.identities.clear()
@@ -119,7 +119,7 @@ class LabelRule:
     def twins_complaint(self, *raws: bytes) -> Message:
         first, second = (self.outcome(raw) or "" for raw in raws)
         mend = option("map", {second: first})
-        return Message(f"the row has both {quoted(first)} and {quoted(second)}", t"If they are one label, pass {mend}")
+        return Message(f"the row has both {quote(first)} and {quote(second)}", t"If they are one label, pass {mend}")
 
 
 class IndicatorRule:
@@ -140,11 +140,11 @@ class IndicatorRule:
         if outcome is None:
             is_meant = "" in self.spec.missing if text is None else self.spec.missing  # a vector has no gaps otherwise
             return "unknown" if self.spec.label_columns or is_meant else "wrong"
-        return STATE_OF.get(plain(outcome, "float") or outcome.lower(), "wrong")
+        return STATE_OF.get(spell_as(outcome, "float") or outcome.lower(), "wrong")
 
     def complaint(self, raw: bytes | None) -> Message:
         text = self.text(raw)
-        found = f"column {quoted(self.name)} has {'a null' if text is None else quoted(text)}"
+        found = f"column {quote(self.name)} has {'a null' if text is None else quote(text)}"
         where = "a label column" if self.spec.label_columns else "a multi-hot vector"
         return Message(
             f"{found}, but {where} holds only 0, 1, true and false",

@@ -8,10 +8,10 @@ from math import fsum, isclose
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.text.values import exact_number
-from stream_priors.messages import Message, Text, listed, option, quoted
+from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.counts import CountTable, GroupCounts
-from stream_priors.rules.kinds import plain
-from stream_priors.rules.values import normalized
+from stream_priors.rules.kinds import spell_as
+from stream_priors.rules.values import normalize_text
 
 MOST_WARNINGS = 10
 NOT_AVAILABLE = frozenset(
@@ -31,7 +31,7 @@ def folded(labels: Sequence[str]) -> list[str]:
     if joined.count("\0") != len(labels) - 1:
         joined = "\0".join(label.replace("\0", "") for label in labels)
     if not joined.isascii():
-        joined = "\0".join([normalized(label, "NFKC") for label in joined.split("\0")])
+        joined = "\0".join([normalize_text(label, "NFKC") for label in joined.split("\0")])
     joined = "".join(joined.casefold().split())
     if "\x1b" in joined:
         joined = re.sub(r"\x1b\[[0-9;]*m", "", joined)  # a terminal's colours
@@ -75,25 +75,25 @@ def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[in
     for family in families(labels, folds):
         usual, *others = (labels[at] for at in sorted(family, key=lambda at: (-counts[at], len(labels[at]))))
         yield Message(
-            f"labels {listed([usual, *others])} look alike, but are counted apart",
+            f"labels {quote_some([usual, *others])} look alike, but are counted apart",
             t"If they are one label, pass {option('map', dict.fromkeys(others[:4], usual))}",
         )
 
 
-def look_alike_groups(table: CountTable) -> Iterator[str]:
+def find_look_alike_groups(table: CountTable) -> Iterator[str]:
     for name, column in zip(table.by, table.groups.keys, strict=False):
         keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
         if found := families(keys, folded(keys)):
             more = f", as do {len(found) - 1:,} more sets" if len(found) > 1 else ""
-            alike = listed([keys[at] for at in found[0]])
-            yield f"in column {quoted(name)}, {alike} look alike{more}, but are separate groups; check the data"
+            alike = quote_some([keys[at] for at in found[0]])
+            yield f"in column {quote(name)}, {alike} look alike{more}, but are separate groups; check the data"
 
 
 def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
     """The few labels that keep a column from being integers."""
     found = []
     for at, label in enumerate(labels):
-        if plain(label, "integer") is None:
+        if spell_as(label, "integer") is None:
             found.append(at)
             if len(found) > 3:
                 return []
@@ -124,7 +124,7 @@ def refuse_total_rows(
         stands_out = is_larger and (len(labels) - len(totals) > 1 or rows[at] <= max(csv_files, 1))
         if rest > 0 and stands_out and any(isclose(amounts[at], expected, rel_tol=2e-6) for expected in sums):
             raise DataError(
-                f"label {quoted(labels[at])} is the sum of the other classes, so it is a total row",
+                f"label {quote(labels[at])} is the sum of the other classes, so it is a total row",
                 (t"Pass {option('missing', labels[at])}", "Filter it out"),
                 t"or if it is a class, list it in {option('classes')}",
             )
@@ -139,7 +139,7 @@ def refuse_total_groups(table: CountTable) -> None:
             own = fsum(amount for key, amount in zip(column, amounts, strict=True) if key == total)
             if own > 0 and isclose(2 * own, fsum(amounts), rel_tol=1e-6):
                 raise DataError(
-                    f"in column {quoted(name)}, {quoted(total)} is the sum of the other groups, so it is a total",
+                    f"in column {quote(name)}, {quote(total)} is the sum of the other groups, so it is a total",
                     t"Pass {option('where', f'{name} != {total}')}",
                 )
 
@@ -151,7 +151,7 @@ def spelled_list(labels: Sequence[str]) -> str | None:
     return None
 
 
-def likely_mistakes(
+def find_likely_mistakes(
     labels: Sequence[str],
     counts: Sequence[int],
     rows: Sequence[float],
@@ -167,7 +167,7 @@ def likely_mistakes(
         return []
     if example := spelled_list(labels):
         modes = t"{option('lists', 'set')}, {option('lists', 'items')} or {option('lists', 'vector')}"
-        cause = f"every label looks like a list, as {quoted(example)} does, but is counted whole"
+        cause = f"every label looks like a list, as {quote(example)} does, but is counted whole"
         return [Message(cause, t"To count what is in the lists, pass {modes}")]
     folds = folded(labels)
     named = list(compress(range(len(folds)), map((NOT_AVAILABLE | TOTALS).__contains__, folds)))
@@ -181,7 +181,7 @@ def likely_mistakes(
     for at, what in suspects.items():
         if 0 < rows[at] <= csv_files:  # a total or a header comes once in a file
             few = "one row only" if rows[at] == 1 else f"only {rows[at]:,.0f} rows of {csv_files:,} files"
-            cause = f"label {quoted(labels[at])} is on {few}, which looks like {what}"
+            cause = f"label {quote(labels[at])} is on {few}, which looks like {what}"
             by_label[at] = Message(cause, t"If so, pass {option('missing', labels[at])}")
     has_marks = bool(named) and not {"+", ",", ":", "!"}.isdisjoint(labels)  # marks are then classes: tags or signs
     for at in named:
@@ -189,9 +189,9 @@ def likely_mistakes(
         is_blank = not has_marks if text in ("-", "--", "?") else bool(folds[at]) or not text
         if at not in totals and is_blank:
             advice = t"If it means that there is no label, pass {option('missing', labels[at])}"
-            by_label.setdefault(at, Message(f"label {quoted(labels[at])} is counted as a class", advice))
+            by_label.setdefault(at, Message(f"label {quote(labels[at])} is counted as a class", advice))
     for at in strays(labels, counts):
-        cause = f"label {quoted(labels[at])} stands among integers, so all are text"
+        cause = f"label {quote(labels[at])} stands among integers, so all are text"
         by_label.setdefault(at, Message(cause, stray_advice(labels[at])))
     warnings = list(by_label.values())
     for warning in look_alikes(labels, folds, counts):

@@ -10,10 +10,10 @@ from operator import index
 from typing import Any
 
 from stream_priors.errors import UsageError
-from stream_priors.messages import Mention, listed, quoted
+from stream_priors.messages import Mention, quote, quote_some
 from stream_priors.model.options import Condition
 from stream_priors.rules.conditions import parse_condition
-from stream_priors.rules.values import normalized, plain_spelling
+from stream_priors.rules.values import normalize_text, spell_value
 
 Subject = Mention | str  # what an error calls the value: an option, or other words
 Check = Callable[[Subject, Any], Any]
@@ -22,7 +22,7 @@ MOST_ALPHA = 1e18
 MOST_TESTS = 100  # each keeps a verdict for every entry of its column's dictionary
 
 
-def several(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
 
 
@@ -32,7 +32,7 @@ def text(option: Subject, value: object) -> str:
             return value.encode(errors="surrogateescape").decode()
         except UnicodeError:
             pass
-    raise UsageError(t"{option} needs text in UTF-8, not {quoted(value)}")
+    raise UsageError(t"{option} needs text in UTF-8, not {quote(value)}")
 
 
 def column(option: Subject, value: object) -> str:
@@ -46,8 +46,8 @@ def spelt(option: Subject, value: Any) -> str:
     elif hasattr(value, "item"):
         value = value.item()
     if value is None or value != value or (isinstance(value, Iterable) and not isinstance(value, str)):
-        raise UsageError(t"{option} needs text, numbers or booleans, not {quoted(value)}")
-    return normalized(text(option, plain_spelling(value)))
+        raise UsageError(t"{option} needs text, numbers or booleans, not {quote(value)}")
+    return normalize_text(text(option, spell_value(value)))
 
 
 def number(option: Subject, value: Any) -> float:
@@ -56,7 +56,7 @@ def number(option: Subject, value: Any) -> float:
     except TypeError, ValueError, OverflowError:
         converted = nan
     if isnan(converted):
-        raise UsageError(t"{option} needs a number, not {quoted(value)}")
+        raise UsageError(t"{option} needs a number, not {quote(value)}")
     return converted
 
 
@@ -78,7 +78,7 @@ def whole(option: Subject, value: Any, least: int = 0, most: int = 2**63 - 1) ->
     except TypeError, ValueError:
         converted = number(option, value)  # 1e6 is a fair way to write a million
         if not converted.is_integer():
-            raise UsageError(t"{option} needs a whole number, not {quoted(value)}") from None
+            raise UsageError(t"{option} needs a whole number, not {quote(value)}") from None
         integer = int(converted)
     if not least <= integer <= most:
         bound = f"at least {least}" if integer < least else f"at most {most:,}"
@@ -94,13 +94,13 @@ def state_path(option: Subject, value: object) -> str:
 
 
 def class_set(option: Subject, value: object) -> tuple[str, ...]:
-    values = csv_row(option, value) if isinstance(value, str) else several(value)
+    values = csv_row(option, value) if isinstance(value, str) else as_list(value)
     classes = tuple(spelt(option, label) for label in values)
     if not classes:
         raise UsageError(t"{option} needs at least one class")
     if len(set(classes)) < len(classes):
         [(twice, _)] = Counter(classes).most_common(1)
-        raise UsageError(t"{option} lists {quoted(twice)} twice")
+        raise UsageError(t"{option} lists {quote(twice)} twice")
     return classes
 
 
@@ -108,16 +108,16 @@ def csv_row(option: Subject, row: str) -> list[str]:
     """Unlike `csv.reader`, this tells quoted cells from bare ones: only in quotes can a label be padded or empty."""
     cell = rf'[ \t]*(?:{QUOTED}[ \t]*|([^," \t][^,]*)),'
     if not re.fullmatch(f"(?:{cell})+", row + ","):
-        raise UsageError(t'{option} {quoted(row)} has an empty item or an open quote; write it like a,b,"c,d"')
+        raise UsageError(t'{option} {quote(row)} has an empty item or an open quote; write it like a,b,"c,d"')
     return [bare.strip(" \t") or inside.replace('""', '"') for inside, bare in re.findall(cell, row + ",")]
 
 
 def renames(option: Subject, value: object) -> tuple[tuple[str, str], ...]:
-    pairs = value.items() if isinstance(value, Mapping) else [old_and_new(option, pair) for pair in several(value)]
+    pairs = value.items() if isinstance(value, Mapping) else [old_and_new(option, pair) for pair in as_list(value)]
     found: dict[str, str] = {}
     for old, new in (("" if old is None else spelt(option, old), spelt(option, new)) for old, new in pairs):
         if found.setdefault(old, new) != new:
-            raise UsageError(t"{option} renames {quoted(old)} to both {quoted(found[old])} and {quoted(new)}")
+            raise UsageError(t"{option} renames {quote(old)} to both {quote(found[old])} and {quote(new)}")
     return tuple(sorted(found.items()))
 
 
@@ -128,7 +128,7 @@ def old_and_new(option: Subject, pair: object) -> tuple[str, str]:
         return match[1].replace('""', '"'), match[2]
     if match := re.search("(?<![<>!])=", pair) or re.search("=", pair):
         return pair[: match.start()], pair[match.end() :]
-    raise UsageError(t"{option} needs OLD=NEW, not {quoted(pair)}")
+    raise UsageError(t"{option} needs OLD=NEW, not {quote(pair)}")
 
 
 def character(option: Subject, value: object) -> str:
@@ -137,7 +137,7 @@ def character(option: Subject, value: object) -> str:
     if isinstance(mark, str) and len(mark) == 4 and re.fullmatch(r"\\x[0-7][0-9a-fA-F]", mark):
         mark = chr(int(mark[2:], 16))
     if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in "\r\n\0":
-        raise UsageError(t"{option} needs one ASCII character, 'tab' or a code such as '\\x01', not {quoted(value)}")
+        raise UsageError(t"{option} needs one ASCII character, 'tab' or a code such as '\\x01', not {quote(value)}")
     return mark
 
 
@@ -152,9 +152,9 @@ def separator(option: Subject, value: object) -> str:
 
 
 def columns(option: Subject, value: object) -> tuple[str, ...]:
-    names = tuple(column(option, name) for name in several(value))
+    names = tuple(column(option, name) for name in as_list(value))
     if len(set(names)) < len(names):
-        raise UsageError(t"{option} names a column twice: {listed(names)}")
+        raise UsageError(t"{option} names a column twice: {quote_some(names)}")
     return names
 
 
@@ -165,13 +165,13 @@ def column_list(option: Subject, value: object) -> tuple[str, ...]:
 
 
 def conditions(option: Subject, value: object) -> tuple[Condition, ...]:
-    if len(tests := several(value)) > MOST_TESTS:
+    if len(tests := as_list(value)) > MOST_TESTS:
         raise UsageError(t"{option} takes at most {MOST_TESTS} tests; one can list many values: COL not in (A, B)")
     return tuple(parse_condition(text(option, test)) for test in tests)
 
 
 def spellings(option: Subject, value: object) -> tuple[str, ...]:
-    return tuple(sorted({spelt(option, one) for one in several(value)}))
+    return tuple(sorted({spelt(option, one) for one in as_list(value)}))
 
 
 def encoding(option: Subject, value: object) -> str:
@@ -179,7 +179,7 @@ def encoding(option: Subject, value: object) -> str:
     try:
         "a".encode(name)  # `lookup` alone would accept codecs that are not for text, such as zip
     except LookupError, ValueError:
-        raise UsageError(t"{option} {quoted(name)} is unknown; try utf-8, utf-16, cp1252 or latin-1") from None
+        raise UsageError(t"{option} {quote(name)} is unknown; try utf-8, utf-16, cp1252 or latin-1") from None
     return codecs.lookup(name).name
 
 
@@ -194,7 +194,7 @@ def anything(_: Subject, value: object) -> str:
 def one_of(choices: Sequence[str]) -> Check:
     def check(option: Subject, value: object) -> object:
         if value not in choices:
-            raise UsageError(t"{option} is one of {listed(choices, len(choices))}, not {quoted(value)}")
+            raise UsageError(t"{option} is one of {quote_some(choices, len(choices))}, not {quote(value)}")
         return value
 
     return check

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import UsageError
-from stream_priors.messages import listed, option
+from stream_priors.messages import option, quote_some
 from stream_priors.model.counts import Label
 from stream_priors.model.formats import READABLE
 from stream_priors.model.options import LIST_MODES, CsvOptions, Options, ReadSpec
@@ -138,10 +138,10 @@ SECTIONS: tuple[type, ...] = Labelling, RowOptions, Formulas, Files, TextFiles, 
 OPTIONS = options_of(Keywords)
 
 
-def checked(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
+def check_keywords(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
     """The checked value of each option that was given, by its field."""
     if unknown := sorted(given.keys() - options.keys()):
-        raise UsageError(f"no option {listed(unknown)}; the options are {', '.join(options)}")
+        raise UsageError(f"no option {quote_some(unknown)}; the options are {', '.join(options)}")
     return {
         options[name].field or name: options[name].check(option(name), value)
         for name, value in given.items()
@@ -153,7 +153,7 @@ def make_options(label: Name | None, **keywords: Unpack[Keywords]) -> Options:
     def fields_of(holder: Any) -> dict[str, Any]:
         return {name: values[name] for name in holder._fields if name in values}
 
-    values = checked(OPTIONS, keywords)
+    values = check_keywords(OPTIONS, keywords)
     if (label is None) != ("label_columns" in values):
         raise UsageError(t"give either {option('label')} or {option('label_columns')}")
     if label is None and ("lists" in values or "label_separator" in values):

@@ -37,7 +37,7 @@ class ColumnType(NamedTuple):
         return SPELLERS[self.meaning](self, raw)
 
 
-def normalized(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+def normalize_text(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
     """`normalize` takes quadratic time to put a long run of accents in order, so that is done for it."""
     if len(text) > SHORT_TEXT and not is_normalized(form, text):
         parts = (text[at : at + SHORT_TEXT] for at in range(0, len(text), SHORT_TEXT))
@@ -46,7 +46,7 @@ def normalized(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
     return normalize(form, text)
 
 
-def spelling(label: Label) -> str:
+def spell_label(label: Label) -> str:
     if isinstance(label, bool):
         return "true" if label else "false"
     if isinstance(label, float) and label.is_integer() and abs(label) <= 2**64:
@@ -54,12 +54,12 @@ def spelling(label: Label) -> str:
     return str(label)
 
 
-def plain_spelling(value: Any) -> str | None:
+def spell_value(value: Any) -> str | None:
     """Of any Python value; None if it is missing."""
     if value is None or value != value:
         return None
     if isinstance(value, int | float):
-        return spelling(value)
+        return spell_label(value)
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     return str(value.isoformat() if hasattr(value, "isoformat") else value)
@@ -76,7 +76,7 @@ def spell_all(column_type: ColumnType, raws: list[bytes]) -> list[str | None]:
 
 
 def spell_text(column_type: ColumnType, raw: bytes) -> str | None:
-    return None if not raw and column_type.kind == "cell" else normalized(raw.decode())
+    return None if not raw and column_type.kind == "cell" else normalize_text(raw.decode())
 
 
 def integer_of(column_type: ColumnType, raw: bytes) -> int:
@@ -96,7 +96,7 @@ def spell_float(column_type: ColumnType, raw: bytes) -> str | None:
         # The shortest text that reads back the same: 0.1, not 0.100000001.
         shortened: Iterable[float] = (float(f"{value:.{digits}g}") for digits in range(1, 10))
         value = next(short for short in shortened if struct.pack(code, short) == raw)
-    return spelling(value)
+    return spell_label(value)
 
 
 def spell_decimal(column_type: ColumnType, raw: bytes) -> str:
@@ -159,10 +159,10 @@ def spell_uuid(_: ColumnType, raw: bytes) -> str:
 
 SPELLERS: dict[Meaning, Callable[[ColumnType, bytes], str | None]] = {
     "text": spell_text,
-    "wide_text": lambda _, raw: normalized(raw.decode("utf-32-le").rstrip("\0")),  # NumPy's strings
+    "wide_text": lambda _, raw: normalize_text(raw.decode("utf-32-le").rstrip("\0")),  # NumPy's strings
     "integer": lambda column_type, raw: str(integer_of(column_type, raw)),
     "float": spell_float,
-    "boolean": lambda _, raw: spelling(any(raw)),
+    "boolean": lambda _, raw: spell_label(any(raw)),
     "decimal": spell_decimal,
     "date": spell_date,
     "time": lambda column_type, raw: iso_time(integer_of(column_type, raw), column_type.scale),

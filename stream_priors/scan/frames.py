@@ -11,7 +11,7 @@ from stream_priors.kernels.count.tally import Tally
 from stream_priors.messages import option
 from stream_priors.model.options import Options
 from stream_priors.readers.arrow import BatchCounter, Traits
-from stream_priors.readers.frames import described, record_batches
+from stream_priors.readers.frames import describe_frame, read_frame
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import KeyTypes, add_tally
 from stream_priors.results.estimate import Estimate
@@ -26,10 +26,10 @@ TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows ca
 def count_frame(frame: object, options: Options) -> Estimate:
     for name in "state", "as_of", "dask":
         if getattr(options, name) is not None:
-            raise UsageError(t"{option(name)} applies to files, not to {described(frame)}")
+            raise UsageError(t"{option(name)} applies to files, not to {describe_frame(frame)}")
     totals = Totals(options.max_classes)
-    for key_types, tally in count_batches(record_batches(frame, options.read), options).items():
-        totals.add(described(frame), key_types, tally)
+    for key_types, tally in count_batches(read_frame(frame, options.read), options).items():
+        totals.add(describe_frame(frame), key_types, tally)
     check_present(totals.tallies, options.read)
     return make_estimate(totals, options)
 

@@ -15,7 +15,7 @@ from stream_priors.model.files import DataFile
 from stream_priors.model.formats import FORMATS
 from stream_priors.readers.opening import open_files
 from stream_priors.readers.request import FileRequest, Request
-from stream_priors.readers.tasks import FileCounts, FileTask, Plan, ScanControl, naming
+from stream_priors.readers.tasks import FileCounts, FileTask, Plan, ScanControl, errors_about
 from stream_priors.scan.executors import Workers
 
 Progress = Callable[[int, int], None]  # takes the bytes done and the bytes in all, 0 if unknown
@@ -81,7 +81,7 @@ class Pipeline:
         if isinstance(step.outcome, FileCounts):
             self.control.read.pop(step.run.files[0].path, None)
             return step.outcome
-        with naming(step.run.files[0].path):
+        with errors_about(step.run.files[0].path):
             self.fold_piece(step.outcome, piece)
             return step.outcome.finish() if step.is_last else None
 

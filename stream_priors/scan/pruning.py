@@ -9,14 +9,14 @@ from itertools import groupby
 from operator import attrgetter
 
 from stream_priors.errors import DataError, UnknownColumn
-from stream_priors.messages import quoted
+from stream_priors.messages import quote
 from stream_priors.model.files import DataFile, PartitionValues
 from stream_priors.model.options import ReadSpec
 from stream_priors.readers.opening import column_names
 from stream_priors.readers.request import make_file_request
-from stream_priors.readers.tasks import KeyTypes, naming
+from stream_priors.readers.tasks import KeyTypes, errors_about
 from stream_priors.rules.columns import has_column, unknown_column
-from stream_priors.rules.derived import partition_passes, with_sources
+from stream_priors.rules.derived import add_source_columns, partition_passes
 from stream_priors.scan.pipeline import Run
 from stream_priors.threads import Threads
 
@@ -57,7 +57,7 @@ def find_own_keys(skipped: Sequence[DataFile], spec: ReadSpec) -> set[str]:
     def folder_keys(file: DataFile) -> list[str]:
         return [name for name, value in file.partition if value.is_from_path and name in filtered]
 
-    filtered = with_sources(test.column for test in spec.where)
+    filtered = add_source_columns(test.column for test in spec.where)
     own_keys = {key for file in skipped if file.is_pipe for key in folder_keys(file)}
     sample = [file for file in spread_sample(skipped) if folder_keys(file) and not file.is_pipe]
     for file, names in zip(sample, columns_of_each(sample, spec), strict=True):
@@ -85,7 +85,7 @@ def group_into_runs(files: Sequence[DataFile], spec: ReadSpec) -> list[Run]:
     runs: list[Run] = []
     for (partition, stored), alike in groupby(files, attrgetter("partition", "stored")):
         members = list(alike)
-        with naming(members[0].path):
+        with errors_about(members[0].path):
             request = make_file_request(spec, partition, stored)
         if runs and runs[-1].request == request:
             runs[-1].files.extend(members)
@@ -108,5 +108,5 @@ def check_present(all_key_types: Collection[KeyTypes], spec: ReadSpec, skipped: 
             if all(name in key_types.absent for key_types in all_key_types) and not is_in_skipped(name):
                 if first.present:
                     raise unknown_column(name, first.present)
-                cause = f"no column {quoted(name)} is found anywhere in the data"
+                cause = f"no column {quote(name)} is found anywhere in the data"
                 raise UnknownColumn(cause, "check its name", column=name)

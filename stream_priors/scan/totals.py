@@ -5,11 +5,11 @@ from functools import lru_cache
 from stream_priors.model.counts import Input, ScanStats
 from stream_priors.model.files import PartitionValues
 from stream_priors.readers.request import Request, narrow_request, raw_value
-from stream_priors.readers.tasks import FileCounts, KeyTypes, naming
+from stream_priors.readers.tasks import FileCounts, KeyTypes, errors_about
 from stream_priors.results.totals import Totals
 from stream_priors.rules.values import ColumnType
 from stream_priors.scan.pipeline import Run
-from stream_priors.sources.tree import some_paths
+from stream_priors.sources.tree import quote_paths
 
 MOST_FILE_WARNINGS = 10
 
@@ -28,7 +28,7 @@ class ScanTotals(Totals):
     def add_files(self, run: Run, counts: FileCounts) -> None:
         """Takes the counts of one file, or of a batch that was counted as one."""
         path, filters = run.files[0].path, row_filters(run.request.request, counts.own_keys)
-        with naming(path):
+        with errors_about(path):
             for key_types, tally in counts.tallies.items():
                 key_types, leading = add_partition_groups(key_types, run.request.groups)
                 self.add(path, key_types, tally, leading)
@@ -51,7 +51,7 @@ class ScanTotals(Totals):
             warnings.append(f"{len(self._notes) - MOST_FILE_WARNINGS:,} more warnings about files are not shown")
         if skipped := sum(self._bad_rows.values()):
             rows = "row" if skipped == 1 else "rows"
-            warnings.append(f"skipped {skipped:,} malformed {rows} in {some_paths(self._bad_rows)}")
+            warnings.append(f"skipped {skipped:,} malformed {rows} in {quote_paths(self._bad_rows)}")
         return warnings
 
 

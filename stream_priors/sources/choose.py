@@ -8,7 +8,7 @@ from stream_priors.errors import DataError
 from stream_priors.messages import Text, any_of, option
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.sources import kinds
-from stream_priors.sources.tree import Tree, some_paths
+from stream_priors.sources.tree import Tree, quote_paths
 from stream_priors.sources.walk import Folder
 
 ByKind = defaultdict[str, list[Folder]]  # each folder with only its names of that kind
@@ -38,7 +38,7 @@ def choose(
     if format not in READABLE or (not chosen and format not in held):
         raise _nothing_in(source, wanted, sorted(held), doubtful)
     if doubtful:
-        warnings.append(f"skipped {some_paths(doubtful)}: not known to be data; name a file as a source to count it")
+        warnings.append(f"skipped {quote_paths(doubtful)}: not known to be data; name a file as a source to count it")
     return format, chosen
 
 
@@ -92,5 +92,5 @@ def _nothing_in(source: str, wanted: str | None, held: Sequence[str], doubtful: 
         return DataError(f"{message}, only {titles}", t"check {option('input_format')}, or convert them to Parquet")
     if doubtful and not wanted:
         choices = any_of(option("input_format", kind) for kind in ("csv", "jsonl"))
-        return DataError(message, t"if {some_paths(doubtful, 1)} is data, pass {choices}")
+        return DataError(message, t"if {quote_paths(doubtful, 1)} is data, pass {choices}")
     return DataError(f"{message}; check the path (names that start with . or _ are skipped, as are JSON documents)")

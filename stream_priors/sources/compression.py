@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stream_priors.errors import DataError
-from stream_priors.messages import listed
+from stream_priors.messages import quote_some
 from stream_priors.sources.kinds import NOTE, ZIP, kind_by_name
 
 BLOCK = 512 << 10
@@ -75,7 +75,7 @@ def open_zip(file: Any) -> Any:
         raise DataError("it is an Excel workbook or another office document; save it as CSV")
     data = [path for path in paths if kind_by_name(path.rpartition("/")[2]) != NOTE]
     if len(data) != 1:
-        raise DataError(f"it is a zip archive, but not of one data file: it holds {listed(paths)}. Unpack it")
+        raise DataError(f"it is a zip archive, but not of one data file: it holds {quote_some(paths)}. Unpack it")
     return archive.open(data[0])
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from stream_priors.errors import DataError
-from stream_priors.messages import Message, Text, listed, option
-from stream_priors.sources.tree import parent, some_paths
+from stream_priors.messages import Message, Text, option, quote_some
+from stream_priors.sources.tree import parent, quote_paths
 from stream_priors.sources.walk import Folder
 
 SPLIT = "split"  # the column
@@ -53,14 +53,14 @@ def check_splits(source: str, walked: Sequence[Folder], folders: Sequence[Folder
         raise _several(source, shards)
     if len(splits := sorted(others.intersection(SPLITS))) > 1:
         advice = t"name one, or pass {option('by', SPLIT)}", "name one"
-        warnings.append(Message(f"{source} holds the splits {listed(splits)}, counted together", advice))
+        warnings.append(Message(f"{source} holds the splits {quote_some(splits)}, counted together", advice))
 
 
 def _several(source: str, sources: Mapping[str, str]) -> DataError:
     example = sources.get("train", min(sources.values()))
     name_one = f"name one, as {example!r}"
     return DataError(
-        f"{source} holds several splits ({listed(sorted(sources))})",
+        f"{source} holds several splits ({quote_some(sorted(sources))})",
         (t"pass {option('by', SPLIT)}, or {name_one}", name_one),
     )
 
@@ -80,7 +80,7 @@ def check_shards(folders: Sequence[Folder]) -> None:
         first, folder = shards[0]
         total, numbers = int(first[3]), {int(shard[2]) for shard, _ in shards}
         if len(numbers) < len(shards) or any(shard[3] != first[3] for shard, _ in shards):
-            names = some_paths([shard.string for shard, _ in shards])
+            names = quote_paths([shard.string for shard, _ in shards])
             raise DataError(f"{path} holds more than one set of shards ({names}); remove the stale one")
         spread = across[stem, first[3]]  # a large set may fill several folders
         if not folder.matched and len(numbers) < total and not total == len(spread) == len(set(spread)):

@@ -11,16 +11,16 @@ from stream_priors.messages import Text, option
 from stream_priors.model.files import DataFile, Listing, PartitionValue, TableVersion
 from stream_priors.model.formats import FORMATS, READABLE
 from stream_priors.model.options import Options
-from stream_priors.rules.columns import loose
-from stream_priors.rules.derived import with_sources
+from stream_priors.rules.columns import fold_name
+from stream_priors.rules.derived import add_source_columns
 from stream_priors.sources import kinds
 from stream_priors.sources.choose import choose
 from stream_priors.sources.dataset_splits import SPLIT, check_shards, check_splits, split_of
 from stream_priors.sources.disk import Disk, is_stream
 from stream_priors.sources.manifests import Manifests
 from stream_priors.sources.partitions import Partitions, keys_in
-from stream_priors.sources.tree import METADATA_SUFFIXES, SINK, LoadedTable, Place, TableRoot, Tree, parent, some_paths
-from stream_priors.sources.urls import is_url, is_web, local_path, public
+from stream_priors.sources.tree import METADATA_SUFFIXES, SINK, LoadedTable, Place, TableRoot, Tree, parent, quote_paths
+from stream_priors.sources.urls import is_url, is_web, local_path, redact_url
 from stream_priors.sources.walk import Folder, walk
 
 
@@ -37,7 +37,7 @@ def list_files(sources: Sequence[str], options: Options) -> Listing:
         try:
             lister.add(source, places.get(source))
         except OSError as error:
-            raise DataError(f"{error.filename or public(source)}: {error.strerror or error}") from error
+            raise DataError(f"{error.filename or redact_url(source)}: {error.strerror or error}") from error
     return lister.finish()
 
 
@@ -54,8 +54,8 @@ class _Lister:
         self._options = options
         self._is_one_of_many = is_one_of_many  # so a named file may come from a glob that the shell expanded
         self._disk = Disk()
-        self._partitions = Partitions(with_sources(options.read.columns))
-        self._splits = [column for column in with_sources(options.read.columns) if loose(column) == SPLIT]
+        self._partitions = Partitions(add_source_columns(options.read.columns))
+        self._splits = [column for column in add_source_columns(options.read.columns) if fold_name(column) == SPLIT]
         self._manifests: Callable[..., Manifests] = cache(Manifests)  # by tree
         self._files: dict[Hashable, DataFile] = {}
         self._empty: set[str] = set()
@@ -73,16 +73,16 @@ class _Lister:
         if place.name is not None:
             return self._add_named(place, place.name)
         folders = list(self._manifests(place.tree).apply(list(walk(place))))
-        format, chosen = choose(public(source), place.tree, folders, self._options.input_format, self._warnings)
+        format, chosen = choose(redact_url(source), place.tree, folders, self._options.input_format, self._warnings)
         check_shards(chosen)
         if not self._splits:
-            check_splits(public(source), folders, chosen, self._warnings)
+            check_splits(redact_url(source), folders, chosen, self._warnings)
         if format == "parquet":
             for folder in folders:
                 if folder.table and folder.is_whole_table:
                     self._add_table(place.tree, folder.table, folder)
             if table := next((folder.table for folder in chosen if folder.table), None):
-                raise _reaches_into(public(source), table)
+                raise _reaches_into(redact_url(source), table)
         for folder in chosen:
             self._add_files(place, format, folder)
 
@@ -94,12 +94,12 @@ class _Lister:
 
     def finish(self) -> Listing:
         if self._empty:
-            empty = some_paths(self._empty)
+            empty = quote_paths(self._empty)
             if not self._files and self._options.min_rows:
                 raise DataError(f"nothing to count: {empty} {'is' if len(self._empty) == 1 else 'are'} empty (0 bytes)")
             self._warnings.append(f"skipped {empty}: empty (0 bytes)")
         if self._unlisted:
-            self._warnings.append(f"skipped {some_paths(self._unlisted)}: not among the files that the writer lists")
+            self._warnings.append(f"skipped {quote_paths(self._unlisted)}: not among the files that the writer lists")
         for table, path in self._pieces.items():
             if table.root in self._tables:
                 raise _reaches_into(path, table)

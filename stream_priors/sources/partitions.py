@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stream_priors.errors import DataError
-from stream_priors.messages import quoted
+from stream_priors.messages import quote
 from stream_priors.model.files import PartitionValue, PartitionValues
 from stream_priors.rules.columns import find_column
 
@@ -51,7 +51,7 @@ def _cell(key: str, value: str) -> str | None:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise DataError(f"the folder name {quoted(f'{key}={value}')} is not UTF-8; rename the folder") from None
+        raise DataError(f"the folder name {quote(f'{key}={value}')} is not UTF-8; rename the folder") from None
     return None if text in ("", HIVE_NULL) else text
 
 

@@ -94,7 +94,7 @@ def parent(path: str) -> str:
     return path[: path.rindex("/", 0, -1) + 1]
 
 
-def some_paths(paths: Collection[str], most: int = 3) -> str:
+def quote_paths(paths: Collection[str], most: int = 3) -> str:
     """For a message. Unlike a label, a path is never cut short: its end is what tells it apart."""
     more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
     return ", ".join(map(repr, sorted(paths)[:most])) + more

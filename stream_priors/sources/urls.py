@@ -49,7 +49,7 @@ def _everything_below(pattern: str) -> re.Pattern[str]:
     return re.compile(glob.translate(pattern + "**", recursive=True, include_hidden=True))
 
 
-def public(source: str) -> str:
+def redact_url(source: str) -> str:
     """A source as results, state and messages may show it."""
     if not is_url(source):
         return source

@@ -15,20 +15,20 @@ from numpy.typing import NDArray
 
 from stream_priors.errors import DataError, UsageError, count_overflow, too_many_classes
 from stream_priors.kernels.result.collate import owners
-from stream_priors.messages import option, quoted
+from stream_priors.messages import option, quote
 from stream_priors.model.counts import ColumnInfo, CountTable, GroupCounts
 from stream_priors.model.files import Kind
 from stream_priors.model.options import Options
-from stream_priors.render.arrow import arrow_column, from_numbers, from_texts, in_lists, to_numbers
-from stream_priors.results.class_order import with_classes
+from stream_priors.render.arrow import arrow_column, from_numbers, from_texts, to_numbers, wrap_in_lists
+from stream_priors.results.class_order import apply_class_list
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.formulas import class_fields
 from stream_priors.results.tabulate import finish_table
 from stream_priors.rules.amounts import AmountRule
-from stream_priors.rules.kinds import Spelled, are_integers, plain
+from stream_priors.rules.kinds import SpelledColumn, are_integers, spell_as
 from stream_priors.rules.option_checks import class_set
 from stream_priors.rules.options import make_options
-from stream_priors.rules.values import ColumnType, normalized, plain_spelling
+from stream_priors.rules.values import ColumnType, normalize_text, spell_value
 from stream_priors.sql.macros import FIELDS, GROUPED
 
 NESTED = re.compile(r"(STRUCT|TUPLE|MAP|UNION|VARIANT)\b")
@@ -54,8 +54,8 @@ class Call(NamedTuple):
     def identity(self, text: str | None) -> str | None:
         """None for a missing label."""
         if text is None or self.type not in ("FLOAT", "DOUBLE"):
-            return text and normalized(text) if self.is_text else text
-        return plain_spelling(float(text))
+            return text and normalize_text(text) if self.is_text else text
+        return spell_value(float(text))
 
 
 def column_name(aggregate: str) -> str:
@@ -72,9 +72,9 @@ def read_call(settings: str, y: str, **amounts: str) -> Call:
     given, name = json.loads(settings), column_name(y)
     kind, written, cast = given.pop("type"), given.pop("classes"), given.pop("cast_classes")
     if kind.endswith("]"):
-        raise DataError(f"column {quoted(name)} holds lists; count them with scan_priors")
+        raise DataError(f"column {quote(name)} holds lists; count them with scan_priors")
     if NESTED.match(kind):
-        raise DataError(f"column {quoted(name)} is a {kind}; give one of its fields as the label")
+        raise DataError(f"column {quote(name)} is a {kind}; give one of its fields as the label")
     given.update({option: column_name(aggregate) for option, aggregate in amounts.items()})
     if "weight" in given and given["count"] == "NULL":
         del given["count"]
@@ -90,7 +90,7 @@ def read_call(settings: str, y: str, **amounts: str) -> Call:
 
 
 def was_rounded(before: str, after: str) -> bool:
-    numbers = plain(before, "float"), plain(after, "float")
+    numbers = spell_as(before, "float"), spell_as(after, "float")
     return None not in numbers and numbers[0] != numbers[1]
 
 
@@ -119,11 +119,11 @@ def read_labels(call: Call, values: pa.Array, is_sorted: bool) -> Labels:
             None if text is None else str(firsts.setdefault(text, at) if is_sorted else at)
             for at, text in enumerate(texts)
         ]
-        return Labels(KeyColumn(Spelled("integer", places), positions), texts)
+        return Labels(KeyColumn(SpelledColumn("integer", places), positions), texts)
     # `scan_priors` gives integer labels as text, and they keep their order when its counts are added up.
     is_integer = call.is_integer or (is_sorted and are_integers(texts))
     kind: Kind = "integer" if is_integer and not call.options.classes else "string"
-    return Labels(KeyColumn(Spelled(kind, texts), positions), None)
+    return Labels(KeyColumn(SpelledColumn(kind, texts), positions), None)
 
 
 def as_array(code: str, numbers: Numbers) -> array[Any]:
@@ -136,7 +136,7 @@ def table_of(
     """`groups` numbers each count's group from 0 up."""
     keys = []
     if groups is not None:
-        numbers = Spelled("integer", list(map(str, range(groups.max(initial=-1) + 1))))
+        numbers = SpelledColumn("integer", list(map(str, range(groups.max(initial=-1) + 1))))
         keys.append(KeyColumn(numbers, as_array("I", groups)))
     entries = Entries(keys, label, as_array("q", counts), as_array("d", weights), None, None)
     key_info = {"group": ColumnInfo()} if keys else {}
@@ -174,11 +174,11 @@ def lists_of(call: Call, values: pa.Array, counts: pa.Array) -> pa.Array:
     amounts = np.concatenate([to_numbers(counts.flatten(), 0), np.zeros(size, np.int64)])
     table, _ = table_of(call, labels.column, groups, amounts, np.zeros(0))
     if options.classes is not None:
-        table = with_classes(table, options.classes, size * options.max_classes)
+        table = apply_class_list(table, options.classes, size * options.max_classes)
     sizes = array("q", map(sub, table.groups.starts[1:], table.groups.starts, strict=False))
     if max(sizes) > options.max_classes:
         raise too_many_classes(options.max_classes)
-    return in_lists(class_structs(call, labels.spelled(table), table.groups, sizes, list(FIELDS)), sizes)
+    return wrap_in_lists(class_structs(call, labels.spelled(table), table.groups, sizes, list(FIELDS)), sizes)
 
 
 def whole_priors(settings: Argument, names: Argument, sums: Argument) -> pa.Array:
@@ -197,7 +197,7 @@ def whole_priors(settings: Argument, names: Argument, sums: Argument) -> pa.Arra
     table, _ = finish_table(table, label_weights, options)
     counted = table.groups if table.groups.size else table.overall
     classes = class_structs(call, labels.spelled(table), counted, len(table.labels), list(GROUPED))
-    return in_lists(classes, [len(classes)])
+    return wrap_in_lists(classes, [len(classes)])
 
 
 def check_amounts(call: Call, values: pa.Array, unfit: pa.Array) -> None:

@@ -11,11 +11,11 @@ import pyarrow as pa
 from stream_priors.api.messages import warn
 from stream_priors.errors import DataError, UsageError
 from stream_priors.model.options import Options
-from stream_priors.render.arrow import from_numbers, in_lists, record_batches, spelled
+from stream_priors.render.arrow import from_numbers, spell_labels, to_record_batches, wrap_in_lists
 from stream_priors.render.estimate import EstimateReport
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.kinds import are_integers
-from stream_priors.rules.option_checks import several, text
+from stream_priors.rules.option_checks import as_list, text
 from stream_priors.rules.options import make_options
 from stream_priors.sql import interrupts
 from stream_priors.sql.macros import (
@@ -35,7 +35,7 @@ OUTPUT = PREFIX + "output"  # a variable that holds the command line's -o, as JS
 
 
 def read_arguments(given: dict[str, Any]) -> tuple[list[str], Options]:
-    sources = [text("the source of scan_priors", source) for source in several(given["source"])]
+    sources = [text("the source of scan_priors", source) for source in as_list(given["source"])]
     if not sources:
         raise UsageError("the list of sources is empty")
     keywords: Any = {RENAMED.get(name, name): given[name] for name in SCAN_OPTIONS}
@@ -86,11 +86,11 @@ def class_list(estimate: Estimate, is_users_order: bool) -> pa.Array:
     """One list of all the classes, with nulls in the columns that do not apply."""
     by = estimate.table.by
     keys = tuple(map(str, range(len(by))))  # a key may be named like an unused column
-    groups = estimate.table.groups._replace(keys=list(map(spelled, estimate.table.groups.keys)))
+    groups = estimate.table.groups._replace(keys=list(map(spell_labels, estimate.table.groups.keys)))
     as_text = estimate.table._replace(
-        labels=spelled(estimate.table.labels), label_type="string", by=keys, groups=groups
+        labels=spell_labels(estimate.table.labels), label_type="string", by=keys, groups=groups
     )
-    batch = pa.concat_batches(record_batches(EstimateReport(estimate._replace(table=as_text)).rows()))
+    batch = pa.concat_batches(to_record_batches(EstimateReport(estimate._replace(table=as_text)).rows()))
     values = [*estimate.table.groups.keys, estimate.table.labels][: len(by) + (not is_users_order)]
     batch = in_numeric_order(batch, values)
     found = {**dict(zip(batch.schema.names, batch.columns, strict=True)), "keys": key_lists(batch.columns[: len(by)])}
@@ -99,7 +99,7 @@ def class_list(estimate: Estimate, is_users_order: bool) -> pa.Array:
         name: pa.nulls(len(batch), kinds.get(name, pa.float64())) if found.get(name) is None else found[name]
         for name in COLUMNS
     }
-    return in_lists(pa.StructArray.from_arrays(list(columns.values()), list(columns)), [len(batch)])
+    return wrap_in_lists(pa.StructArray.from_arrays(list(columns.values()), list(columns)), [len(batch)])
 
 
 def in_numeric_order(batch: pa.RecordBatch, values: Sequence[Sequence[Any]]) -> pa.RecordBatch:
@@ -113,7 +113,7 @@ def in_numeric_order(batch: pa.RecordBatch, values: Sequence[Sequence[Any]]) -> 
     ranks = []
     for own, is_integer, column in zip(values, as_integers, batch.columns, strict=False):
         distinct: list[Any] = sorted(set(own) - {None}, key=int if is_integer else None)
-        places = {text: at for at, text in enumerate([*spelled(distinct), None])}
+        places = {text: at for at, text in enumerate([*spell_labels(distinct), None])}
         ranks.append([places[text] for text in column.to_pylist()])
     return batch.take(from_numbers(np.lexsort(ranks[::-1])))
 
@@ -123,4 +123,4 @@ def key_lists(keys: Sequence[pa.Array]) -> pa.Array | None:
         return None
     rows = len(keys[0])
     by_row = np.arange(rows * len(keys)).reshape(len(keys), rows).T.ravel()
-    return in_lists(pa.concat_arrays(keys).take(from_numbers(by_row)), np.full(rows, len(keys)))
+    return wrap_in_lists(pa.concat_arrays(keys).take(from_numbers(by_row)), np.full(rows, len(keys)))

@@ -21,7 +21,7 @@ from stream_priors import StreamPriorsError
 from stream_priors.model.options import ReadSpec
 from stream_priors.readers import tasks
 from stream_priors.rules.options import make_options
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import spell_label
 from stream_priors.scan.files import scan
 from stream_priors.scan.frames import count_frame
 
@@ -113,7 +113,7 @@ def same_as_json_module(data, options, table):
     expected = expected_counts(data, spec.label, bool(spec.lists))
     if not expected.keys() - {None}:
         return None  # a key in another case stands in for one that no row has
-    counts = Counter(dict(zip(map(spelling, table.labels), table.overall.counts, strict=True)))
+    counts = Counter(dict(zip(map(spell_label, table.labels), table.overall.counts, strict=True)))
     assert counts + Counter({None: table.overall.missing[0]}) == expected
     return True
 

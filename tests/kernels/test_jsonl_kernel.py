@@ -19,7 +19,7 @@ from stream_priors.readers.tasks import FileTask, ScanControl
 from stream_priors.results.tabulate import make_estimate
 from stream_priors.results.totals import Totals
 from stream_priors.rules.options import make_options
-from stream_priors.rules.values import spelling
+from stream_priors.rules.values import spell_label
 
 pytestmark = pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
 
@@ -35,7 +35,7 @@ def counted(text, label, cuts=(), **keywords):
     for key_types, tally in plan.counts.tallies.items():
         totals.add("a.jsonl", key_types, tally)
     result = make_result(make_estimate(totals, options), COMMAND_LINE)
-    return +Counter({None: result.missing, **dict(zip(map(spelling, result.classes), result.counts, strict=True))})
+    return +Counter({None: result.missing, **dict(zip(map(spell_label, result.classes), result.counts, strict=True))})
 
 
 @pytest.mark.usefixtures("both_ways")

@@ -14,7 +14,7 @@ from werkzeug.utils import send_file
 import stream_priors as sp
 from stream_priors.errors import DataError, UsageError
 from stream_priors.sources.handles import open_bytes
-from stream_priors.sources.urls import public
+from stream_priors.sources.urls import redact_url
 
 CSV = b"y\na\nb\nb\n"
 FILES = {"a b.parquet": parquet(["a", "b", "b"]), "bare": parquet(["a", "b", "b"]), "a.csv.gz": gzip.compress(CSV)}
@@ -86,7 +86,7 @@ def test_a_parameter_that_signs_only_beside_others_names_the_file_when_alone(web
     ],
 )
 def test_a_url_that_is_signed_anew_is_the_same_file(query):
-    assert {public(f"http://127.0.0.1/a.csv?{query.format(at)}") for at in range(2)} == {"http://127.0.0.1/a.csv"}
+    assert {redact_url(f"http://127.0.0.1/a.csv?{query.format(at)}") for at in range(2)} == {"http://127.0.0.1/a.csv"}
 
 
 @pytest.mark.parametrize("password", ["hush/hush", "hush?hush", "hush#hush", "123/hush", "/hush", "hush@hush/hush"])

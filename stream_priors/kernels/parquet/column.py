@@ -41,7 +41,7 @@ from cython.cimports.stream_priors.kernels.parquet.runs import (
 )
 from cython.cimports.stream_priors.kernels.parquet.values import Values, cut_fixed, cut_strings
 
-from stream_priors.errors import NotForKernel, damaged
+from stream_priors.errors import NotForKernel, damage_error
 from stream_priors.kernels.parquet.pages import WRONG_ROWS
 
 
@@ -72,7 +72,7 @@ class ParquetColumn(Column):
         while self.left == 0:
             page: PageRef = self.pages.batch + self.pages.taken if self.pages.has_page() else cython.NULL
             if self.rows_left and (not page or page.opens_chunk):
-                raise damaged(WRONG_ROWS)
+                raise damage_error(WRONG_ROWS)
             if not page:
                 break
             self.open_page(page)
@@ -84,7 +84,7 @@ class ParquetColumn(Column):
             self.rows_left = self.chunk_rows = page.chunk.rows if self.is_list else page.chunk.values
             self.dictionary_size = 2 if self.is_boolean else -1
             if not self.repetition_width and page.chunk.values != page.chunk.rows:
-                raise damaged(WRONG_ROWS)
+                raise damage_error(WRONG_ROWS)
         if page.kind == DICTIONARY_PAGE:
             return self.read_dictionary(page)
         body = cursor_over(page.body.at, page.body.size)
@@ -97,7 +97,7 @@ class ParquetColumn(Column):
         if self.is_boolean or page.encoding not in (PLAIN, PLAIN_DICTIONARY):
             raise NotForKernel
         if not page.opens_chunk:
-            raise damaged("a dictionary page is not the first of its column chunk")
+            raise damage_error("a dictionary page is not the first of its column chunk")
         self.dictionary.put(0, page.body.at, page.body.size)  # it outlives its batch of pages
         data = cursor_over(self.dictionary.u8s, page.body.size)
         cut_fixed(cython.address(data), page.values, self.width or 4)
@@ -129,7 +129,7 @@ class ParquetColumn(Column):
         elif self.indexed:
             width = next_byte(body)
             if width > 32:
-                raise damaged("a page has indices of more than 32 bits")
+                raise damage_error("a page has indices of more than 32 bits")
             self.indices = runs_over(span_of(body.at, body.end - body.at), width)
         else:
             self.values.open(page.encoding, body[0])
@@ -145,7 +145,7 @@ class ParquetColumn(Column):
     def use_rows(self, rows: i64) -> cython.int:
         self.rows_left -= rows
         if self.rows_left < 0:
-            raise damaged(WRONG_ROWS)
+            raise damage_error(WRONG_ROWS)
         return 0
 
     def take(self, rows: i64) -> cython.int:
@@ -181,7 +181,7 @@ class ParquetColumn(Column):
         for i in range(count):
             highest = max(highest, codes[i])
         if count and highest >= self.entries:
-            raise damaged("a page refers to an entry that its dictionary lacks")
+            raise damage_error("a page refers to an entry that its dictionary lacks")
         return 0
 
     def take_values(self, count: i64) -> cython.int:

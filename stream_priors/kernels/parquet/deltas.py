@@ -15,7 +15,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 )
 from cython.cimports.stream_priors.kernels.parquet.deltas import Deltas, DeltasRef
 
-from stream_priors.errors import damaged
+from stream_priors.errors import damage_error
 
 BAD_DELTAS = "a page's delta encoding makes no sense"
 
@@ -30,9 +30,9 @@ def open_deltas(deltas: DeltasRef, data: Cursor) -> cython.int:
     deltas.left = varint(cursor)
     deltas.value, deltas.at_first = zigzag(cursor), True
     if cursor.failed or deltas.left >> 31 or per_block >> 31 or not 0 < miniblocks <= per_block:
-        raise damaged(BAD_DELTAS)
+        raise damage_error(BAD_DELTAS)
     if per_block % (8 * miniblocks):
-        raise damaged(BAD_DELTAS)
+        raise damage_error(BAD_DELTAS)
     deltas.per_miniblock, deltas.miniblocks, deltas.miniblock = per_block // miniblocks, miniblocks, miniblocks
     return 0
 
@@ -51,13 +51,13 @@ def next_miniblock(deltas: DeltasRef) -> cython.int:
     padded: i64 = min(deltas.per_miniblock * deltas.width // 8, cursor.end - cursor.at)
     deltas.packed = advance(cursor, max(needed, padded))
     if cursor.failed or deltas.width > 64:
-        raise damaged(BAD_DELTAS)
+        raise damage_error(BAD_DELTAS)
     return 0
 
 
 def unpack_deltas(deltas: DeltasRef, count: i64, into: I64s) -> cython.int:
     if count > deltas.left:
-        raise damaged("a page has fewer values than it states")
+        raise damage_error("a page has fewer values than it states")
     if count and deltas.at_first:
         into[0], deltas.at_first = deltas.value, False
         into, count, deltas.left = into + 1, count - 1, deltas.left - 1

@@ -35,7 +35,7 @@ from cython.cimports.stream_priors.kernels.parquet.thrift import (
     skip,
 )
 
-from stream_priors.errors import DataError, damaged
+from stream_priors.errors import DataError, damage_error
 from stream_priors.model.files import OpenFile
 
 CHUNK_FIELDS = cython.sizeof(Chunk) // 8
@@ -78,7 +78,7 @@ class Footer:
         self.size = load32(trailer)
         self.data_end = file_size - 8 - self.size
         if self.data_end < 4:
-            raise damaged("its footer claims more bytes than the file has")
+            raise damage_error("its footer claims more bytes than the file has")
         if self.size > LARGEST_FOOTER:
             raise DataError("its footer is over the limit of 1 GiB")
         held = min(self.window.fetch(self.data_end, self.size), self.size)
@@ -91,7 +91,7 @@ class Footer:
             if field.id == 2 and field.kind == LIST:
                 self.schema_span = span_of(start, cursor.at - start)
         if cursor.failed or not self.schema_span.size:
-            raise damaged("its footer cannot be read")
+            raise damage_error("its footer cannot be read")
         return 0
 
     def find_chunks(self, leaves: i64, wanted: Sequence[tuple[int, int]]) -> bytes:
@@ -125,9 +125,9 @@ class Footer:
             else:
                 skip(cython.address(cursor), field.kind, 0)
         if cursor.failed or not has_row_groups:
-            raise damaged("its footer cannot be read")
+            raise damage_error("its footer cannot be read")
         if stated_rows > self.rows:  # some writers state too few, but none too many
-            raise damaged("its row groups hold fewer rows than its footer states")
+            raise damage_error("its row groups hold fewer rows than its footer states")
         return 0
 
     def read_row_groups(self, cursor: CursorRef) -> cython.int:
@@ -164,7 +164,7 @@ class Footer:
             chunk.rows, chunk.row_group = rows, self.row_groups_seen
             misplaced = not (4 <= chunk.start < chunk.end and chunk.start < self.data_end)
             if self.wanted and not cursor.failed and (chunk.values < rows or (misplaced if rows else chunk.values > 0)):
-                raise damaged("its footer has a column chunk that does not fit its row group or the file")
+                raise damage_error("its footer has a column chunk that does not fit its row group or the file")
             chunk.end = min(chunk.end, self.data_end)
         cursor.failed |= add_overflows(self.rows, rows, cython.address(self.rows))
         self.row_groups += rows > 0

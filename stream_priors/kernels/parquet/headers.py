@@ -12,7 +12,7 @@ from cython.cimports.stream_priors.kernels.parquet.headers import (
 )
 from cython.cimports.stream_priors.kernels.parquet.thrift import STRUCT, TRUE, first_field, integer, next_field, skip
 
-from stream_priors.errors import DataError, damaged
+from stream_priors.errors import DataError, damage_error
 
 LARGEST_PAGE = cython.declare(i64, 1 << 30)
 
@@ -65,7 +65,7 @@ def check_header(page: PageRef, room: i64) -> cython.int:
     if page.kind != DATA_PAGE_V2:
         page.definition_size = page.repetition_size = 0
     if not 0 <= page.stored_size <= room:
-        raise damaged("a page runs past the end of its column chunk")
+        raise damage_error("a page runs past the end of its column chunk")
     if max(page.raw_size, page.stored_size) > LARGEST_PAGE:
         raise DataError("a page is over the limit of 1 GiB; the file may be damaged")
     smaller = min(page.raw_size, page.stored_size)
@@ -74,5 +74,5 @@ def check_header(page: PageRef, room: i64) -> cython.int:
         or page.values >> 31
         or not (page.has_details or page.kind not in (DATA_PAGE, DICTIONARY_PAGE, DATA_PAGE_V2))
     ):
-        raise damaged("a page header makes no sense")
+        raise damage_error("a page header makes no sense")
     return 0

@@ -14,7 +14,7 @@ from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.parquet.histogram import GATHERED_BYTES, SHORT_RUN
 from cython.cimports.stream_priors.kernels.parquet.runs import RunsRef, bits_at, count_ones, next_run
 
-from stream_priors.errors import damaged
+from stream_priors.errors import damage_error
 
 FEWEST_FOR_WINDOWS = cython.declare(i64, 4096)  # values in a page; for fewer, folding costs more than it saves
 
@@ -143,5 +143,5 @@ class Histogram:
         self.fold()
         for index in range(self.entries, self.reach):
             if self.counts.i64s[index]:
-                raise damaged("a page refers to an entry that its dictionary lacks")
+                raise damage_error("a page refers to an entry that its dictionary lacks")
         return self.counts.i64s

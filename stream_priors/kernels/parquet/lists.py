@@ -14,7 +14,7 @@ from cython.cimports.stream_priors.kernels.parquet.column import ParquetColumn
 from cython.cimports.stream_priors.kernels.parquet.pages import Pages
 from cython.cimports.stream_priors.kernels.parquet.runs import unpack_bytes
 
-from stream_priors.errors import damaged
+from stream_priors.errors import damage_error
 from stream_priors.kernels.parquet.pages import WRONG_ROWS
 
 
@@ -47,7 +47,7 @@ class ParquetListColumn(ParquetColumn):
         if self.next_repetitions()[0]:
             return True
         if not self.rows_left:
-            raise damaged(WRONG_ROWS)
+            raise damage_error(WRONG_ROWS)
         return False
 
     def take(self, rows: i64) -> cython.int:
@@ -61,7 +61,7 @@ class ParquetListColumn(ParquetColumn):
             cells -= 1
             begun -= marks[cells]
         if cells == 0 or (self.rows_left == self.chunk_rows and not marks[0]):
-            raise damaged(WRONG_ROWS)
+            raise damage_error(WRONG_ROWS)
         self.levels_taken, self.rows = self.levels_taken + cells, begun
         self.use_rows(begun)
         self.take_cells(cells)
@@ -80,7 +80,7 @@ class ParquetListColumn(ParquetColumn):
             for cell in range(1, cells):
                 continued |= ~marks[cell] & (levels[cell - 1] <= outermost)
         if continued & STARTS_ROW:
-            raise damaged("a page has a list that is empty and also has items")
+            raise damage_error("a page has a list that is empty and also has items")
         return 0
 
 

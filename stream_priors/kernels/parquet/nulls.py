@@ -19,7 +19,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     u64,
 )
 
-from stream_priors.errors import damaged
+from stream_priors.errors import damage_error
 
 PLACES = cython.declare(u8[8 * 256])  # for each byte of a bitmap: which of the next values goes to each of its cells
 
@@ -43,7 +43,7 @@ def mark_nulls(levels: Bytes, cells: i64, defined: u8, nulls: U8s) -> cython.int
     for cell in range(cells):
         highest = max(highest, levels[cell])
     if highest > defined:
-        raise damaged("a page has a definition level that its schema does not allow")
+        raise damage_error("a page has a definition level that its schema does not allow")
     for cell in range(0, cells, 64):
         word: u64 = ~matches(levels + cell, defined)
         memcpy(nulls + cell // 8, cython.address(word), 8)

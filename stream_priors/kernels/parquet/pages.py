@@ -34,7 +34,7 @@ from cython.cimports.stream_priors.kernels.parquet.headers import (
 )
 from cython.cimports.stream_priors.kernels.parquet.pages import GZIP, MOST_PAGES, SNAPPY, UNCOMPRESSED, ZSTD
 
-from stream_priors.errors import DataError, damaged
+from stream_priors.errors import DataError, damage_error
 from stream_priors.model.files import OpenFile
 
 WRONG_ROWS = "a column chunk does not hold the rows that its row group states"
@@ -51,7 +51,7 @@ def open_snappy(page: PageRef) -> cython.int:
     """Takes the size off the stream. Packed indices seldom compress, and a lone literal is read where it lies."""
     cursor = cursor_over(page.body.at, page.body.size)
     if cython.cast(i64, varint(cython.address(cursor))) != page.raw_size or page.raw_size > 32 * page.body.size:
-        raise damaged("a page does not decompress to its stated size")
+        raise damage_error("a page does not decompress to its stated size")
     page.stream = span_of(cursor.at, cursor.end - cursor.at)
     tag: i64 = next_byte(cython.address(cursor))
     size: i64 = tag >> 2
@@ -92,7 +92,7 @@ class Pages:
         """
         chunk = self.chunks
         if self.chunk_count != 1 or chunk.values != chunk.rows:
-            raise damaged(WRONG_ROWS)
+            raise damage_error(WRONG_ROWS)
         with cython.nogil:
             self.offset = chunk.start
             first = self.pass_pages(0, first)
@@ -111,7 +111,7 @@ class Pages:
                 self.gap_start, row = self.gap_start or self.offset, row + page.values
             self.offset += size
         if row > self.chunks.values:
-            raise damaged("a column chunk has more values than its footer states")
+            raise damage_error("a column chunk has more values than its footer states")
         return row
 
     def has_page(self) -> cython.bint:
@@ -169,7 +169,9 @@ class Pages:
             most = min(max(ahead, size + 64), self.reaches.i64s[chunk - self.chunks] - self.offset)
             wanted = most if cursor.failed and most > held else max(most, size)
             if size <= held or self.window.fetch(self.offset, wanted) <= held:
-                raise damaged("a page header cannot be read" if cursor.failed else "it ends in the middle of a page")
+                raise damage_error(
+                    "a page header cannot be read" if cursor.failed else "it ends in the middle of a page"
+                )
 
     def read_page(self, page: PageRef) -> cython.bint:
         """False if the page must wait for the next batch."""
@@ -181,7 +183,7 @@ class Pages:
         if page.kind in (DATA_PAGE, DATA_PAGE_V2):
             self.values_left -= page.values
             if self.values_left < 0:
-                raise damaged("a column chunk has more values than its footer states")
+                raise damage_error("a column chunk has more values than its footer states")
         levels = page.definition_size + page.repetition_size
         page.chunk, page.raw_size = chunk, page.raw_size - levels
         page.body = page.stream = span_of(page.stored + levels, page.stored_size - levels)
@@ -198,7 +200,7 @@ class Pages:
         for i in range(self.batch_size):
             page = cython.address(self.batch[i])
             if page.has_checksum and crc32(view(page.stored, page.stored_size)) != page.checksum:
-                raise damaged(f"a page of row group {page.chunk.row_group} fails its checksum")
+                raise damage_error(f"a page of row group {page.chunk.row_group} fails its checksum")
         return 0
 
     def inflate(self) -> cython.int:

@@ -24,7 +24,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 )
 from cython.cimports.stream_priors.kernels.parquet.runs import RunPair, Runs, RunsRef, bits_at, next_run
 
-from stream_priors.errors import damaged
+from stream_priors.errors import damage_error
 
 
 def runs_over(data: Span, width: cython.int) -> Runs:
@@ -43,7 +43,7 @@ def packed_bits(data: Span) -> Runs:
 
 
 def refuse_run() -> cython.int:
-    raise damaged("a page has fewer values than it states, or a value that is too wide")
+    raise damage_error("a page has fewer values than it states, or a value that is too wide")
 
 
 def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:

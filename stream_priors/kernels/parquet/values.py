@@ -25,7 +25,7 @@ from cython.cimports.stream_priors.kernels.parquet.pages import (
     PLAIN,
 )
 
-from stream_priors.errors import NotForKernel, damaged
+from stream_priors.errors import NotForKernel, damage_error
 
 
 def cut_strings(data: CursorRef, count: i64, into: Spans) -> cython.int:
@@ -34,7 +34,7 @@ def cut_strings(data: CursorRef, count: i64, into: Spans) -> cython.int:
         size: i64 = load32(at)
         left -= 4 + size
         if unlikely(left < 0):
-            raise damaged("a page has fewer values than it states")
+            raise damage_error("a page has fewer values than it states")
         into[i] = span_of(at + 4, size)
         at += 4 + size
     data.at = at
@@ -44,7 +44,7 @@ def cut_strings(data: CursorRef, count: i64, into: Spans) -> cython.int:
 def cut_fixed(data: CursorRef, count: i64, width: i64) -> Bytes:
     start = advance(data, count * width)
     if data.failed:
-        raise damaged("a page has fewer values than it states")
+        raise damage_error("a page has fewer values than it states")
     return start
 
 
@@ -65,7 +65,7 @@ class Values:
             self.stride = (data.end - data.at) // self.width
             self.data.end = data.at + self.stride  # of the stream of first bytes
             if (data.end - data.at) % self.width:
-                raise damaged("a page's size is not a multiple of its values' width")
+                raise damage_error("a page's size is not a multiple of its values' width")
         elif encoding != PLAIN:
             raise NotForKernel
         return 0

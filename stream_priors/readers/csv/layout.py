@@ -14,7 +14,7 @@ from stream_priors.errors import DataError
 from stream_priors.kernels.csv.chunks import LONGEST_ROW, TOO_LONG, UNCLOSED
 from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.csv.separators import Separators
-from stream_priors.messages import option, quoted
+from stream_priors.messages import option, quote
 from stream_priors.model.csv_layout import CsvLayout, Dialect, Widths
 from stream_priors.model.options import CsvOptions
 from stream_priors.readers.csv.messages import NO_QUOTING, is_number, units_warnings
@@ -139,7 +139,7 @@ def headless_layout(samples: Sequence[Sample], request: Request) -> CsvLayout:
     for name in wanted:
         if not (name.isascii() and name.isdecimal() and len(name) < 10 and 1 <= int(name) <= width):
             raise DataError(
-                t"with {option('no_header', True)} a column is a position from 1 to {width}, not {quoted(name)}"
+                t"with {option('no_header', True)} a column is a position from 1 to {width}, not {quote(name)}"
             )
     positions = tuple((name, int(name) - 1) for name in wanted)
     widths = Widths(width, width, width, width)

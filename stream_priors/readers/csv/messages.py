@@ -7,7 +7,7 @@ from stream_priors.kernels.csv.chunks import EndsInEscape, MalformedRow, TextAft
 from stream_priors.kernels.csv.first_rows import FirstRows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.kernels.text.values import exact_number
-from stream_priors.messages import Message, Text, listed, option, quoted
+from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.csv_layout import CsvLayout, Dialect
 from stream_priors.rules.mistakes import NOT_AVAILABLE, is_total
 
@@ -116,7 +116,7 @@ def units_warnings(rows: FirstRows, row: int, label: int | None) -> list[str]:
             continue
         is_word_above_numbers = all(map(is_number, column)) and (at != label or width > 1)
         if is_word_above_numbers or (is_bracketed(cell) and not any(map(is_bracketed, column))):
-            shown = listed([cell.decode(errors="replace") for cell in cells if cell])
+            shown = quote_some([cell.decode(errors="replace") for cell in cells if cell])
             return [f"({shown}) looks like a row of units, but is counted; if it is not data, remove it"]
     return []
 
@@ -126,4 +126,4 @@ def total_warnings(position: int, cell: bytes, label: int | None) -> tuple[str, 
     text = cell.decode(errors="replace")
     if position == label or cell[:1].isdigit() or not is_total(text):
         return ()
-    return (f"the last row starts with {quoted(text)}, but is counted; if it is a total row, remove it",)
+    return (f"the last row starts with {quote(text)}, but is counted; if it is a total row, remove it",)

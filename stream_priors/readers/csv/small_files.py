@@ -13,7 +13,7 @@ from stream_priors.model.files import DataFile
 from stream_priors.readers.csv.layout import FEWEST_ROWS, SAMPLES, WITNESSES, dialects_for, find_layout
 from stream_priors.readers.csv.messages import UNITS_WITNESSES, total_warnings, units_warnings
 from stream_priors.readers.csv.splits import Findings, Reading, count_plan_for, start_count
-from stream_priors.readers.tasks import FileCounts, add_tally, opened
+from stream_priors.readers.tasks import FileCounts, add_tally, open_and_verify
 from stream_priors.sources.handles import first_bytes
 
 
@@ -45,7 +45,7 @@ def with_followers(counts: FileCounts, first: Reading) -> FileCounts:
         return is_enough and not units_warnings(top, 1, label)
 
     with suppress(DataError, OSError):
-        with opened(task.file) as source:
+        with open_and_verify(task.file) as source:
             header = first_bytes(source, task.file.size, layout.start)
             _, rows, columns, count = start_count(task, layout, source, 0)
         if header.endswith(b"\r"):  # another file could have a LF after it

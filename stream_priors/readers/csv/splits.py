@@ -23,7 +23,7 @@ from stream_priors.readers.count_plan import Count, CountPlan, Shape
 from stream_priors.readers.csv.layout import SELDOM_QUOTED
 from stream_priors.readers.csv.messages import Fault, fault_of, total_warnings
 from stream_priors.readers.request import Request
-from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, add_tally, naming, opened
+from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, add_tally, errors_about, open_and_verify
 from stream_priors.readers.text import bytes_read
 from stream_priors.rules.amounts import check_marks
 from stream_priors.rules.values import ColumnType
@@ -90,7 +90,7 @@ class CsvSplit(NamedTuple):
     is_guess: bool = False
 
     def open_and_read(self) -> CsvCounts:
-        with naming(self.task.file.path), opened(self.task.file) as source:
+        with errors_about(self.task.file.path), open_and_verify(self.task.file) as source:
             return self.read(source)
 
     def read(self, source: OpenFile) -> CsvCounts:

@@ -7,12 +7,12 @@ from stream_priors.errors import DataError, RowError
 from stream_priors.kernels.count.counter import Counter
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.jsonl.values import JsonColumn, Values
-from stream_priors.messages import quoted
+from stream_priors.messages import quote
 from stream_priors.readers.count_plan import Count, CountPlan, Shape
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileTask, KeyTypes, add_tally
-from stream_priors.rules.columns import uncountable
-from stream_priors.rules.values import ColumnType, spelling
+from stream_priors.rules.columns import uncountable_error
+from stream_priors.rules.values import ColumnType, spell_label
 
 TYPES = {  # by the kernel's kinds. Untyped cells take the type of the values that they meet.
     "string": ColumnType("string"),
@@ -49,7 +49,7 @@ class Counters:
     def shape_of(self, name: str) -> Shape:
         kind, depth = self.columns[name].run_type()
         if kind == "object":
-            raise uncountable(name, f"it holds an object; name one of its keys, as {name}.KEY")
+            raise uncountable_error(name, f"it holds an object; name one of its keys, as {name}.KEY")
         return Shape(TYPES[kind], depth)
 
     def finish(self) -> None:
@@ -71,12 +71,12 @@ def decode(token: bytes) -> bytes:
     import orjson
 
     if not token.startswith(b'"'):
-        return spelling(float(token)).encode()
+        return spell_label(float(token)).encode()
     try:
         return str(orjson.loads(token)).encode()
     except orjson.JSONDecodeError as error:
         raise ValueError(
-            f"the string {quoted(token[1:-1].decode(errors='replace'))} is not sound ({error.msg})"
+            f"the string {quote(token[1:-1].decode(errors='replace'))} is not sound ({error.msg})"
         ) from None
 
 
@@ -88,4 +88,4 @@ def complaint(line: bytes) -> str:
         cause = ""
     except orjson.JSONDecodeError as error:
         cause = f" ({error.msg}, at character {error.pos + 1})"
-    return f"{quoted(line.decode(errors='replace').strip())} is not one whole JSON object{cause}"
+    return f"{quote(line.decode(errors='replace').strip())} is not one whole JSON object{cause}"

@@ -12,8 +12,8 @@ from stream_priors.model.files import ByteRange, OpenFile
 from stream_priors.readers.jsonl.counters import decode
 from stream_priors.readers.request import Request
 from stream_priors.readers.text import BYTE_ORDER_MARK, refuse_other_formats
-from stream_priors.rules.columns import Path, find_path, has_column, loose
-from stream_priors.rules.derived import with_sources
+from stream_priors.rules.columns import ColumnPath, find_path, fold_name, has_column
+from stream_priors.rules.derived import add_source_columns
 
 MOST_PATHS = 10_000  # keys can be ids, with no end to them
 
@@ -21,7 +21,7 @@ SAMPLES = 64 << 10, 1 << 20, 16 << 20, 64 << 20  # tried in turn, until one hold
 AN_ARRAY = "it holds a JSON array, not JSON Lines; put each object on a line of its own, as jq -c '.[]' does"
 
 
-def choose_columns(request: Request, paths: Collection[Path]) -> dict[str, Path]:
+def choose_columns(request: Request, paths: Collection[ColumnPath]) -> dict[str, ColumnPath]:
     """Where to read each column in a file with these keys. One that is not among them may yet come, as it is named."""
     leaves = leaf_paths(paths)
     keys = [".".join(path) for path in leaves]
@@ -32,7 +32,7 @@ def choose_columns(request: Request, paths: Collection[Path]) -> dict[str, Path]
     }
 
 
-def leaf_paths(paths: Collection[Path]) -> list[Path]:
+def leaf_paths(paths: Collection[ColumnPath]) -> list[ColumnPath]:
     """The paths that lead to values, not to other keys."""
     outer = {path[:-1] for path in paths}
     return [path for path in paths if path not in outer]
@@ -41,22 +41,24 @@ def leaf_paths(paths: Collection[Path]) -> list[Path]:
 class KeyFinder:
     """Tells the parser what each key leads to, and keeps the keys that it was asked about."""
 
-    def __init__(self, request: Request, columns: Mapping[str, Path]) -> None:
-        self.paths: dict[Path, None] = {}
-        names = [loose(name).split(".") for name in with_sources([*request.spec.columns, *request.folder_keys])]
+    def __init__(self, request: Request, columns: Mapping[str, ColumnPath]) -> None:
+        self.paths: dict[ColumnPath, None] = {}
+        names = [
+            fold_name(name).split(".") for name in add_source_columns([*request.spec.columns, *request.folder_keys])
+        ]
         self.watched = {".".join(steps[:end]) for steps in names for end in range(1, len(steps) + 1)}
-        self.columns_at: dict[Path, list[tuple[int, bool]]] = {}
+        self.columns_at: dict[ColumnPath, list[tuple[int, bool]]] = {}
         for column, path in enumerate(columns.values()):
             for end in range(1, len(path) + 1):
                 self.columns_at.setdefault(path[:end], []).append((column, end == len(path)))
 
-    def find(self, outer: Path, key: bytes) -> tuple[Path, bool, list[tuple[int, bool]]]:
+    def find(self, outer: ColumnPath, key: bytes) -> tuple[ColumnPath, bool, list[tuple[int, bool]]]:
         path = (*outer, key_text(key))
         return path, self.note(path), self.columns_at.get(path, [])
 
-    def note(self, path: Path) -> bool:
+    def note(self, path: ColumnPath) -> bool:
         """Whether a requested name could mean this key, or one inside it."""
-        is_watched = path in self.columns_at or loose(".".join(path)) in self.watched
+        is_watched = path in self.columns_at or fold_name(".".join(path)) in self.watched
         if is_watched or len(self.paths) < MOST_PATHS:
             self.paths[path] = None
         return is_watched
@@ -87,7 +89,7 @@ class InMemory:
         return len(piece)
 
 
-def first_keys(head: Callable[[int], bytes], request: Request) -> list[Path]:
+def first_keys(head: Callable[[int], bytes], request: Request) -> list[ColumnPath]:
     """`head` gives so many bytes from the start of the text. Bad lines are left to the count."""
     text, finder = first_lines(head), KeyFinder(request, {})
     Rows(Lines(cast(OpenFile, InMemory(text)), 0, len(text)), Parser((), finder), None, True).count()

@@ -11,14 +11,14 @@ from stream_priors.errors import DataError, RowError
 from stream_priors.kernels.jsonl.lines import Lines
 from stream_priors.kernels.jsonl.parser import Parser
 from stream_priors.kernels.jsonl.rows import Rows
-from stream_priors.messages import listed
+from stream_priors.messages import quote_some
 from stream_priors.model.files import ByteRange, OpenFile
 from stream_priors.readers.jsonl.counters import Counters
 from stream_priors.readers.jsonl.keys import KeyFinder, choose_columns, first_keys, leaf_paths
 from stream_priors.readers.splits import Split, SplitCounts, SplitPlan, even_ranges
 from stream_priors.readers.tasks import FileCounts, FileTask
 from stream_priors.readers.text import ENDLESS, OpenText, bytes_read, open_text
-from stream_priors.rules.columns import Path
+from stream_priors.rules.columns import ColumnPath
 
 MOST_NAMED = 100
 READ_PAST = 64 << 10  # a split's end, for its last line
@@ -27,7 +27,7 @@ READ_PAST = 64 << 10  # a split's end, for its last line
 class JsonlPlan(SplitPlan):
     """The splits of a file whose keys, as far as they are known, are `paths`."""
 
-    def __init__(self, task: FileTask, paths: list[Path], ranges: Sequence[ByteRange]) -> None:
+    def __init__(self, task: FileTask, paths: list[ColumnPath], ranges: Sequence[ByteRange]) -> None:
         self.task, self.columns = task, choose_columns(task.request, paths)
         self.finder = KeyFinder(task.request, self.columns)
         splits = [Split(task.file, partial(count_lines, task, self.columns, *ends)) for ends in ranges]
@@ -46,7 +46,7 @@ class JsonlPlan(SplitPlan):
             return counts._replace(warnings=("skipped: it has no rows",))
         if late := choose_columns(task.request, paths).items() - self.columns.items():
             if task.file.is_pipe:
-                keys = listed(sorted(".".join(path) for _, path in late))
+                keys = quote_some(sorted(".".join(path) for _, path in late))
                 raise DataError(f"the first lines lack {keys}, and a pipe cannot be read again; give exact names")
             with open_text(task) as text:
                 return JsonlPlan(task, list(paths), [whole_range(task, text)]).count_here(text.source)
@@ -74,7 +74,7 @@ def whole_range(task: FileTask, text: OpenText) -> ByteRange:
     return 0, ENDLESS if text.is_stream else task.file.size
 
 
-def count_lines(task: FileTask, columns: dict[str, Path], start: int, stop: int, source: OpenFile) -> SplitCounts:
+def count_lines(task: FileTask, columns: dict[str, ColumnPath], start: int, stop: int, source: OpenFile) -> SplitCounts:
     """Counts the lines that start in a range of bytes."""
     if start or stop < task.file.size:  # a whole file was announced as it was opened
         source.expect([(max(start - 1, 0), min(stop + READ_PAST, task.file.size))])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from stream_priors.errors import NotForKernel, damaged
+from stream_priors.errors import NotForKernel, damage_error
 
 # By Parquet's number. The old LZ4, which has two framings, and LZO are left to pyarrow.
 CODECS = {
@@ -34,7 +34,7 @@ def inflate(codec: int, packed: memoryview, into: memoryview) -> None:
     except Exception:  # its errors have no common base
         size = -1
     if size != len(into):
-        raise damaged("a page does not decompress to its stated size")
+        raise damage_error("a page does not decompress to its stated size")
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
-from stream_priors.errors import damaged
+from stream_priors.errors import damage_error
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.parquet.pages import WRONG_ROWS
 from stream_priors.model.files import OpenFile
@@ -34,5 +34,5 @@ def count_batches(
     for batch in batches:
         counter.add(batch)
     if counter.rows != rows:
-        raise damaged(WRONG_ROWS)
+        raise damage_error(WRONG_ROWS)
     return counter.finish()

@@ -13,7 +13,7 @@ from stream_priors.errors import DataError, RowError
 from stream_priors.kernels.parquet.footer import Footer
 from stream_priors.readers.parquet.fallback import count_batches
 from stream_priors.readers.parquet.selection import count_plan_for, select
-from stream_priors.readers.tasks import FileCounts, FileTask, opened
+from stream_priors.readers.tasks import FileCounts, FileTask, open_and_verify
 from stream_priors.sources.arrow_files import Parquet, as_data_errors
 
 
@@ -21,7 +21,7 @@ def count_live_rows(task: FileTask) -> FileCounts:
     file, deletes = task.file, task.file.deletes
     assert deletes is not None
     deleted = BitMap64().union(*(part.positions() for part in deletes.parts), BitMap64())
-    with opened(file._replace(version=deletes.file_version)) as source, as_data_errors("parquet"):
+    with open_and_verify(file._replace(version=deletes.file_version)) as source, as_data_errors("parquet"):
         footer, parquet = Footer(source, file.size), Parquet(source, file.size)
         if deleted and deleted.max() >= parquet.rows:
             raise DataError("the table deletes rows that this file does not have; restore the file")

@@ -23,7 +23,7 @@ from stream_priors.readers.parquet import codecs
 from stream_priors.readers.parquet.schema import read_leaves
 from stream_priors.readers.parquet.selection import Selection, count_plan_for, select
 from stream_priors.readers.splits import Split, SplitCounts, SplitPlan, even_ranges
-from stream_priors.readers.tasks import FileCounts, FileTask, Plan, opened
+from stream_priors.readers.tasks import FileCounts, FileTask, Plan, open_and_verify
 
 START, END, VALUES, ROWS, CODEC, ROW_GROUP = range(CHUNK_FIELDS)
 TRAILER = 8
@@ -128,12 +128,12 @@ class PagePlan(SplitPlan):
 
 
 def column_names(task: FileTask) -> list[str]:
-    with opened(task.file) as source:
+    with open_and_verify(task.file) as source:
         return [".".join(leaf.path) for leaf in read_leaves(Footer(source, task.file.size).schema)]
 
 
 def open_file(task: FileTask) -> FileCounts | Plan:
-    with opened(task.file) as source:
+    with open_and_verify(task.file) as source:
         footer = Footer(source, task.file.size)
         try:
             selection = select(footer.schema, task.request)

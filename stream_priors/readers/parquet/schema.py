@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from stream_priors.errors import DataError, damaged
+from stream_priors.errors import DataError, damage_error
 from stream_priors.kernels.parquet.footer import decode_schema
-from stream_priors.messages import listed
+from stream_priors.messages import quote_some
 from stream_priors.model.files import TableColumn
-from stream_priors.rules.columns import MAP, VARIANT, Path
+from stream_priors.rules.columns import MAP, VARIANT, ColumnPath
 from stream_priors.rules.values import ColumnType, Storage
 
 Element = dict[int, Any]
@@ -37,7 +37,7 @@ LOGICAL_TYPES: dict[int, Element] = {
 
 
 class Leaf(NamedTuple):
-    path: Path = ()
+    path: ColumnPath = ()
     ids: tuple[int, ...] = ()  # of the fields on the way to it, where the file has them
     defined: int = 0  # the definition level of a value
     lists: tuple[int, ...] = ()  # and of an empty list, for each that it is in, from the outermost
@@ -60,7 +60,7 @@ def read_leaves(schema: bytes) -> list[Leaf]:
         root = tree(iter(decode_schema(schema)), 0)
         return [leaf for child in root.children for leaf in leaves_below(child, Leaf(), True, None)]
     except StopIteration, TypeError, KeyError, AttributeError:
-        raise damaged("its schema makes no sense") from None
+        raise damage_error("its schema makes no sense") from None
 
 
 def tree(elements: Iterator[Element], depth: int) -> Node:
@@ -72,7 +72,7 @@ def tree(elements: Iterator[Element], depth: int) -> Node:
 
 def logical_type(element: Element) -> Element:
     if len(element.get(LOGICAL, [None])) != 1:
-        raise damaged("its schema makes no sense")
+        raise damage_error("its schema makes no sense")
     if element.get(CONVERTED) == 5 and LOGICAL not in element:
         return {DECIMAL: {1: element.get(SCALE, 0), 2: element.get(PRECISION, 0)}}
     return element.get(LOGICAL) or LOGICAL_TYPES.get(element.get(CONVERTED, 0), {})
@@ -117,7 +117,7 @@ def find_stored(stored: TableColumn, leaves: Sequence[Leaf]) -> int | None:
     else:
         found = named(str) or (named(str.lower) if stored.ignores_case else [])
     if len(found) > 1:
-        twins = listed([".".join(leaves[at].path) for at in found])
+        twins = quote_some([".".join(leaves[at].path) for at in found])
         raise DataError(f"it has {twins} where its table has one column of values; restore the file")
     return found[0] if found else None
 
@@ -129,7 +129,7 @@ def column_type(leaf: Leaf) -> ColumnType:
             return type_of(physical, leaf.width, logical)
     except TypeError, ValueError, KeyError, AttributeError:
         pass
-    raise damaged("its schema makes no sense")
+    raise damage_error("its schema makes no sense")
 
 
 def fits(physical: int, width: int, logical: Element) -> bool:

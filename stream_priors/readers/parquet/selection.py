@@ -6,13 +6,13 @@ from typing import NamedTuple
 from stream_priors.readers.count_plan import CountPlan, Shape
 from stream_priors.readers.parquet.schema import TYPE, column_type, find_stored, read_leaves
 from stream_priors.readers.request import Request
-from stream_priors.rules.class_names import annotated
-from stream_priors.rules.columns import Path, find_path, uncountable
+from stream_priors.rules.class_names import apply_metadata
+from stream_priors.rules.columns import ColumnPath, find_path, uncountable_error
 
 
 class Chosen(NamedTuple):
     place: int  # among the wanted leaves
-    path: Path
+    path: ColumnPath
     width: int
     defined: int
     lists: tuple[int, ...]
@@ -39,7 +39,7 @@ def select(schema: bytes, request: Request) -> Selection:
             continue
         leaf = leaves[number]
         if leaf.refusal:
-            raise uncountable(name, leaf.refusal)
+            raise uncountable_error(name, leaf.refusal)
         shapes[name] = Shape(column_type(leaf), len(leaf.lists))
         place = numbers.setdefault(number, len(numbers))
         columns[name] = Chosen(place, leaf.path, leaf.width, leaf.defined, leaf.lists)
@@ -51,7 +51,7 @@ def select(schema: bytes, request: Request) -> Selection:
 def count_plan_for(schema: bytes, request: Request, annotations: bytes | None) -> CountPlan:
     selection = select(schema, request)
     shapes = {
-        name: shape._replace(type=annotated(shape.type, annotations, selection.columns[name].path))
+        name: shape._replace(type=apply_metadata(shape.type, annotations, selection.columns[name].path))
         for name, shape in selection.shapes.items()
     }
     return CountPlan(request, shapes)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from stream_priors.render.report import escaped, fitted
+from stream_priors.render.report import escape_text, fitted
 
 WIDTH = 9  # inches
 BLUE, GREY, RED = "#3b75af", "#b4b9c0", "#d1242f"
@@ -50,7 +50,7 @@ def picture_bytes(figure: Figure, format: str) -> bytes:
 
 
 def short(text: str, width: int = 36) -> str:
-    return fitted(escaped(text), width).rstrip()
+    return fitted(escape_text(text), width).rstrip()
 
 
 def as_text(texts: Sequence[str]) -> dict[str, Any]:

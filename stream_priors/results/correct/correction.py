@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stream_priors.errors import DataError, UnknownColumn, UsageError
-from stream_priors.messages import Message, Text, listed, option, quoted
+from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
 from stream_priors.results.correct.matching import CHECKED, LinedUp, line_up
@@ -16,9 +16,9 @@ from stream_priors.results.correct.sample import Floats, Shares, from_sample
 from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import z_of
-from stream_priors.results.named import Named, refuse_weighted
+from stream_priors.results.named import NamedEstimate, refuse_weighted
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.columns import loose
+from stream_priors.rules.columns import fold_name
 from stream_priors.rules.options import (
     OPTIONS,
     Files,
@@ -26,7 +26,7 @@ from stream_priors.rules.options import (
     Name,
     Option,
     TextFiles,
-    checked,
+    check_keywords,
     make_options,
     options_of,
 )
@@ -80,12 +80,12 @@ class Corrected(NamedTuple):
 
 
 def correct_estimate(
-    part: Named, scan: Callable[[Any, Options], Estimate], /, **keywords: Unpack[CorrectKeywords]
+    part: NamedEstimate, scan: Callable[[Any, Options], Estimate], /, **keywords: Unpack[CorrectKeywords]
 ) -> Corrected:
     """`scan` counts the checked set."""
     reading: Any = dict(keywords)
-    given = checked(options_of(Method), {name: reading.pop(name, None) for name in options_of(Method)})
-    checked(options_of(CorrectKeywords), dict.fromkeys(reading))
+    given = check_keywords(options_of(Method), {name: reading.pop(name, None) for name in options_of(Method)})
+    check_keywords(options_of(CorrectKeywords), dict.fromkeys(reading))
     methods = [name for name in ("sample", "validation") if name in given]
     if len(methods) != 1:
         raise UsageError(
@@ -95,9 +95,9 @@ def correct_estimate(
     if "truth" not in given:
         raise UsageError(t"name the checked set's column of true classes with {option('truth')}")
     [method], predicted, table = methods, given.get("predicted", part.estimate.label), part.estimate.table
-    if loose(predicted) == loose(given["truth"]) and ("predicted" not in given or predicted == given["truth"]):
+    if fold_name(predicted) == fold_name(given["truth"]) and ("predicted" not in given or predicted == given["truth"]):
         raise UsageError(
-            f"{quoted(predicted)} cannot be both the truth and the prediction", t"name that with {option('predicted')}"
+            f"{quote(predicted)} cannot be both the truth and the prediction", t"name that with {option('predicted')}"
         )
     refuse_weighted(part, "a correction")
     refuse_multi_label(part.name, table)
@@ -114,7 +114,7 @@ def correct_estimate(
     if method == "sample" and (where := part.estimate.options.get("where")) and "where" not in truth.options:
         warnings.append(
             Message(
-                f"{part.name} counts only rows with {listed(where)}",
+                f"{part.name} counts only rows with {quote_some(where)}",
                 t"if the checked set has others too, give {option('where')} here",
             )
         )
@@ -123,7 +123,7 @@ def correct_estimate(
         return corrected(part, truth, method, given.get("confidence", part.estimate.confidence), warnings)
 
 
-def corrected(part: Named, truth: Estimate, method: str, confidence: float, warnings: list[Text]) -> Corrected:
+def corrected(part: NamedEstimate, truth: Estimate, method: str, confidence: float, warnings: list[Text]) -> Corrected:
     counts = line_up(part, truth, method == "validation")
     confusion, counted, same = counts.confusion, counts.counted, counts.same
     rows, usable = truth.table.overall.rows(), int(confusion.sum())
@@ -182,15 +182,15 @@ def validated(counts: LinedUp, z: float, warnings: list[Text]) -> Shares:
     confusion, counted = counts.confusion[is_checked], counts.counted[:, is_checked]
     if unseen := list(compress(names, confusion.sum(axis=0) == 0)):
         raise DataError(
-            f"no checked row is of class {listed(unseen)}, so its errors are unknown; label some rows of it"
+            f"no checked row is of class {quote_some(unseen)}, so its errors are unknown; label some rows of it"
         )
     if len(names) < 2:
-        raise DataError(f"every checked row is of class {quoted(names[0])}; label some rows of the other classes")
+        raise DataError(f"every checked row is of class {quote(names[0])}; label some rows of the other classes")
     rates = ErrorRates(confusion)
     if len(rates.confounded):
         few = f"they take fewer values ({len(confusion):,}) than there are classes ({len(names):,})"
         raise DataError(
-            f"the predictions cannot tell the classes {listed([names[at] for at in rates.confounded])} apart:"
+            f"the predictions cannot tell the classes {quote_some([names[at] for at in rates.confounded])} apart:"
             f" {few if len(confusion) < len(names) else 'on these checked rows they are no better than chance'}",
             t"Label more rows of those classes, join them with {option('map')},"
             t" or label rows of the data and use {option('sample')}",

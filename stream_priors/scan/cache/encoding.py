@@ -14,7 +14,7 @@ from zlib import crc32
 from stream_priors.kernels.count.tally import tally_from_bytes
 from stream_priors.readers.request import Request, narrow_request
 from stream_priors.readers.tasks import FileCounts, KeyTypes
-from stream_priors.rules.columns import loose
+from stream_priors.rules.columns import fold_name
 
 SIZE_BYTES = 8
 
@@ -43,7 +43,7 @@ def restored(value: Any, hint: Any) -> Any:
 def recipe_of(format: str, request: Request, own_keys: tuple[str, ...]) -> str:
     """All that decides the counts of a file that has these folder keys as columns, as JSON."""
     request = narrow_request(request, own_keys)
-    request = request._replace(folder_keys=tuple(sorted(map(loose, request.folder_keys))))
+    request = request._replace(folder_keys=tuple(sorted(map(fold_name, request.folder_keys))))
     return json.dumps({"format": format, **named(request)}, sort_keys=True)
 
 

@@ -11,13 +11,13 @@ from stream_priors.model.files import DataFile, PartitionValues
 from stream_priors.model.options import Options
 from stream_priors.readers.request import FileRequest, Request, intern_request
 from stream_priors.readers.tasks import FileCounts
-from stream_priors.rules.columns import loose
+from stream_priors.rules.columns import fold_name
 from stream_priors.scan.cache.database import Database, Entry, Key, Known
 from stream_priors.scan.cache.encoding import decode_counts, encode_counts, read_about, recipe_of
 from stream_priors.scan.pipeline import Pipeline, Run
 from stream_priors.sources.disk import changed_at, real_folder
 from stream_priors.sources.partitions import keys_in
-from stream_priors.sources.urls import is_url, local_path, public, source_covers
+from stream_priors.sources.urls import is_url, local_path, redact_url, source_covers
 
 SAVE_EVERY = 0.25  # seconds: the most work that a killed run loses
 MOST_UNSAVED = 16 << 20
@@ -35,7 +35,7 @@ def with_unused_keys(asked: FileRequest, file: DataFile) -> FileRequest:
 
 @lru_cache(maxsize=16)
 def with_keys_of(asked: FileRequest, folder: str, used: PartitionValues) -> FileRequest:
-    unused = {loose(key) for key in keys_in(folder)} - {loose(name) for name, _ in used}
+    unused = {fold_name(key) for key in keys_in(folder)} - {fold_name(name) for name, _ in used}
     request = asked.request._replace(folder_keys=(*asked.request.folder_keys, *sorted(unused)))
     return asked._replace(request=intern_request(request))
 
@@ -142,7 +142,7 @@ def dead_keys(
     if not unused:
         return []
     versions = {file.path: file.version for file in listed}
-    urls = [public(source) for source in sources if is_url(source)]
+    urls = [redact_url(source) for source in sources if is_url(source)]
     folders = tuple(real_folder(path) for path in map(local_path, sources) if os.path.isdir(path))
     # An Iceberg table lists only the files that may pass the filters.
     saw_all = options.as_of is None and not (options.read.where and any(file.stored for file in listed[:1]))

@@ -13,7 +13,7 @@ from stream_priors.rules.columns import is_pattern
 from stream_priors.sources.cloud.client import BucketObject, Client, explained
 from stream_priors.sources.cloud.network import DeniedError, NotFoundError, in_parallel, pool, version_of
 from stream_priors.sources.tree import MAGIC_BYTES, MARKERS, Facts, Place, TableRoot, parent, table_format
-from stream_priors.sources.urls import public
+from stream_priors.sources.urls import redact_url
 from stream_priors.threads import Task
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ def split_url(url: str) -> tuple[str, str]:
     """The bucket's URL, which ends in a slash, and the key."""
     scheme, _, rest = url.partition("://")
     bucket, _, key = rest.partition("/")
-    if public(url) != url:
-        raise UsageError(f"{public(url)}: give credentials in the environment, not in the URL")
+    if redact_url(url) != url:
+        raise UsageError(f"{redact_url(url)}: give credentials in the environment, not in the URL")
     if scheme.lower() not in SCHEMES or not bucket or is_pattern(bucket):
         raise UsageError(f"{url}: a URL starts with s3://, gs:// or az:// and a bucket's name, or with http(s)://")
     return f"{SCHEMES[scheme.lower()]}://{bucket}/", key

@@ -5,7 +5,7 @@ from stream_priors.sources.cloud.bucket import split_url
 from stream_priors.sources.cloud.client import Client
 from stream_priors.sources.cloud.network import in_parallel
 from stream_priors.sources.cloud.web import ask
-from stream_priors.sources.urls import is_web, public
+from stream_priors.sources.urls import is_web, redact_url
 
 
 def read_object(url: str) -> bytes:
@@ -18,7 +18,7 @@ def read_object(url: str) -> bytes:
 
 def check_object_url(url: str) -> None:
     if is_web(url) or url.endswith("/") or not split_url(url)[1]:
-        raise UsageError(f"{public(url)}: a result can be written only to a file, or to an object in a bucket")
+        raise UsageError(f"{redact_url(url)}: a result can be written only to a file, or to an object in a bucket")
 
 
 def write_object(url: str, content: bytes) -> None:

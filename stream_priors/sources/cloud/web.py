@@ -15,7 +15,7 @@ from stream_priors.sources.cloud.network import CUT_SHORT, version_of
 from stream_priors.sources.cloud.ranges import BLOCK, RemoteFile, TailGuess
 from stream_priors.sources.handles import CHANGED
 from stream_priors.sources.tree import MAGIC_BYTES, Facts, Place, TableRoot
-from stream_priors.sources.urls import has_unclear_login, public
+from stream_priors.sources.urls import has_unclear_login, redact_url
 
 PARTIAL, OUT_OF_RANGE = 206, 416
 
@@ -32,7 +32,7 @@ class WebFile:
     """A Tree of one file."""
 
     def __init__(self, url: str) -> None:
-        self._url, self._path = url, public(url)
+        self._url, self._path = url, redact_url(url)
 
     def locate(self) -> Place:
         folder, _, name = self._path.rpartition("/")
@@ -115,11 +115,11 @@ class WebObject:
 def ask[T](url: str, headers: Mapping[str, str], read: Callable[[BaseHTTPResponse], T]) -> T:
     """The first request to a URL that the user gave."""
     if has_unclear_login(url):
-        raise UsageError(f"{public(url)}: write / ? and # in a password as %2F %3F and %23, and @ in a path as %40")
+        raise UsageError(f"{redact_url(url)}: write / ? and # in a password as %2F %3F and %23, and @ in a path as %40")
     try:
         return http.get(url, headers, read)
     except DataError as error:
-        raise error.in_file(public(url)) from None
+        raise error.in_file(redact_url(url)) from None
 
 
 def stamp_of(reply: BaseHTTPResponse) -> Stamp:

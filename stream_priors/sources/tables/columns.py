@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from stream_priors.model.files import Meaning, PartitionValue, PartitionValues, TableColumn
 from stream_priors.model.options import ReadSpec
-from stream_priors.rules.columns import MAP, VARIANT, find_path, has_column, uncountable
+from stream_priors.rules.columns import MAP, VARIANT, find_path, has_column, uncountable_error
 from stream_priors.rules.derived import stored_names
-from stream_priors.rules.values import KINDS, ColumnType, plain_spelling
+from stream_priors.rules.values import KINDS, ColumnType, spell_value
 
 MEANINGS: dict[str, Meaning] = {"Decimal": "decimal", "date": "date", "datetime": "timestamp", "time": "time"}
 
@@ -39,7 +39,7 @@ def resolve(
         if has_column(name, names) or not (name in dict(outer) or spec.allow_missing_columns):
             found[name] = column = columns[find_path(name, paths)]
             if refusal := column[-1].refusal or REFUSALS.get(column[-1].type):
-                raise uncountable(name, refusal)
+                raise uncountable_error(name, refusal)
         elif name not in dict(outer):
             found[name] = ()
     return found, tuple((name, key._replace(is_from_path=False)) for name, key in outer if name not in found)
@@ -66,6 +66,6 @@ def constant(name: str, value: object, type_name: str) -> PartitionValue:
     if isinstance(value, float) and type_name == "float":
         text = ColumnType("float", "float", "float").spell(struct.pack("<f", value))
     else:
-        text = format(value, "f") if isinstance(value, Decimal) else plain_spelling(value)
+        text = format(value, "f") if isinstance(value, Decimal) else spell_value(value)
     kind, meaning = KINDS.get(type(value), "string"), MEANINGS.get(type(value).__name__, "text")
     return PartitionValue(name, None) if text is None else PartitionValue(name, text, kind, meaning)

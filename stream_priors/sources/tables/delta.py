@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from deltalake import DeltaTable
 
 from stream_priors.errors import DataError
-from stream_priors.messages import listed, option
+from stream_priors.messages import option, quote_some
 from stream_priors.model.files import DataFile, Deletes, PartitionValues
 from stream_priors.model.options import Options
 from stream_priors.sources.tables import history
@@ -60,7 +60,7 @@ def _load(storage: Storage, as_of: str | None) -> DeltaTable:
         table.load_as_version(version)
     needed = {feature.removesuffix("-preview") for feature in table.protocol().reader_features or ()}
     if unknown := sorted(needed - READER_FEATURES):
-        raise DataError(f"the table needs the Delta feature {listed(unknown)}, which cannot be read rightly here")
+        raise DataError(f"the table needs the Delta feature {quote_some(unknown)}, which cannot be read rightly here")
     return table
 
 

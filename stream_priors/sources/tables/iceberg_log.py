@@ -10,7 +10,7 @@ from pyiceberg.table.metadata import TableMetadata, TableMetadataUtil
 
 from stream_priors.errors import DataError
 from stream_priors.sources.tables.storage import Location, Storage
-from stream_priors.sources.tree import METADATA_SUFFIXES, metadata_number, parent, some_paths
+from stream_priors.sources.tree import METADATA_SUFFIXES, metadata_number, parent, quote_paths
 
 HINT = "version-hint.text"
 NAME_THE_FILE = "give the metadata file that its catalog names as the source"
@@ -62,7 +62,7 @@ class Log(FileIO):
             raise DataError(f"it has no metadata file; {NAME_THE_FILE}")
         newest = [name for number, name in numbered if number == numbered[-1][0]]
         if len(newest) > 1:
-            raise DataError(f"{some_paths(newest)} are equally new; {NAME_THE_FILE}")
+            raise DataError(f"{quote_paths(newest)} are equally new; {NAME_THE_FILE}")
         current = self._parse(newest[0])
         if "table_uuid" in current.model_fields_set:  # it is optional in format version 1
             oldest = (self._parse(name) for number, name in numbered[:-1] if number == numbered[0][0])

@@ -8,7 +8,7 @@ from stream_priors.kernels.base.status import file_facts
 from stream_priors.model.files import DataFile
 from stream_priors.sources.disk import real_folder
 from stream_priors.sources.tree import TableRoot, Tree
-from stream_priors.sources.urls import is_url, is_web, public
+from stream_priors.sources.urls import is_url, is_web, redact_url
 
 if TYPE_CHECKING:
     from stream_priors.sources.cloud.client import Client
@@ -52,13 +52,13 @@ class Storage:
     def at(self, location: str) -> Location:
         """A location that is absolute, as a path or a URL. Neither is percent-encoded."""
         if is_web(location) or (self.client and (location.startswith("file:") or not is_url(location))):
-            raise DataError(f"its log points to {public(location)}, which is outside the table's kind of storage")
+            raise DataError(f"its log points to {redact_url(location)}, which is outside the table's kind of storage")
         if location.startswith("file:") or not is_url(location):
             folder, name = os.path.split(location.removeprefix("file:"))
             if folder not in self._real_folders:
                 self._real_folders[folder] = real_folder(folder)
             return Location(self._real_folders[folder] + name, None)
-        with needs_extra("cloud", f"reading {public(location)}"):
+        with needs_extra("cloud", f"reading {redact_url(location)}"):
             from stream_priors.sources.cloud.bucket import split_url
             from stream_priors.sources.cloud.client import Client
         root, key = split_url(location)
