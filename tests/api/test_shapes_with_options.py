@@ -1,7 +1,6 @@
 """Seeded mixes of label shapes, derived columns and options, in each format, against a plain loop over the rows."""
 
 import json
-from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from random import Random
@@ -10,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from oracle import plain_count, summarise
 from pyarrow import feather, orc
 
 import stream_priors as sp
@@ -37,6 +37,10 @@ KEYS = {
     "year(ts)": lambda row: f"{row['ts']:%Y}",
     "n > 2": lambda row: row["n"] > 2,
 }
+LABELS = {
+    "score >= 0.5": lambda row: None if row["score"] is None else row["score"] >= 0.5,
+    "month(ts)": lambda row: f"{row['ts']:%Y-%m}",
+}
 FILTERS = {
     "lang in (en, de)": lambda row: row["lang"] in ("en", "de"),
     "n not in (1, 4)": lambda row: row["n"] not in (1, 4),
@@ -63,62 +67,6 @@ def make_row(random):
     }
 
 
-def observations(row, shape, options):
-    """Each is the classes that it has and those that it leaves open, or None if it is missing."""
-
-    def read(value):
-        value = options.get("map", {}).get("" if value is None else value, value)
-        return None if value in (options.get("missing"), -100) else value
-
-    if shape == "set":
-        return [row["tags"] if row["tags"] is None else (set(map(read, row["tags"])) - {None}, ())]
-    if shape == "vector" and row["hot"] is None:
-        return [None]
-    if shape in ("vector", "columns"):
-        pairs = zip(options.get("classes", range(3)), row["hot"], strict=True) if shape == "vector" else ()
-        cells = {name: read(cell) for name, cell in pairs or [(name, row[name]) for name in ("is_a", "is_b")]}
-        return [([name for name in cells if cells[name]], [name for name in cells if cells[name] is None])]
-    values = {
-        "items": row["tokens"] or [],
-        "pixels": [*row["mask"][0], *row["mask"][1]],
-        "test": [None if row["score"] is None else row["score"] >= 0.5],
-        "month": [f"{row['ts']:%Y-%m}"],
-    }
-    return [None if label is None else ([label], ()) for label in map(read, values[shape])]
-
-
-def plain_count(rows, shape, options):
-    """The total, the missing, and the count and prior of each class that has rows."""
-    counts, masses, unknown, total, missing, mass = Counter(), Counter(), Counter(), 0, 0, 0
-    for row in rows:
-        times = row["n"] if "count" in options else 1
-        weight = row["w"] if "weight" in options else times
-        for found in observations(row, shape, options):
-            if found is None:
-                missing += times
-                continue
-            total, mass = total + times, mass + weight
-            counts.update(dict.fromkeys(found[0], times))
-            masses.update(dict.fromkeys(found[0], weight))
-            unknown.update(dict.fromkeys(found[1], weight))
-    return total, missing, {y: (counts[y], pytest.approx(masses[y] / (mass - unknown[y]))) for y in counts}
-
-
-def summary(result):
-    entries = zip(result.classes, result.counts, result.priors, strict=True)
-    return result.total, result.missing, {y: (count, prior) for y, count, prior in entries if count}
-
-
-def check(result, rows, shape, options):
-    assert summary(result) == plain_count(rows, shape, options), options
-    groups = defaultdict(list)
-    for row in rows if "by" in options else ():
-        groups[tuple(KEYS[name](row) for name in options["by"])].append(row)
-    expected = {key: plain_count(members, shape, options) for key, members in groups.items()}
-    found = {tuple(group.key.values()): summary(group) for group in result.groups if group.total or group.missing}
-    assert found == {key: counted for key, counted in expected.items() if any(counted)}, options
-
-
 def some_options(random, shape):
     keywords, renames, missing, classes = SHAPES[shape]
     choices = [
@@ -142,7 +90,7 @@ def test_every_way_to_a_result_agrees_with_a_loop(tmp_path, shape, format):
         rows += [row | {"split": split} for row in part]
     for trial in range(4):
         options = some_options(random, shape)
-        kept = list(filter(FILTERS.get(options.get("where")), rows))
+        expected = plain_count(rows, computed=KEYS | FILTERS | LABELS, **options)
         result = sp.estimate(paths, **options)
         result.save(tmp_path / "result.json")
         with ThreadPoolExecutor(1) as executor:
@@ -154,7 +102,7 @@ def test_every_way_to_a_result_agrees_with_a_loop(tmp_path, shape, format):
                 sp.estimate(pa.Table.from_pylist(rows), **options),
             ]
         for other in result, *others:
-            check(other, kept, shape, options)
+            assert summarise(other) == expected, options
             assert other.classes == result.classes, options
             assert other.loss_weights() == pytest.approx(result.loss_weights()), options
             assert sp.check(other, same_classes=result).passed, options

@@ -7,7 +7,7 @@ import pytest
 from helpers import counts_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernels.oracle import our_count, plain_count
+from oracle import our_count, plain_count
 
 import stream_priors as sp
 from stream_priors.kernels.text.values import exact_moment, exact_number

@@ -3,13 +3,13 @@
 import csv
 import json
 import warnings
-from collections import Counter
 from random import Random
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from oracle import Nested, plain_count, summarise
 
 import stream_priors as sp
 
@@ -17,22 +17,6 @@ pytestmark = pytest.mark.usefixtures("both_ways", "tiny_splits")
 
 COLUMNS = [f"is_{letter}" for letter in "jbcdefghia"]
 FORMATS = ["parquet", "parquet", "frame", "arrow", "csv", "jsonl"]
-
-
-def leaves(value):
-    return [leaf for item in value if item is not None or not is_nested(value) for leaf in leaves_of(item)]
-
-
-def leaves_of(item):
-    return leaves(item) if isinstance(item, list) else [item]
-
-
-def is_nested(value):
-    return isinstance(value, Nested)
-
-
-class Nested(list):
-    """A list of lists, in which None is a null list and not a null item."""
 
 
 def make_label(random, mode, depth, length, is_text):
@@ -79,45 +63,6 @@ def write(random, path, rows, schema, format):
     return [path]
 
 
-def plain_count(rows, mode, options):
-    """The total, its weight and the missing; and each class's count, weight and missing cells, unless all are 0."""
-    sums, weights = Counter(), Counter()
-
-    def add(key):
-        sums[key] += row["n"] if "count" in options else 1
-        weights[key] += row["w"] if "weight" in options else 0
-
-    def renamed(value):
-        is_missing = value == options.get("missing") or (mode == "items" and value == -100)
-        return None if is_missing else options.get("map", {}).get(value, value)
-
-    for row in rows:
-        if mode == "items":
-            for label in map(renamed, leaves(row["y"] or [])):
-                for key in ["missing"] if label is None else ["total", label]:
-                    add(key)
-        elif mode != "columns" and row["y"] is None:
-            add("missing")
-        elif mode == "set":
-            for key in {"total", *map(renamed, leaves(row["y"]))} - {None}:
-                add(key)
-        else:
-            add("total")
-            for label, cell in enumerate(row["y"]) if mode == "vector" else ((name, row[name]) for name in COLUMNS):
-                if renamed(cell) != 0:
-                    add(label if renamed(cell) else (label,))
-    labels = {key[0] if isinstance(key, tuple) else key for key in sums} - {"total", "missing"}
-    classes = {y: (sums[y], weights[y], sums[(y,)], weights[(y,)]) for y in labels}
-    return sums["total"], weights["total"], sums["missing"], classes
-
-
-def summary(group):
-    fields = "count", "weight", "missing", "missing_weight"
-    classes = {entry["label"]: tuple(entry.get(field, 0) for field in fields) for entry in group["classes"]}
-    seen = {label: sums for label, sums in classes.items() if any(sums)}
-    return group["total"], group.get("total_weight") or 0, group["missing"], seen
-
-
 @pytest.mark.parametrize("seed", range(24))
 @pytest.mark.parametrize("mode", ["set", "items", "vector", "columns"])
 def test_every_shape_agrees_with_a_plain_count(tmp_path, mode, seed):
@@ -147,15 +92,11 @@ def test_every_shape_agrees_with_a_plain_count(tmp_path, mode, seed):
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             result = sp.estimate(source, **shape, **options, min_rows=0, threads=random.choice([1, 3])).to_dict()
-        kept = [row for row in rows if "where" not in options or row["x"] > 0]
-        assert summary(result) == plain_count(kept, mode, options), options
+        computed = {"x > 0": lambda row: row["x"] > 0}
+        assert summarise(result) == plain_count(rows, computed=computed, **shape, **options), options
         assert result["multi_label"] == (mode != "items")
         if mode in ("vector", "columns"):
             assert [one["label"] for one in result["classes"]] == (COLUMNS if mode == "columns" else [*range(length)])
-        if "by" in options:
-            expected = {g: plain_count([row for row in kept if row["g"] == g], mode, options) for g in (1, 2, None)}
-            found = {group["key"]["g"]: summary(group) for group in result["groups"]}
-            assert found == {g: counts for g, counts in expected.items() if counts[0] or counts[2]}, options
 
 
 @pytest.mark.parametrize("options", [{}, {"by": "g"}, {"map": {"a": "z", "b": "z"}}, {"missing": "pad"}])

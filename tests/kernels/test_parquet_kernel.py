@@ -11,7 +11,7 @@ import pytest
 from helpers import counts_of, write_parquet
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernels.oracle import our_count, plain_count
+from oracle import our_count, plain_count
 
 import stream_priors as sp
 

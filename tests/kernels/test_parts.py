@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from helpers import write_parquet
-from kernels.oracle import our_count, plain_count
+from oracle import our_count, plain_count
 
 import stream_priors as sp
 from stream_priors.readers.parquet.reader import RowGroups

@@ -2,14 +2,15 @@
 
 import csv
 import io
-from collections import Counter
 from itertools import product
 from random import Random
 
 import pytest
-from rules.columns import estimate, write_files
+from oracle import plain_count, summarise
+from rules.columns import estimate, pairs, write_files
 
 CLASSES = ["d", "b", "z", "a", "c"]
+FILTERS = {"x < 10": lambda row: row["x"] in (1, 5), "k != us": lambda row: row["k"] == "eu"}
 
 
 def make_rows(multi_label):
@@ -45,27 +46,6 @@ def write_lake(folder, rows, format):
         write_files(folder / f"k={key}", content)
 
 
-def plain_count(rows, options):
-    counts, weights, total, missing = Counter(), Counter(), 0, 0
-    for row in rows:
-        times = row["n"] if "count" in options else 1
-        labels = {options.get("map", {}).get(label, label) for label in row["y"] or ()} - {options.get("missing")}
-        if row["y"] is None or (isinstance(row["y"], str) and not labels):
-            missing += times
-            continue
-        total += times
-        for label in labels:
-            counts[label] += times
-            weights[label] += row["w"]
-    listed = options.get("classes") or sorted(counts)
-    return total, missing, [(y, counts[y], weights[y] if "weight" in options else None) for y in listed]
-
-
-def summary(group):
-    classes = [(entry["label"], entry["count"], entry.get("weight")) for entry in group["classes"]]
-    return group["total"], group["missing"], classes
-
-
 @pytest.mark.parametrize(
     ("format", "multi_label"), [("csv", False), ("csv", True), ("parquet", False), ("parquet", True), ("joined", True)]
 )
@@ -82,17 +62,13 @@ def test_options_in_any_combination(tmp_path, format, multi_label):
         [{}, {"classes": CLASSES}],
     ):
         options = {name: value for choice in choices for name, value in choice.items()}
-        kept = [row for row in rows if "where" not in options or (row["x"] in (1, 5) and row["k"] == "eu")]
         result = estimate(tmp_path, label_separator=separator, lists="set" if multi_label else None, **options)
-        assert summary(result) == plain_count(kept, options), options
-        groups = {}
-        for row in kept if "by" in options else ():
-            groups.setdefault(tuple(row[name] for name in options["by"]), []).append(row)
-        found = {tuple(group["key"].values()): summary(group) for group in result["groups"]}
-        assert found == {key: plain_count(members, options) for key, members in groups.items()}, options
+        assert summarise(result) == plain_count(rows, computed=FILTERS, **options), options
+        labels = [entry["label"] for entry in result["classes"]]
+        assert labels == options.get("classes", sorted(labels)), options
 
 
 @pytest.mark.parametrize("content", [{"y": [["a", "a", None], [], None, ["b"]]}, 'y\n a | a|\n|\n""\nb\n'])
 def test_an_empty_list_is_a_row_and_a_null_one_is_missing(tmp_path, content):
     result = estimate(write_files(tmp_path, content), label_separator="|")
-    assert summary(result) == (3, 1, [("a", 1, None), ("b", 1, None)])
+    assert (result["total"], result["missing"], pairs(result)) == (3, 1, [("a", 1), ("b", 1)])

@@ -1,12 +1,12 @@
 """Random mixes of the options for reading and for counting, against a plain loop, by every way to a result."""
 
 import json
-from collections import Counter, defaultdict
 from random import Random
 
 import pyarrow as pa
 import pyarrow.orc
 from helpers import write_parquet
+from oracle import plain_count, summarise
 
 import stream_priors as sp
 
@@ -26,10 +26,6 @@ DERIVED = {
     "k > 0": lambda row: row["k"] > 0,
 }
 MAPS = [{None: "a"}, {None: "none", "a": "b"}, {"a": "b", "b": "a"}]
-
-
-def value(row, name):
-    return DERIVED[name](row) if name in DERIVED else row[name]
 
 
 def random_options(random, format):
@@ -102,37 +98,14 @@ def write_lake(folder, format, options, random):
     return rows
 
 
-def plain_count(rows, options):
-    groups = defaultdict(Counter)
-    for row in rows:
-        if all(FILTERS[test](row) for test in options.get("where", ())):
-            label = value(row, options["label"])
-            label = None if label == options.get("missing") else label
-            label = options.get("map", {}).get(label, label)
-            group = groups[tuple(value(row, name) for name in options.get("by", ()))]
-            group[label] += row["n"] if "count" in options else 1
-            group[label, "weight"] += row["w"] if "weight" in options and label is not None else 0
-    return {key: +group for key, group in groups.items()}
-
-
-def found(result):
-    document = result.to_dict()
-    groups = {}
-    for group in document["groups"] or [document] * bool(document["rows"]):
-        counts = groups[tuple(group.get("key", {}).values())] = Counter({None: group["missing"]})
-        for entry in group["classes"]:
-            counts.update({entry["label"]: entry["count"], (entry["label"], "weight"): entry.get("weight", 0)})
-    return {key: +group for key, group in groups.items()}
-
-
 def check_one_mix(folder, format, seed, **running):
     random, lake = Random(f"{format}{seed}"), folder / "lake"
     options = random_options(random, format)
-    expected = plain_count(write_lake(lake, format, options, random), options)
-    assert found(sp.estimate(lake, **options, **running)) == expected, options
+    expected = plain_count(write_lake(lake, format, options, random), computed=FILTERS | DERIVED, **options)
+    assert summarise(sp.estimate(lake, **options, **running)) == expected, options
 
     shards = [sp.estimate(shard, **options, state=folder / "state.db").to_dict() for shard in lake.iterdir()]
-    assert found(sp.merge(shards)) == expected, options
+    assert summarise(sp.merge(shards)) == expected, options
     cached = sp.estimate(lake, **options, state=folder / "state.db")
-    assert found(cached) == expected, options
+    assert summarise(cached) == expected, options
     assert cached.to_dict()["scan"]["files_read"] == 0, options

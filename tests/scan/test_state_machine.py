@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from helpers import write_parquet
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from oracle import plain_count, summarise
 from scan.support import answer, cached_paths
 
 import stream_priors as sp
@@ -18,12 +18,13 @@ import stream_priors as sp
 ROW = st.tuples(st.sampled_from("abc"), st.sampled_from("xy"), st.sampled_from([0.1, 0.7, 1.3]))
 ROWS = st.lists(ROW, min_size=1, max_size=6)
 NAMES = st.builds("day={}/{}".format, st.integers(1, 3), st.sampled_from("pq"))
+FILTERS = {"day >= 2": lambda row: row["day"] >= 2, "g = x": lambda row: row["g"] == "x"}
 OPTIONS = st.fixed_dictionaries(
     {},
     optional={
         "by": st.sampled_from([["g"], ["day"], ["g", "day"]]),
         "weight": st.just("w"),
-        "where": st.sampled_from(["day >= 2", "g = x"]),
+        "where": st.sampled_from(list(FILTERS)),
         "map": st.just({"a": "b"}),
         "missing": st.just("c"),
         "alpha": st.just(1),
@@ -88,16 +89,12 @@ class Lake(RuleBasedStateMachine):
     def change_options(self, options):
         self.options = options
 
-    def plain_count(self):
-        where, renames = self.options.get("where"), self.options.get("map", {})
-        return Counter(
-            renames.get(y, y)
+    def rows(self):
+        return [
+            {"y": y, "g": g, "w": w, "day": int(name[len("day=")])}
             for name, rows in self.files.items()
-            for y, g, _ in rows
-            if y != self.options.get("missing")
-            and not (where == "g = x" and g != "x")
-            and not (where == "day >= 2" and name.startswith("day=1"))
-        )
+            for y, g, w in rows
+        ]
 
     @invariant()
     def equals_a_fresh_scan(self):
@@ -108,7 +105,7 @@ class Lake(RuleBasedStateMachine):
         cached, again, fresh = run(state=state), run(state=state), run()
         assert answer(cached) == answer(again) == answer(fresh)
         assert again.scan.files_read == 0
-        assert +Counter(dict(zip(cached.classes, cached.counts, strict=True))) == self.plain_count()
+        assert summarise(cached) == pytest.approx(plain_count(self.rows(), computed=FILTERS, **self.options))
         assert set(cached_paths(state)) <= {str(self.path(name)) for name in self.files}
 
 

@@ -13,7 +13,7 @@ import pytest
 from helpers import counts_of, run_cli
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernels.oracle import our_count, plain_count
+from oracle import our_count, plain_count
 from rules.columns import estimate, pairs, write_files
 from sources.servers import Server
 from werkzeug import Request, Response
