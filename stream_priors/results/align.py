@@ -8,7 +8,7 @@ from stream_priors.messages import option, quote
 from stream_priors.model.counts import ColumnInfo, CountTable, Label
 from stream_priors.rules.class_names import merge_class_names
 from stream_priors.rules.encodings import common_encoding, reconcile_spellings
-from stream_priors.rules.kinds import SpelledColumn, drop_missing, kind_of, spell_as
+from stream_priors.rules.kinds import SpelledColumn, drop_missing, infer_kind, spell_as
 from stream_priors.rules.values import KINDS, spell_label
 
 
@@ -66,7 +66,7 @@ def as_counted(columns: Sequence[ResultColumn]) -> list[SpelledColumn]:
     if all(column.info.spellings is None for column in columns):
         return found
     words = [
-        drop_missing(texts) for kind, texts in found if kind == "string" and kind_of(drop_missing(texts)) == "string"
+        drop_missing(texts) for kind, texts in found if kind == "string" and infer_kind(drop_missing(texts)) == "string"
     ]
     for at, column in enumerate(columns):
         if column.info.spellings is None:

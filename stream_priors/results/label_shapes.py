@@ -10,7 +10,7 @@ from stream_priors.results.entries import Entries
 from stream_priors.results.totals import TracedTally
 from stream_priors.rules.columns import is_pattern
 from stream_priors.rules.kinds import SpelledColumn, drop_missing
-from stream_priors.rules.labels import is_fraction, relabel_for
+from stream_priors.rules.labels import cached_relabel, is_fraction
 from stream_priors.rules.values import normalize_text
 
 Tallies = Mapping[KeyTypes, TracedTally]
@@ -20,8 +20,8 @@ def check_sets(parts: Sequence[Entries], tallies: Tallies, spec: ReadSpec) -> No
     """Refuses lists that were taken for sets, if they look like something else. `parts` are not yet relabelled."""
     values: set[str] = set()
     for part, key_types in zip(parts, tallies, strict=True):
-        relabel, kind = relabel_for(spec, key_types.label.names), key_types.label.kind
-        texts = [text for text in drop_missing(part.label.values.texts) if relabel.renamed(text, kind) is not None]
+        relabel, kind = cached_relabel(spec, key_types.label.names), key_types.label.kind
+        texts = [text for text in drop_missing(part.label.values.texts) if relabel.rename(text, kind) is not None]
         if fraction := next((text for text in texts if is_fraction(text, key_types.label)), None):
             raise not_a_set(quote(spec.label), f"they hold fractions, such as {fraction}")
         values.update(texts)

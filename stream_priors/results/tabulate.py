@@ -19,9 +19,9 @@ from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.estimate import NO_SCAN, Estimate, check_enough, recorded_options, smoothable
 from stream_priors.results.totals import Totals, TracedTally
 from stream_priors.rules.class_names import enumerate_names, merge_class_names
-from stream_priors.rules.encodings import common_encoding, encoding_of, reconcile_type
+from stream_priors.rules.encodings import common_encoding, find_encoding, reconcile_type
 from stream_priors.rules.kinds import SpelledColumn, spell_as
-from stream_priors.rules.labels import relabel_for
+from stream_priors.rules.labels import cached_relabel
 from stream_priors.rules.mistakes import find_likely_mistakes, find_look_alike_groups, refuse_total_groups
 from stream_priors.rules.values import ColumnType, spell_all, spell_label
 
@@ -118,7 +118,9 @@ def describe_column(
 ) -> ColumnInfo:
     """The class names and the encoding that a column has in all the files. `type_in` picks its type."""
     namings = ((traced.sources[0], enumerate_names(type_in(key_types).names)) for key_types, traced in tallies.items())
-    encoding = common_encoding(encoding_of(type_in(key_types)) for key_types in tallies if name not in key_types.absent)
+    encoding = common_encoding(
+        find_encoding(type_in(key_types)) for key_types in tallies if name not in key_types.absent
+    )
     return ColumnInfo(merge_class_names(namings) or None, encoding=encoding)
 
 
@@ -161,10 +163,10 @@ def relabelled(
     part: Entries, names: tuple[str, ...] | None, spec: ReadSpec, traced: TracedTally, is_set: bool
 ) -> Entries:
     """Lists every named class, seen or not. One shard's names hold for those that lost theirs in a rewrite."""
-    relabel, label, (kind, texts) = relabel_for(spec, names), part.label, part.label.values
+    relabel, label, (kind, texts) = cached_relabel(spec, names), part.label, part.label.values
     if names is not None:
         for at, text in enumerate(texts):
-            if text is not None and relabel.outcome(text, kind) == text and not is_id(text, len(names)):
+            if text is not None and relabel.rename_or_fill(text, kind) == text and not is_id(text, len(names)):
                 raise DataError(
                     f"label {quote(text)} is beyond the {len(names)} class names in the Hugging Face metadata",
                     t"Pass {option('missing')} or {option('map')}",

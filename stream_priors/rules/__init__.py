@@ -1,1 +1,1 @@
-"""The label rules: pure functions that run on distinct values, never on rows."""
+"""Options, label identity, filters and warnings: plain Python that runs on distinct values, never on rows."""

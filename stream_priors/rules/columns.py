@@ -9,27 +9,33 @@ from stream_priors.errors import DataError, UnknownColumn
 from stream_priors.messages import quote, quote_some
 from stream_priors.rules.values import normalize_text
 
-MOST_LISTED = 30
+MOST_LISTED = 30  # columns in one message
 NO_COLUMN = "\0"  # stands for the label until the user names one
 
 ColumnPath = tuple[str, ...]
+
+# Reasons for `uncountable_error`.
 MAP = "it holds maps; count a list of their keys or values instead"
 VARIANT = "it holds variants; put the wanted field in a column of its own"
 
 
 def fold_name(name: str) -> str:
+    """Return the name without case, spaces or a byte order mark, for loose matching."""
     return "".join(normalize_text(name).lstrip("\ufeff").casefold().split())
 
 
 def find_column(wanted: str, names: Sequence[str]) -> int | None:
-    """The position of the exact match, or else of the match that ignores case and spaces."""
+    """Return the position of the exact match, or else of the match that ignores case and spaces.
+
+    Return None if no name matches, and raise if several do.
+    """
     found = [at for at, name in enumerate(names) if name == wanted]
     if not found:
         target = fold_name(wanted)
         found = [at for at, name in enumerate(names) if fold_name(name) == target]
     if len(found) > 1:
-        twins = " and ".join(repr(names[at]) for at in found[:2])
-        raise DataError(f"{wanted!r} matches more than one column ({twins}); rename one, or give its exact name")
+        both = " and ".join(repr(names[at]) for at in found[:2])
+        raise DataError(f"{wanted!r} matches more than one column ({both}); rename one, or give its exact name")
     return found[0] if found else None
 
 
@@ -38,7 +44,10 @@ def is_pattern(name: str) -> bool:
 
 
 def expand_patterns(wanted: Iterable[str], names: Sequence[str]) -> tuple[str, ...]:
-    """Each wanted name once, with the columns that a pattern such as `is_*` matches, if any, in its place."""
+    """Replace each pattern, such as `is_*`, with the columns that it matches, and drop repeated names.
+
+    A pattern stays as it is if it matches nothing, or if a column has that name.
+    """
     found: list[str] = []
     for name in wanted:
         matches = []
@@ -52,7 +61,7 @@ def expand_patterns(wanted: Iterable[str], names: Sequence[str]) -> tuple[str, .
 
 
 def unknown_column(wanted: str, names: Sequence[str]) -> UnknownColumn:
-    """The error for a column that is not among `names`. It suggests the nearest one."""
+    """Return the error for a column that is not among `names`. It suggests the nearest one."""
     from difflib import get_close_matches
 
     by_loose_name = {fold_name(name): name for name in names}
@@ -66,17 +75,22 @@ def unknown_column(wanted: str, names: Sequence[str]) -> UnknownColumn:
 
 
 def list_columns(names: Sequence[str]) -> str:
+    """Return a sentence that lists the columns, for a message."""
     return f"The columns are {quote_some(names, MOST_LISTED)}"
 
 
 def has_column(wanted: str, names: Iterable[str]) -> bool:
-    """`names` are dotted paths. A struct of that name counts too, so that it is refused and not taken for absent."""
+    """Return whether `wanted` is a column or a struct among `names`, which are dotted paths.
+
+    A struct counts so that it gets its own error, and is not taken for an absent column.
+    """
     start = fold_name(wanted) + "."
     return any(f"{fold_name(name)}.".startswith(start) for name in names)
 
 
 def find_path(wanted: str, paths: Sequence[ColumnPath]) -> int:
-    if paths.count((wanted,)) == 1:  # a column of that very name wins over a struct's field
+    """Return the position of the column with this dotted name. Raise if there is none, or if it is a struct."""
+    if paths.count((wanted,)) == 1:  # a top-level column called `a.b` wins over field b of struct a
         return paths.index((wanted,))
     names = [".".join(path) for path in paths]
     if (at := find_column(wanted, names)) is not None:

@@ -1,6 +1,6 @@
-"""Columns that are worked out from another: a period such as `day(ts)`, or a test such as `score >= 0.5`.
+"""Defines columns that are derived from another: a period such as `day(ts)`, or a test such as `score >= 0.5`.
 
-A name is read so only where there is no column of that very name.
+A name is read as a derivation only if no column has that name.
 """
 
 import re
@@ -15,92 +15,108 @@ from stream_priors.messages import quote
 from stream_priors.model.files import Meaning, PartitionValue, PartitionValues
 from stream_priors.model.options import Condition
 from stream_priors.rules.columns import expand_patterns, fold_name
-from stream_priors.rules.conditions import bare_name, parse_condition
+from stream_priors.rules.conditions import parse_condition, unquote_name
 from stream_priors.rules.filters import judge_partition_value
-from stream_priors.rules.values import PERIODS, ColumnType, iso_hour
+from stream_priors.rules.values import PERIODS, ColumnType, format_hour
 
 UNITS: dict[str, Meaning] = {"hour": "hour", "day": "date", "month": "month", "year": "year"}
 
 
 class Period(NamedTuple):
+    """The hour, day, month or year of a column of dates or timestamps."""
+
     column: str
     unit: str  # a key of UNITS
 
     def complaint(self, text: str | bytes | None) -> str:
+        """Describe a value of the column that is not a date."""
         return f"{self.unit}() needs dates, timestamps or ISO text, but column {quote(self.column)} has {quote(text)}"
 
 
 @lru_cache(maxsize=1024)
 def parse_derivation(name: str) -> Period | Condition | None:
-    if any(mark in name for mark in "=<>("):  # spares a plain name the regular expressions
+    """Return the period or the test that a name spells, or None for a plain name."""
+    if any(mark in name for mark in "=<>("):  # so that a plain name compiles no regular expression
         with suppress(UsageError):
             return parse_condition(name)
         if found := re.fullmatch(rf"(?is)\s*({'|'.join(UNITS)})\s*\((.+)\)\s*", name):
-            return Period(bare_name(found[2].strip()), found[1].lower())
+            return Period(unquote_name(found[2].strip()), found[1].lower())
     return None
 
 
-def derived_type(how: Period | Condition) -> ColumnType:
-    if isinstance(how, Period):
-        return ColumnType("string", UNITS[how.unit], "signed")
+def derived_type(derivation: Period | Condition) -> ColumnType:
+    """Return the type of a derived column."""
+    if isinstance(derivation, Period):
+        return ColumnType("string", UNITS[derivation.unit], "signed")
     return ColumnType("boolean", "boolean", "unsigned")
 
 
 def lineage(name: str) -> list[str]:
-    """The name, the one that it would derive from, and so on."""
+    """Return the name, the name that it would derive from, and so on down to a plain name."""
     names = [name]
-    while how := parse_derivation(names[-1]):
-        names.append(how.column)
+    while derivation := parse_derivation(names[-1]):
+        names.append(derivation.column)
     return names
 
 
 def add_source_columns(wanted: Iterable[str]) -> tuple[str, ...]:
-    """Every name that may have to be read."""
+    """Return the wanted names and all that they may derive from: every column that may have to be read."""
     return tuple(dict.fromkeys(source for name in wanted for source in lineage(name)))
 
 
 def stored_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
-    """What to read among the columns called `names`: each wanted one itself, or else the one that it derives from.
+    """Return the columns to read from a file whose columns are `names`.
 
-    A pattern stands for the columns that it matches.
+    For each wanted name, that is the first in its lineage that the file has, or else the last. A pattern stands for the
+    columns that it matches.
     """
 
-    def stored(name: str) -> str:
+    def find_stored(name: str) -> str:
         *derived, root = lineage(name)
         return next((one for one in derived if fold_name(one) in map(fold_name, names)), root)
 
-    return list(expand_patterns(map(stored, wanted), names))
+    return list(expand_patterns(map(find_stored, wanted), names))
 
 
 def find_derivations(wanted: Iterable[str], stored: Container[str]) -> dict[str, Period | Condition]:
-    """How to get the wanted columns from those that `stored_names` chose."""
+    """Return how to derive each column that is needed but not stored. `stored` is from `stored_names`."""
     found = {}
     for name in wanted:
-        while name not in stored and (how := parse_derivation(name)):
-            found[name], name = how, how.column
+        while name not in stored and (derivation := parse_derivation(name)):
+            found[name] = derivation
+            name = derivation.column
     return found
 
 
-def derive_partition_value(name: str, constants: Mapping[str, PartitionValue]) -> PartitionValue | None:
-    """The value of a name in a file with these partition keys; None if they do not settle it."""
-    how = parse_derivation(name)
-    if name in constants or how is None or (source := derive_partition_value(how.column, constants)) is None:
-        return constants.get(name)
-    if isinstance(how, Condition):
-        passes = judge_partition_value(how, source)
+def derive_partition_value(name: str, partition: Mapping[str, PartitionValue]) -> PartitionValue | None:
+    """Return the value of a column in a file with these partition values, or None if it depends on the rows."""
+    derivation = parse_derivation(name)
+    if (
+        name in partition
+        or derivation is None
+        or (source := derive_partition_value(derivation.column, partition)) is None
+    ):
+        return partition.get(name)
+    if isinstance(derivation, Condition):
+        passes = judge_partition_value(derivation, source)
         return PartitionValue(name, None if passes is None else str(passes).lower(), "boolean")
     moment = exact_moment(source.text or "")
-    if source.text and not (moment and moment[1]):
-        raise DataError(how.complaint(source.text))
-    text = moment and iso_hour(moment[0] // (3600 * 10**9))[: PERIODS.get(how.unit, len("2026-01-31"))]
-    return PartitionValue(name, text, "string", UNITS[how.unit])
+    has_date = moment is not None and moment[1]
+    if source.text and not has_date:
+        raise DataError(derivation.complaint(source.text))
+    text = None
+    if moment is not None:
+        nanoseconds, _ = moment
+        length = PERIODS.get(derivation.unit, len("2026-01-31"))  # a longer period is a prefix of the hour's text
+        text = format_hour(nanoseconds // (3600 * 10**9))[:length]
+    return PartitionValue(name, text, "string", UNITS[derivation.unit])
 
 
 @lru_cache(maxsize=4096)
 def partition_passes(tests: tuple[Condition, ...], partition: PartitionValues) -> bool:
-    """Whether these partition values pass each test that they settle.
+    """Return whether a file's partition values pass every test that depends on them alone.
 
-    A value that does not fit its test is an error, unless another test fails.
+    Raise if a value does not fit its test, unless another test rules the file out.
     """
     unfit = None
     for test in tests:

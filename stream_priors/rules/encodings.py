@@ -1,4 +1,7 @@
-"""Makes one value the same label in files that encode it in different ways."""
+"""Gives a value the same spelling in files that encode it in different ways.
+
+For example, a decimal may have more places in one file than in another, and an INT96 timestamp does not say its zone.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -11,12 +14,16 @@ DECIMAL, TIME = r"-?[0-9]+(\.[0-9]+)?", r"[-+0-9]+T[0-9:.]+"
 
 
 def apply_table_type(stored: ColumnType, table_type: str) -> ColumnType:
-    """A file's column as its table reads it. `table_type` is as in `TableColumn`."""
+    """Return the type of a file's column as its Delta or Iceberg table reads it.
+
+    `table_type` is as in `TableColumn`.
+    """
     is_integer = stored.meaning == "integer"
     if table_type == "double" and (is_integer or stored.meaning == "float"):
         return stored._replace(kind="float", widened=True)
     if table_type.startswith("decimal") and (is_integer or stored.meaning == "decimal"):
-        return stored._replace(kind="string", meaning="decimal", places=int(table_type.partition(",")[2].rstrip(")")))
+        places = int(table_type.partition(",")[2].rstrip(")"))  # from "decimal(precision, places)"
+        return stored._replace(kind="string", meaning="decimal", places=places)
     if table_type in ("timestamp", "timestamptz") and stored.meaning in ("date", "timestamp"):
         return stored._replace(zoned=table_type == "timestamptz", may_be_zoned=False, widened=stored.meaning == "date")
     if (table_type, stored.meaning) in (("uuid", "text"), ("date", "integer")):  # a file need not annotate these
@@ -25,7 +32,10 @@ def apply_table_type(stored: ColumnType, table_type: str) -> ColumnType:
 
 
 def reconcile_type(own: ColumnType, others: Collection[ColumnType]) -> ColumnType:
-    """A file's column, beside the same column in all the files of a scan."""
+    """Adjust a file's column type to agree with `others`, the column's types in all the files of a scan.
+
+    An INT96 timestamp is in UTC if any other is, and a decimal gets the most places that any has.
+    """
     if own.may_be_zoned:
         return own._replace(zoned=any(other.zoned for other in others))
     if own.meaning == "decimal":
@@ -33,20 +43,28 @@ def reconcile_type(own: ColumnType, others: Collection[ColumnType]) -> ColumnTyp
     return own
 
 
-def encoding_of(stored: ColumnType) -> Encoding | None:
-    if stored.meaning == "timestamp":
-        return "utc" if stored.zoned else "int96" if stored.may_be_zoned else None
+def find_encoding(stored: ColumnType) -> Encoding | None:
+    """Return what a result must record of this type, so that `reconcile_spellings` can match it with others."""
+    if stored.meaning == "timestamp" and stored.zoned:
+        return "utc"
+    if stored.meaning == "timestamp" and stored.may_be_zoned:
+        return "int96"
     return "decimal" if stored.meaning == "decimal" else None
 
 
 def common_encoding(encodings: Iterable[Encoding | None]) -> Encoding | None:
-    """That of a column which is added up from these."""
+    """Return the encoding of a column that combines columns with these encodings, or None if they disagree."""
     found = set(encodings)
-    return "utc" if found == {"int96", "utc"} else found.pop() if len(found) == 1 else None
+    if found == {"int96", "utc"}:
+        return "utc"
+    return found.pop() if len(found) == 1 else None
 
 
 def reconcile_spellings(columns: Sequence[SpelledColumn], encodings: Sequence[Encoding | None]) -> list[SpelledColumn]:
-    """As `reconcile_type`, for the columns of finished results. A label of another form came from `--map`, and stays."""
+    """Respell the columns of finished results to agree, as `reconcile_type` would have made them in one scan.
+
+    A label that does not have its encoding's form came from `--map`, and stays as it is.
+    """
     pairs = list(zip(columns, encodings, strict=True))
     decimals = [text for column, encoding in pairs if encoding == "decimal" for text in drop_missing(column.texts)]
     places = max((len(text.partition(".")[2]) for text in decimals if re.fullmatch(DECIMAL, text)), default=0)
@@ -55,7 +73,9 @@ def reconcile_spellings(columns: Sequence[SpelledColumn], encodings: Sequence[En
         if encoding == "decimal" and places and re.fullmatch(DECIMAL, text):
             whole, _, fraction = text.partition(".")
             return f"{whole}.{fraction:0<{places}}"
-        return text + "+00:00" if encoding == "int96" and "utc" in encodings and re.fullmatch(TIME, text) else text
+        if encoding == "int96" and "utc" in encodings and re.fullmatch(TIME, text):
+            return text + "+00:00"
+        return text
 
     return [
         column._replace(texts=[text and respell(text, encoding) for text in column.texts]) if encoding else column

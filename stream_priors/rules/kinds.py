@@ -1,4 +1,8 @@
-"""Settles the type of a column from its files' types and its cells' spellings, and puts its values in order."""
+"""Chooses one type for a column's values, which may come from files of several types, and sorts them.
+
+The values arrive as text. A cell is text with no declared type, from a CSV or a folder's name. All of a column's cells
+get their type together.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -20,13 +24,15 @@ class SpelledColumn(NamedTuple):
 
 
 class RankedColumn(NamedTuple):
+    """The values of several SpelledColumns together, with one type and in order."""
+
     values: list[Label]  # distinct and sorted
     type: LabelType
-    ranks: list[list[int]]  # for each Spelled, the position of each text in `values`; len(values) if it is missing
+    ranks: list[list[int]]  # for each SpelledColumn, each text's position in `values`; len(values) if missing
 
 
 def spell_as(text: str, kind: Kind) -> str | None:
-    """The plain spelling of `text` as a value of this kind; None if it does not spell one."""
+    """Return the plain spelling of `text` as a value of this kind, or None if it is not such a value."""
     if kind == "integer":
         found = PLAIN_INTEGER.fullmatch(text)
         digits = found and (found[1] or found[2])
@@ -42,12 +48,12 @@ def spell_as(text: str, kind: Kind) -> str | None:
 
 
 def are_integers(texts: Iterable[str | None]) -> bool:
-    """Whether each text that is not missing is the plain spelling of one."""
+    """Return whether each text that is not missing is the plain spelling of an integer."""
     return all(text is None or spell_as(text, "integer") == text for text in texts)
 
 
-def kind_of(texts: Collection[str]) -> LabelType:
-    """What untyped text turns out to be."""
+def infer_kind(texts: Collection[str]) -> LabelType:
+    """Return the type of these cells: integer or boolean if all of them are, or else string."""
     for kind in ("integer", "boolean"):
         if all(spell_as(text, kind) is not None for text in texts):
             return kind
@@ -58,54 +64,73 @@ def drop_missing(texts: Iterable[str | None]) -> list[str]:
     return [text for text in texts if text is not None]
 
 
-def settle_cells(columns: Sequence[SpelledColumn]) -> list[SpelledColumn]:
-    """The cells of all files are typed together, so that it does not matter how the rows were dealt into files."""
-    kind = kind_of([text for column in columns if column.kind == "cell" for text in drop_missing(column.texts)])
-    return [
-        SpelledColumn(
-            kind, column.texts if kind == "string" else [text and spell_as(text, kind) for text in column.texts]
-        )
-        if column.kind == "cell"
-        else column
-        for column in columns
-    ]
+def type_cells(columns: Sequence[SpelledColumn]) -> list[SpelledColumn]:
+    """Give all columns of cells one inferred type, and respell their values in it.
+
+    They are typed together so that it does not matter how the rows were divided among files.
+    """
+    kind = infer_kind([text for column in columns if column.kind == "cell" for text in drop_missing(column.texts)])
+    typed = []
+    for column in columns:
+        if column.kind != "cell":
+            typed.append(column)
+        elif kind == "string":
+            typed.append(SpelledColumn(kind, column.texts))
+        else:
+            typed.append(SpelledColumn(kind, [text and spell_as(text, kind) for text in column.texts]))
+    return typed
 
 
-def narrowest(columns: Sequence[SpelledColumn], distinct: Collection[str]) -> LabelType:
+def choose_label_type(columns: Sequence[SpelledColumn], distinct: Collection[str]) -> LabelType:
+    """Return the narrowest type that holds all the values of the columns. `distinct` are those values."""
     kinds = {column.kind for column in columns if any(text is not None for text in column.texts)}
     if kinds == {"integer"}:
         return "integer"
     if kinds == {"boolean"}:
         return "boolean"
-    # JSON has no infinity, and a float cannot hold every 64-bit integer.
-    if kinds and kinds <= {"integer", "float"} and all("n" not in t and spell_label(float(t)) == t for t in distinct):
+    if kinds and kinds <= {"integer", "float"} and all(map(fits_float, distinct)):
         return "float"
     return "string"
 
 
+def is_finite(number: str) -> bool:
+    """Return whether the plain spelling of a number is other than "inf", "-inf" and "nan", which JSON lacks."""
+    return "n" not in number
+
+
+def fits_float(number: str) -> bool:
+    """Return whether a finite float has this plain spelling. Some 64-bit integers have no such float."""
+    return is_finite(number) and spell_label(float(number)) == number
+
+
 def parse_label(text: str, label_type: LabelType) -> Label:
+    """Turn a plain spelling into a value of this type."""
     if label_type == "boolean":
         return text == "true"
-    return int(text) if label_type == "integer" else float(text) if label_type == "float" else text
+    if label_type == "integer":
+        return int(text)
+    return float(text) if label_type == "float" else text
 
 
 def rank_values(columns: Sequence[SpelledColumn]) -> RankedColumn:
-    columns = settle_cells(columns)
+    """Combine the columns' values into one sorted list, and find the position of each text in it."""
+    columns = type_cells(columns)
     if len(columns) == 1 and columns[0].kind in ("string", "integer") and (texts := drop_missing(columns[0].texts)):
-        kind, own = columns[0]
+        kind, all_texts = columns[0]
         ordered: list[Any] = texts if kind == "string" else list(map(int, texts))
         size = len(texts)
-        # As a tally gives them, unless a rule has changed some: in order, and then the missing ones.
-        if all(map(lt, ordered, ordered[1:], strict=False)) and not drop_missing(own[size:]):
+        # Skip the sort if the values are in order with the missing ones last, as a tally gives them.
+        if all(map(lt, ordered, ordered[1:], strict=False)) and not drop_missing(all_texts[size:]):
             label_type: LabelType = "string" if kind == "string" else "integer"
-            return RankedColumn(ordered, label_type, [[*range(size), *[size] * (len(own) - size)]])
+            missing_ranks = [size] * (len(all_texts) - size)
+            return RankedColumn(ordered, label_type, [[*range(size), *missing_ranks]])
     positions: dict[str | None, int] = {}
     for column in columns:
         positions.update(dict.fromkeys(column.texts, 0))
     positions.pop(None, None)
     texts = drop_missing(positions)
-    label_type = narrowest(columns, texts)
-    texts.sort(key=int if label_type == "integer" else float if label_type == "float" else None)
+    label_type = choose_label_type(columns, texts)
+    texts.sort(key={"integer": int, "float": float}.get(label_type))
     positions.update(zip(texts, range(len(texts)), strict=True))
     positions[None] = len(texts)
     values: list[Label] = list(texts) if label_type == "string" else [parse_label(text, label_type) for text in texts]

@@ -1,4 +1,8 @@
-"""Points out labels that are likely mistakes, with the option that mends each. It never changes a label."""
+"""Finds labels and group keys that are likely mistakes, and names the option that fixes each.
+
+Most findings are warnings, but a total that is counted along with its parts is an error. No label is ever changed.
+Labels are compared by their folds, which `fold_labels` makes.
+"""
 
 import re
 from collections import Counter
@@ -14,6 +18,7 @@ from stream_priors.rules.kinds import spell_as
 from stream_priors.rules.values import normalize_text
 
 MOST_WARNINGS = 10
+# The folds of labels that often mean "no value", and of those that often name a total.
 NOT_AVAILABLE = frozenset(
     ["", "na", "n/a", "#n/a", "n.a", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "\\n", "-", "--"]
 )
@@ -22,8 +27,8 @@ END_MARKS = ".,;:!?'\"。"
 INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
 
 
-def folded(labels: Sequence[str]) -> list[str]:
-    """What is left of each label without case, spacing, end punctuation, width and number spelling.
+def fold_labels(labels: Sequence[str]) -> list[str]:
+    """Return each label without its case, spacing, end punctuation, character width and number spelling.
 
     The labels are joined so that each step is one call, however many there are.
     """
@@ -46,34 +51,43 @@ def folded(labels: Sequence[str]) -> list[str]:
 
 
 def fold_number(text: str) -> str:
-    """A comma is not read as a decimal mark, since `0,1` and `0,10` may be lists."""
+    """Give all spellings of a number, such as `1.50` and `1.5`, the same fold. Return other text as it is.
+
+    A comma is not read as a decimal mark, since `0,1` and `0,10` may be lists.
+    """
     number = exact_number(text.rstrip(END_MARKS))
     if number is None:
         return text
-    top, bottom = number
-    while bottom > 1 and top % 10 == 0:
-        top, bottom = top // 10, bottom // 10
-    return f"{top:x}/{bottom:x}\1"
+    numerator, denominator = number
+    while denominator > 1 and numerator % 10 == 0:
+        numerator, denominator = numerator // 10, denominator // 10
+    return f"{numerator:x}/{denominator:x}\1"  # the control character keeps it apart from a label such as 1/2
 
 
 def is_total(text: str) -> bool:
-    return len(text) < 32 and folded([text])[0] in TOTALS
+    """Return whether the text is a word such as "Total"."""
+    return len(text) < 32 and fold_labels([text])[0] in TOTALS
 
 
-def families(texts: Sequence[str], folds: Sequence[str]) -> list[list[int]]:
-    """The positions of each set of texts that look alike. `1 2` does not look like `12`."""
+def find_look_alikes(texts: Sequence[str], folds: Sequence[str]) -> list[list[int]]:
+    """Return the positions of each set of texts that have the same fold.
+
+    Spaces between digits still count, so `1 2` does not look like `12`.
+    """
     if len(set(folds)) == len(folds):
         return []
     found: dict[tuple[str, ...], list[int]] = {}
     repeated = {fold for fold, times in Counter(folds).items() if times > 1} - NOT_AVAILABLE
     for at in compress(range(len(folds)), map(repeated.__contains__, folds)):
-        found.setdefault((folds[at], *re.findall(r"(\d)\s+(?=\d)", texts[at])), []).append(at)
-    return [family for family in found.values() if len(family) > 1]
+        digits_before_gaps = re.findall(r"(\d)\s+(?=\d)", texts[at])
+        found.setdefault((folds[at], *digits_before_gaps), []).append(at)
+    return [positions for positions in found.values() if len(positions) > 1]
 
 
-def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[Message]:
-    for family in families(labels, folds):
-        usual, *others = (labels[at] for at in sorted(family, key=lambda at: (-counts[at], len(labels[at]))))
+def warn_of_look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[int]) -> Iterator[Message]:
+    """Yield a warning for each set of labels that look alike. It suggests mapping them to the commonest."""
+    for positions in find_look_alikes(labels, folds):
+        usual, *others = (labels[at] for at in sorted(positions, key=lambda at: (-counts[at], len(labels[at]))))
         yield Message(
             f"labels {quote_some([usual, *others])} look alike, but are counted apart",
             t"If they are one label, pass {option('map', dict.fromkeys(others[:4], usual))}",
@@ -81,16 +95,20 @@ def look_alikes(labels: Sequence[str], folds: Sequence[str], counts: Sequence[in
 
 
 def find_look_alike_groups(table: CountTable) -> Iterator[str]:
+    """Yield a warning for each group key that has values which look alike."""
     for name, column in zip(table.by, table.groups.keys, strict=False):
         keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
-        if found := families(keys, folded(keys)):
+        if found := find_look_alikes(keys, fold_labels(keys)):
             more = f", as do {len(found) - 1:,} more sets" if len(found) > 1 else ""
             alike = quote_some([keys[at] for at in found[0]])
             yield f"in column {quote(name)}, {alike} look alike{more}, but are separate groups; check the data"
 
 
-def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
-    """The few labels that keep a column from being integers."""
+def find_non_integers(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
+    """Return the positions of the labels that keep a column from being integers, if there are at most three.
+
+    They must also be at most half of the labels, and have less than half of the rows.
+    """
     found = []
     for at, label in enumerate(labels):
         if spell_as(label, "integer") is None:
@@ -101,7 +119,8 @@ def strays(labels: Sequence[str], counts: Sequence[int]) -> list[int]:
     return [at for at in found if not labels[at].isdigit()] if few else []
 
 
-def stray_advice(label: str) -> Text:
+def advise_on_non_integer(label: str) -> Text:
+    """Return the advice for a label that stands among integers."""
     if found := re.fullmatch(r"\d+([,;| ]) ?\d+(\1 ?\d+)*", label):
         return t"If it lists several labels, pass {option('label_separator', found[1])}"
     return t"If it is not a class of its own, pass {option('missing', label)} or {option('map', {label: 'NEW'})}"
@@ -110,15 +129,20 @@ def stray_advice(label: str) -> Text:
 def refuse_total_rows(
     labels: Sequence[str], totals: Sequence[int], rows: Sequence[float], overall: GroupCounts, csv_files: int
 ) -> None:
-    """A total may take in the unlabelled rows, and subtotals under the same label make it double.
+    """Raise if a label such as "Total" has the summed weight or count of the other classes.
 
-    A real class can equal the rest too, so its rows must also be larger than theirs. That is not enough beside one
-    other class, which balancing weights make equal to it, unless it comes only once in a file.
+    `totals` are the positions of such labels, and `rows` are the stored rows of each label. A total may take in the
+    unlabelled rows, and subtotals under the same label make it double.
+
+    A real class can equal the rest too, so a total's mean amount per row must also be larger than theirs. That is not
+    enough beside one other class, which balancing weights make equal to it. There it must also come only once in a
+    file.
     """
     amounts = overall.masses
     rest = (overall.total_weights or overall.totals)[0] - fsum(amounts[at] for at in totals)
     other_rows = fsum(rows) - fsum(rows[at] for at in totals)
-    sums = rest, 2 * rest, rest + (overall.missing[0] if overall.weights is None else 0)
+    unlabelled = overall.missing[0] if overall.weights is None else 0
+    sums = rest, 2 * rest, rest + unlabelled
     for at in totals:
         is_larger = amounts[at] * other_rows > rest * rows[at] * 1.001
         stands_out = is_larger and (len(labels) - len(totals) > 1 or rows[at] <= max(csv_files, 1))
@@ -131,11 +155,14 @@ def refuse_total_rows(
 
 
 def refuse_total_groups(table: CountTable) -> None:
-    """For weights or counts. A total's row may be named in a key, and have a label like any other."""
+    """Raise if a group such as "Total" has the summed weight or count of the other groups.
+
+    Such a row has an ordinary label, so `refuse_total_rows` does not find it.
+    """
     amounts = table.groups.total_weights or table.groups.totals
     for name, column in zip(table.by, table.groups.keys, strict=False):
         keys = [key for key in dict.fromkeys(column) if isinstance(key, str)]
-        for total in compress(keys, map(TOTALS.__contains__, folded(keys))):
+        for total in compress(keys, map(TOTALS.__contains__, fold_labels(keys))):
             own = fsum(amount for key, amount in zip(column, amounts, strict=True) if key == total)
             if own > 0 and isclose(2 * own, fsum(amounts), rel_tol=1e-6):
                 raise DataError(
@@ -144,8 +171,11 @@ def refuse_total_groups(table: CountTable) -> None:
                 )
 
 
-def spelled_list(labels: Sequence[str]) -> str | None:
-    """If all the labels are in brackets, one that is more than a word such as [CLS]."""
+def find_list_in_text(labels: Sequence[str]) -> str | None:
+    """Return a label that looks like a list written as text, if all the labels are in brackets.
+
+    A single word in brackets, such as [CLS], does not count.
+    """
     if all(label[:1] + label[-1:] in ("[]", "{}") for label in labels):
         return next((label for label in labels if label[0] == "{" or not label[1:-1].isalpha()), None)
     return None
@@ -159,23 +189,25 @@ def find_likely_mistakes(
     csv_files: int,
     column: str = "",
 ) -> list[Message]:
-    """Warns of labels that look like lists, totals, headers, blanks, strays among integers, or each other.
+    """Return warnings of labels that look like lists, totals, headers, blanks, text among integers, or each other.
 
-    `rows` are the stored rows of each label. `summed` is given if the rows have a `--weight` or `--count`.
+    `rows` are the stored rows of each label, which differ from `counts` under `--count`. `summed` holds the overall
+    counts if the rows have a `--weight` or `--count`; a total row is then an error. `csv_files` is the number of CSV
+    files that were read, and `column` is the name of the label's column.
     """
     if not labels:
         return []
-    if example := spelled_list(labels):
+    if example := find_list_in_text(labels):
         modes = t"{option('lists', 'set')}, {option('lists', 'items')} or {option('lists', 'vector')}"
         cause = f"every label looks like a list, as {quote(example)} does, but is counted whole"
         return [Message(cause, t"To count what is in the lists, pass {modes}")]
-    folds = folded(labels)
-    named = list(compress(range(len(folds)), map((NOT_AVAILABLE | TOTALS).__contains__, folds)))
-    totals = [at for at in named if folds[at] in TOTALS]
+    folds = fold_labels(labels)
+    reserved = list(compress(range(len(folds)), map((NOT_AVAILABLE | TOTALS).__contains__, folds)))
+    totals = [at for at in reserved if folds[at] in TOTALS]
     if summed is not None:
         refuse_total_rows(labels, totals, rows, summed, csv_files)
     suspects = dict.fromkeys(totals, "a total row")
-    if csv_files and len(column) > 1 and not column.isdigit() and (header := folded([column])[0]) in folds:
+    if csv_files and len(column) > 1 and not column.isdigit() and (header := fold_labels([column])[0]) in folds:
         suspects[folds.index(header)] = "a repeat of the header"
     by_label: dict[int, Message] = {}  # a label gets only the first warning that fits it
     for at, what in suspects.items():
@@ -183,18 +215,20 @@ def find_likely_mistakes(
             few = "one row only" if rows[at] == 1 else f"only {rows[at]:,.0f} rows of {csv_files:,} files"
             cause = f"label {quote(labels[at])} is on {few}, which looks like {what}"
             by_label[at] = Message(cause, t"If so, pass {option('missing', labels[at])}")
-    has_marks = bool(named) and not {"+", ",", ":", "!"}.isdisjoint(labels)  # marks are then classes: tags or signs
-    for at in named:
+    # Beside other punctuation, as in part-of-speech tags or signs, a dash or a question mark is a real class.
+    has_punctuation = bool(reserved) and not {"+", ",", ":", "!"}.isdisjoint(labels)
+    for at in reserved:
         text = labels[at].strip()
-        is_blank = not has_marks if text in ("-", "--", "?") else bool(folds[at]) or not text
+        is_word_or_empty = bool(folds[at]) or not text  # other punctuation also folds to nothing, but is a class
+        is_blank = not has_punctuation if text in ("-", "--", "?") else is_word_or_empty
         if at not in totals and is_blank:
             advice = t"If it means that there is no label, pass {option('missing', labels[at])}"
             by_label.setdefault(at, Message(f"label {quote(labels[at])} is counted as a class", advice))
-    for at in strays(labels, counts):
+    for at in find_non_integers(labels, counts):
         cause = f"label {quote(labels[at])} stands among integers, so all are text"
-        by_label.setdefault(at, Message(cause, stray_advice(labels[at])))
+        by_label.setdefault(at, Message(cause, advise_on_non_integer(labels[at])))
     warnings = list(by_label.values())
-    for warning in look_alikes(labels, folds, counts):
+    for warning in warn_of_look_alikes(labels, folds, counts):
         if len(warnings) >= MOST_WARNINGS:
             return [*warnings[:MOST_WARNINGS], Message("more labels look alike; only the first are shown")]
         warnings.append(warning)

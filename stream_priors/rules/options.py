@@ -1,7 +1,8 @@
-"""The options of an estimate, each declared once for the command line, Python and SQL.
+"""Declares each option of an estimate once, for the command line, Python and SQL.
 
-An entry gives the keyword's type, its help and its check. The checked value goes to the field of the same name in
-`model/options.py`, which has its default.
+Each TypedDict is a section of `--help`, and its docstring is the section's title. An entry gives the keyword's type,
+its check and its help. The checked value goes to the field of the same name in `model/options.py`, which has its
+default.
 """
 
 import os
@@ -21,11 +22,13 @@ Labels = Label | Iterable[Label]
 
 
 class Option(NamedTuple):
+    """How an option is shown in `--help`, and how its value is checked."""
+
     metavar: str | None  # None for a switch
     check: check.Check
     help: str
-    repeats: bool = False
-    field: str | None = None  # if it is not the keyword
+    repeats: bool = False  # whether the command line takes it more than once
+    field: str | None = None  # the field that gets the value, if that is not named like the keyword
 
 
 class Labelling(TypedDict, total=False):
@@ -40,10 +43,16 @@ class Labelling(TypedDict, total=False):
         Option("|".join(LIST_MODES), check.one_of(LIST_MODES), "a list is tags, observations or a multi-hot vector"),
     ]
     label_separator: Annotated[str | None, Option("SEP", check.separator, "split each cell into several labels")]
-    missing: Annotated[Labels | None, Option("VALUE", check.spellings, "treat this label as missing", True)]
+    missing: Annotated[Labels | None, Option("VALUE", check.spellings, "treat this label as missing", repeats=True)]
     map: Annotated[
         str | Iterable[str] | Mapping[Any, Any] | None,
-        Option("OLD=NEW", check.renames, "rename or merge a label; =NEW names the missing ones", True, "renames"),
+        Option(
+            "OLD=NEW",
+            check.renames,
+            "rename or merge a label; =NEW names the missing ones",
+            repeats=True,
+            field="renames",
+        ),
     ]
     classes: Annotated[Labels | None, Option("A,B,C", check.class_set, "every class, in order; any other is an error")]
 
@@ -57,7 +66,7 @@ class RowOptions(TypedDict, total=False):
             "COL",
             check.columns,
             "also give each group's priors; COL may be hour(ts), day(ts), month(ts) or year(ts)",
-            True,
+            repeats=True,
         ),
     ]
     where: Annotated[
@@ -66,7 +75,7 @@ class RowOptions(TypedDict, total=False):
             "'COL OP VALUE'",
             check.conditions,
             "keep rows that pass; OP is = != < <= > >=, or [not] in with a list (A, B)",
-            True,
+            repeats=True,
         ),
     ]
     weight: Annotated[Name | None, Option("COL", check.column, "a column of sample weights")]
@@ -95,7 +104,7 @@ class Files(TypedDict, total=False):
     allow_missing_columns: Annotated[
         bool | None, Option(None, check.switch, "a column that a file lacks is missing in its rows")
     ]
-    as_of: Annotated[object, Option("VERSION|TIME", check.anything, "read a past state of a Delta or Iceberg table")]
+    as_of: Annotated[object, Option("VERSION|TIME", check.as_string, "read a past state of a Delta or Iceberg table")]
 
 
 class TextFiles(TypedDict, total=False):
@@ -104,7 +113,9 @@ class TextFiles(TypedDict, total=False):
     delimiter: Annotated[str | None, Option("C", check.character, "the separator, or 'tab' (default: found)")]
     quote: Annotated[str | None, Option("C", check.character_or_none, "the quote; '' for none (default: found)")]
     escape: Annotated[str | None, Option("C", check.character, "makes the next character plain")]
-    null: Annotated[Labels | None, Option("TEXT", check.spellings, "such a cell is missing in any column", True)]
+    null: Annotated[
+        Labels | None, Option("TEXT", check.spellings, "such a cell is missing in any column", repeats=True)
+    ]
     comment: Annotated[str | None, Option("C", check.character, "a line that starts with C is not a row")]
     no_header: Annotated[bool | None, Option(None, check.switch, "there is no header; each COL is a position from 1")]
     encoding: Annotated[str | None, Option("NAME", check.encoding, "such as cp1252 (default: utf-8)")]
@@ -126,10 +137,11 @@ class Running(TypedDict, total=False):
 
 
 class Keywords(Labelling, RowOptions, Formulas, Files, TextFiles, Running, total=False):
-    """None stands for an option that was not given."""
+    """All the options of an estimate. None stands for an option that was not given."""
 
 
 def options_of(keywords: type) -> dict[str, Option]:
+    """Return the Option of each keyword of such a TypedDict."""
     return {name: hint.__metadata__[0] for name, hint in keywords.__annotations__.items()}
 
 
@@ -139,7 +151,7 @@ OPTIONS = options_of(Keywords)
 
 
 def check_keywords(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The checked value of each option that was given, by its field."""
+    """Check each option that was given, and return the values by field name. Raise on an unknown keyword."""
     if unknown := sorted(given.keys() - options.keys()):
         raise UsageError(f"no option {quote_some(unknown)}; the options are {', '.join(options)}")
     return {
@@ -150,11 +162,13 @@ def check_keywords(options: Mapping[str, Option], given: Mapping[str, Any]) -> d
 
 
 def make_options(label: Name | None, **keywords: Unpack[Keywords]) -> Options:
-    def fields_of(holder: Any) -> dict[str, Any]:
+    """Check the options of an estimate, singly and together, and return them as Options."""
+
+    def pick_fields(holder: Any) -> dict[str, Any]:
         return {name: values[name] for name in holder._fields if name in values}
 
     values = check_keywords(OPTIONS, keywords)
-    if (label is None) != ("label_columns" in values):
+    if (label is not None) == ("label_columns" in values):  # both or neither
         raise UsageError(t"give either {option('label')} or {option('label_columns')}")
     if label is None and ("lists" in values or "label_separator" in values):
         raise UsageError(
@@ -163,7 +177,7 @@ def make_options(label: Name | None, **keywords: Unpack[Keywords]) -> Options:
         )
     if "weight" in values and "count_column" in values:
         raise UsageError(t"give {option('weight')} (sample weights) or {option('count')} (aggregated rows), not both")
-    csv = CsvOptions(**fields_of(CsvOptions))
+    csv = CsvOptions(**pick_fields(CsvOptions))
     quote = '"' if csv.quote is None else csv.quote
     if csv.delimiter in (quote, csv.escape or "") or csv.comment in (quote, csv.escape or "", csv.delimiter or ""):
         raise UsageError(
@@ -171,4 +185,4 @@ def make_options(label: Name | None, **keywords: Unpack[Keywords]) -> Options:
             t" {option('quote')} or {option('escape')}"
         )
     name = ",".join(values["label_columns"]) if label is None else check.column(option("label"), label)
-    return Options(ReadSpec(name, csv=csv, **fields_of(ReadSpec)), **fields_of(Options))
+    return Options(ReadSpec(name, csv=csv, **pick_fields(ReadSpec)), **pick_fields(Options))

@@ -15,7 +15,7 @@ from stream_priors.results.correct.sample import Floats
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, NamedEstimate
 from stream_priors.rules.class_names import name_of_value
-from stream_priors.rules.kinds import parse_label, rank_values, settle_cells
+from stream_priors.rules.kinds import parse_label, rank_values, type_cells
 from stream_priors.rules.labels import Relabel
 from stream_priors.rules.options import make_options
 from stream_priors.rules.values import spell_label
@@ -68,7 +68,7 @@ def met_predictions(part: NamedEstimate, checked: CountTable) -> tuple[list[str]
         column = column._replace(kind="cell", texts=[text and cells.get(text, text) for text in column.texts])
     spec = make_options("", missing=options.get("missing"), map=options.get("map")).read
     names = tuple((info.class_names or {}).values()) if info.class_names or table.label_info.class_names else None
-    [column] = settle_cells([Relabel(spec, names).apply(column)])
+    [column] = type_cells([Relabel(spec, names).apply(column)])
     kind = cast(LabelType, column.kind)  # no longer cells
     keys = [None if text is None else parse_label(text, kind) for text in column.texts]
     columns, agreed = align([labels_of(part.name, table), key_of(CHECKED, checked, key, keys)])
