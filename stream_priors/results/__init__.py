@@ -1,1 +1,1 @@
-"""What is worked out from counts: the formulas, and the commands on stored results."""
+"""Turns raw counts into results, holds the formulas, and runs the commands on stored results."""

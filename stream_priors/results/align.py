@@ -1,4 +1,7 @@
-"""Spells a label or key column of several results alike, so that equal values are equal text."""
+"""Gives a label or key column the same spellings in several results, so that equal values are equal text.
+
+Results can differ in the column's type, its encoding, and whether it holds class ids or class names.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,23 +23,26 @@ class ResultColumn(NamedTuple):
     info: ColumnInfo
 
 
-def labels_of(source: str, table: CountTable) -> ResultColumn:
+def select_labels(source: str, table: CountTable) -> ResultColumn:
     return ResultColumn(source, table.labels, table.label_info)
 
 
-def key_of(source: str, table: CountTable, key: str, values: Sequence[Label | None]) -> ResultColumn:
+def select_key(source: str, table: CountTable, key: str, values: Sequence[Label | None]) -> ResultColumn:
     return ResultColumn(source, values, table.key_info.get(key, ColumnInfo()))
 
 
-def align(columns: Sequence[ResultColumn]) -> tuple[list[SpelledColumn], ColumnInfo]:
-    """Spells the values of all the columns alike, and describes the column that they add up to."""
-    texts = reconcile_spellings(as_counted(columns), [column.info.encoding for column in columns])
+def align_columns(columns: Sequence[ResultColumn]) -> tuple[list[SpelledColumn], ColumnInfo]:
+    """Spell the values of all the columns alike. Also return the description of the combined column.
+
+    Raise if some hold class ids and others hold labels that cannot be matched to those ids or to their names.
+    """
+    texts = reconcile_spellings(restore_cells(columns), [column.info.encoding for column in columns])
     encoding = common_encoding(
         column.info.encoding for column in columns if any(one is not None for one in column.values)
     )
     namings = [column.info.class_names or {} for column in columns]
     names = merge_class_names((column.source, naming.items()) for column, naming in zip(columns, namings, strict=True))
-    unnamed = [
+    unnamed = [  # the values of the columns that lack class names, if others have them
         (column.source, text)
         for column, own in zip(columns, texts, strict=True)
         if names and not column.info.class_names
@@ -60,27 +66,36 @@ def align(columns: Sequence[ResultColumn]) -> tuple[list[SpelledColumn], ColumnI
     return by_name, ColumnInfo(encoding=encoding)
 
 
-def as_counted(columns: Sequence[ResultColumn]) -> list[SpelledColumn]:
-    """Values that were typed from text become that text again, to be typed anew beside the others."""
-    found = [spelled(column.values) for column in columns]
+def restore_cells(columns: Sequence[ResultColumn]) -> list[SpelledColumn]:
+    """Spell the columns, turning values that were typed from cells back into the cells' text.
+
+    They can then be typed again beside the other results' values, as one scan of all the inputs would have done.
+    """
+    found = [spell_column(column.values) for column in columns]
     if all(column.info.spellings is None for column in columns):
         return found
-    words = [
+    # If any column has text that is neither integers nor booleans, all the cells stay text.
+    word_columns = [
         drop_missing(texts) for kind, texts in found if kind == "string" and infer_kind(drop_missing(texts)) == "string"
     ]
     for at, column in enumerate(columns):
         if column.info.spellings is None:
             continue
-        (kind, texts), lost = found[at], column.info.spellings.by_plain
-        if not column.info.spellings.are_known:  # the spelling beside it is the likeliest
-            others = {text for own in words for text in own}
-            lost = {same: text for text in sorted(others) if (same := spell_as(text, kind)) and same not in others}
-        texts = [text and lost.get(text, text) for text in texts] if lost else texts
-        found[at] = SpelledColumn("string" if words else "cell", texts)
+        kind, texts = found[at]
+        originals = column.info.spellings.by_plain
+        if not column.info.spellings.are_known:  # guess that they were spelled as in the other results
+            words = {text for word_column in word_columns for text in word_column}
+            originals = {
+                plain: text for text in sorted(words) if (plain := spell_as(text, kind)) and plain not in words
+            }
+        if originals:
+            texts = [text and originals.get(text, text) for text in texts]
+        found[at] = SpelledColumn("string" if word_columns else "cell", texts)
     return found
 
 
-def spelled(values: Sequence[Label | None]) -> SpelledColumn:
+def spell_column(values: Sequence[Label | None]) -> SpelledColumn:
+    """Return the plain spellings of a result's values, with the kind that their Python types give."""
     found = {KINDS[kind] for kind in set(map(type, values)) if kind in KINDS}
     if found <= {"string"}:
         return SpelledColumn("string", values)  # type: ignore[arg-type]

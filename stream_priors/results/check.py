@@ -1,4 +1,4 @@
-"""Holds an estimate to a contract, and lists every breach."""
+"""Runs `check`: tests an estimate against a contract, such as a least count for each class, and lists every breach."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
@@ -8,11 +8,11 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.kernels.result.collate import owners
 from stream_priors.messages import any_of, option
 from stream_priors.model.counts import GroupCounts, Key, Label
-from stream_priors.results.class_order import all_listed
-from stream_priors.results.compare import common_groups
+from stream_priors.results.class_order import list_every_class
+from stream_priors.results.compare import pair_common_groups
 from stream_priors.results.entries import fill_classes
 from stream_priors.results.estimate import Estimate
-from stream_priors.results.named import MOST_PAIRS, NamedEstimate, tables_of
+from stream_priors.results.named import MOST_PAIRS, NamedEstimate, named_tables
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.options import Option, check_keywords, options_of
@@ -31,6 +31,8 @@ class CheckKeywords(TypedDict, total=False):
 
 
 class Breach(NamedTuple):
+    """One way in which an estimate breaks the contract."""
+
     rule: str  # the keyword
     key: Key | None  # of the group; None for all rows
     label: Label | None  # None where it is not about one class
@@ -40,7 +42,7 @@ class Breach(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """A check as plain values."""
+    """The outcome of a check: the rules that were tested, and their breaches."""
 
     estimate: Estimate
     rules: Sequence[str]
@@ -50,17 +52,20 @@ class Verdict(NamedTuple):
 def check_estimate(
     part: NamedEstimate, load: Callable[[Any], NamedEstimate], **keywords: Unpack[CheckKeywords]
 ) -> Verdict:
-    """`load` reads a baseline."""
+    """Test an estimate against the rules in `keywords`. `load` reads a baseline that a rule names."""
     rules = check_keywords(options_of(CheckKeywords), keywords)
     if not rules:
         raise UsageError(t"give at least one of {any_of(map(option, options_of(CheckKeywords)))}")
     table, groups = part.estimate.table, part.estimate.table.groups
     if "min_count" in rules or "min_prior" in rules:
-        groups = all_listed(groups, len(table.labels), MOST_PAIRS)
-    breaches = [*short_of(part.estimate, table.overall, rules), *short_of(part.estimate, groups, rules)]
+        groups = list_every_class(groups, len(table.labels), MOST_PAIRS)
+    breaches = [
+        *find_limit_breaches(part.estimate, table.overall, rules),
+        *find_limit_breaches(part.estimate, groups, rules),
+    ]
     if "same_classes" in rules:
-        both = regroup(tables_of([load(rules["same_classes"]), part]), (SIDE,))
-        counts = fill_classes(both.groups, len(both.labels)).counts
+        both = regroup(named_tables([load(rules["same_classes"]), part]), (SIDE,))
+        counts = fill_classes(both.groups, len(both.labels)).counts  # the baseline's, and then the estimate's
         for label, before, after in zip(both.labels, counts, counts[len(both.labels) :], strict=False):
             if bool(before) != bool(after):
                 breaches.append(Breach("same_classes", None, label, "new" if after else "gone"))
@@ -71,29 +76,33 @@ def check_estimate(
             raise DataError(
                 t"{baseline.name} and {part.name} have no group key in common; estimate both with {option('by')}"
             )
-        _, gone, new = common_groups(regroup(tables_of([baseline, part]), (*by, SIDE)))
+        _, gone, new = pair_common_groups(regroup(named_tables([baseline, part]), (*by, SIDE)))
         for status, keys in ("new", new), ("gone", gone):
             breaches += [Breach("same_groups", key, None, status) for key in keys]
     return Verdict(part.estimate, list(rules), breaches)
 
 
-def short_of(estimate: Estimate, groups: GroupCounts, rules: dict[str, Any]) -> Iterator[Breach]:
-    def breach(rule: str, group: int, at: int | None, found: float | None) -> Breach:
-        key = table.key(group) if groups.keys else None
-        return Breach(rule, key, None if at is None else table.labels[groups.classes[at]], None, found, rules[rule])
+def find_limit_breaches(estimate: Estimate, groups: GroupCounts, rules: dict[str, Any]) -> Iterator[Breach]:
+    """Yield the breaches of `min_count`, `min_prior` and `max_missing` in these groups of the estimate."""
+    table, fields, class_groups = estimate.table, estimate.fields(groups), owners(groups.starts)
 
-    table, fields, of_class = estimate.table, estimate.fields(groups), owners(groups.starts)
+    def make_breach(rule: str, group: int, at: int | None, value: float | None) -> Breach:
+        key = table.key(group) if groups.keys else None
+        label = None if at is None else table.labels[groups.classes[at]]
+        return Breach(rule, key, label, value=value, limit=rules[rule])
+
     for rule, field in ("min_count", "count"), ("min_prior", "prior"):
         if limit := rules.get(rule):
             values = fields[field].to_list()
             for at in compress(range(len(values)), [(value or 0) < limit for value in values]):
-                yield breach(rule, of_class[at], at, values[at])
+                yield make_breach(rule, class_groups[at], at, values[at])
             if not table.labels:  # or else an empty result would pass
-                yield from (breach(rule, group, None, 0) for group in range(groups.size))
+                yield from (make_breach(rule, group, None, 0) for group in range(groups.size))
     if (limit := rules.get("max_missing")) is not None:
         for group, missing in enumerate(groups.missing):
             if missing and missing / groups.rows(group) > limit:
-                yield breach("max_missing", group, None, missing / groups.rows(group))
+                yield make_breach("max_missing", group, None, missing / groups.rows(group))
         for at, cells in enumerate(groups.class_missing or ()):
-            if cells and (share := (cells + groups.missing[of_class[at]]) / groups.rows(of_class[at])) > limit:
-                yield breach("max_missing", of_class[at], at, share)
+            group = class_groups[at]
+            if cells and (share := (cells + groups.missing[group]) / groups.rows(group)) > limit:
+                yield make_breach("max_missing", group, at, share)

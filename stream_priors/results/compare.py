@@ -1,4 +1,8 @@
-"""Tests estimates for drift. A share has drifted when its change is both large and too big for chance."""
+"""Runs `compare`: tests estimates for drift. docs/method.md describes the tests.
+
+A share has drifted when its change is both large and too big for chance. Groups are compared in pairs, one "before" and
+one "after". A pair's tail is its rare classes, which are also tested together.
+"""
 
 from array import array
 from collections.abc import Mapping, Sequence
@@ -19,16 +23,16 @@ from stream_priors.results.named import (
     MOST_PAIRS,
     NamedEstimate,
     check_same_kind,
-    differences,
+    describe_differences,
+    named_tables,
     refuse_weighted,
-    tables_of,
 )
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.columns import find_column
 from stream_priors.rules.options import Option, check_keywords, options_of
 
-MOST_LABELS = 100  # that a row is taken to have, or four times the mean if that is more
+MOST_LABELS = 100  # the tail test assumes no more labels in a row than this, or four times the mean if that is more
 
 
 class CompareKeywords(TypedDict, total=False):
@@ -48,13 +52,15 @@ class CompareKeywords(TypedDict, total=False):
 
 
 class Thresholds(NamedTuple):
+    """What counts as a large change, and as too big for chance."""
+
     ratio: float = 1.5
     difference: float = 0.05
     significance: float = 0.001  # shared by all of the tests
 
 
 class Changes(NamedTuple):
-    """Shares before and after, in columns, with their verdicts once they are judged."""
+    """The counts and totals of some shares before and after, in columns. `judge_pairs` adds the verdicts."""
 
     before: Integers
     after: Integers
@@ -63,12 +69,17 @@ class Changes(NamedTuple):
     p_values: Sequence[float] = ()  # upper bounds
     drifted: Sequence[int] = ()
 
+    @property
+    def counts_and_totals(self) -> tuple[Integers, Integers, Integers, Integers]:
+        """The columns that the kernels take, in their order."""
+        return self.before, self.after, self.before_totals, self.after_totals
+
     def part(self, start: int, end: int) -> Changes:
         return Changes._make(column[start:end] for column in self)
 
 
 class GroupChanges(NamedTuple):
-    """Pairs of groups. As in GroupCounts, their classes lie end to end."""
+    """The changes within some pairs of groups. As in GroupCounts, the pairs' classes lie end to end."""
 
     keys: Mapping[str, Sequence[Label | None]]
     starts: Integers
@@ -77,21 +88,21 @@ class GroupChanges(NamedTuple):
     missing: Changes  # of the missing rows, for each pair
     tail_p_values: Sequence[float] = ()  # of the rare classes together; NaN where there are too few
     tail_drifted: Sequence[int] = ()
-    drifted: Sequence[int] = ()
+    drifted: Sequence[int] = ()  # 1 for each pair in which anything drifted
 
     def key(self, group: int) -> Key:
         return {name: column[group] for name, column in self.keys.items()}
 
 
 class Drift(NamedTuple):
-    """A comparison as plain values."""
+    """The outcome of a comparison."""
 
     table: CountTable  # the results' common labels, and the names of their classes and keys
     thresholds: Thresholds
-    tests: int
+    tests: int  # how many share the significance
     overall: GroupChanges
     groups: GroupChanges  # those that both results have
-    each: GroupChanges
+    each: GroupChanges  # a pair for each value of `--each`
     new_groups: list[Key]
     vanished_groups: list[Key]
     untested_groups: int
@@ -105,14 +116,15 @@ class Drift(NamedTuple):
 
 
 def compare_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[CompareKeywords]) -> Drift:
-    """`parts` are the baseline and the current result, or with `each` just the latter."""
+    """Test for drift. `parts` are the baseline and the current result, or with `each` perhaps just the latter."""
     given = check_keywords(options_of(CompareKeywords), keywords)
-    column, thresholds = given.pop("each", None), Thresholds(**given)
+    column = given.pop("each", None)
+    thresholds = Thresholds(**given)
     if len(parts) == 1 and column is None:
         raise UsageError(t"give two results to compare, or one and {option('each')}")
     baseline, current = parts[0], parts[-1]
     warnings: list[Text] = [
-        Message(t"{text}, which can look like drift") for text in differences(baseline, current, LABEL_OPTIONS)
+        Message(t"{text}, which can look like drift") for text in describe_differences(baseline, current, LABEL_OPTIONS)
     ]
     for part in parts:
         refuse_weighted(part, "the drift test")
@@ -120,55 +132,72 @@ def compare_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[Compare
             warnings.append(f"{part.name} has no labelled rows, so no class was tested")
     check_same_kind(parts)
 
-    tables, by = tables_of([baseline, current]), current.estimate.table.by
+    tables, by = named_tables([baseline, current]), current.estimate.table.by
     table = regroup(tables, (SIDE,))
-    overall = paired(fill_classes(table.groups, len(table.labels)), {}, [0], [1])
-    groups = each = paired(table.groups, {}, [], [])
+    overall = pair_groups(fill_classes(table.groups, len(table.labels)), {}, [0], [1])
+    groups = each = pair_groups(table.groups, {}, [], [])  # no pairs
     new: list[Key] = []
     vanished: list[Key] = []
     untested = 0
     if column is not None:
-        each = each_value(parts, column)
+        each = pair_each_value(parts, column)
     elif set(by) != set(baseline.estimate.table.by):
         untested = (current.estimate.table if by else baseline.estimate.table).groups.size
         warnings.append(f"{baseline.name} and {current.name} differ in their group keys, so no group was tested")
     elif by:
-        groups, vanished, new = common_groups(regroup(tables, (*by, SIDE)))
+        groups, vanished, new = pair_common_groups(regroup(tables, (*by, SIDE)))
         untested = len(new) + len(vanished)
 
     # Every test gets an equal part of the significance, so that all together have no more.
     test, pairs = DriftTest(thresholds.ratio, thresholds.difference), (overall, groups, each)
-    tails = [tail_p_values(one, test, table.multi_label) for one in pairs]
+    tails = [find_tail_p_values(one, test, table.multi_label) for one in pairs]
     tests = sum(len(one.classes) + len(one.missing.after) for one in pairs) - table.overall.counts.count(0)
     tests += sum(len(tail) - sum(map(isnan, tail)) for tail in tails)
     overall, groups, each = (
-        judged(one, tail, test, thresholds.significance / tests) for one, tail in zip(pairs, tails, strict=True)
+        judge_pairs(one, tail, test, thresholds.significance / tests) for one, tail in zip(pairs, tails, strict=True)
     )
-    if not current.estimate.table.overall.totals[0]:
+    if not current.estimate.table.overall.totals[0]:  # a result with no labelled rows must not pass
         overall = overall._replace(drifted=array("I", [1]))
-    apart = distances(*overall.shares[:4], table.multi_label) if all(table.groups.totals) else [None] * 3
+    psi = js_distance = l_infinity = None
+    if all(table.groups.totals):
+        psi, js_distance, l_infinity = distances(*overall.shares.counts_and_totals, table.multi_label)
     return Drift(
-        table._replace(key_info=current.estimate.table.key_info),
-        *(thresholds, tests, overall, groups, each, new, vanished, untested),
-        dict(zip(("psi", "js_distance", "l_infinity"), apart, strict=True)),
-        len(parts) == 2,
-        warnings,
+        table=table._replace(key_info=current.estimate.table.key_info),
+        thresholds=thresholds,
+        tests=tests,
+        overall=overall,
+        groups=groups,
+        each=each,
+        new_groups=new,
+        vanished_groups=vanished,
+        untested_groups=untested,
+        distances={"psi": psi, "js_distance": js_distance, "l_infinity": l_infinity},
+        has_baseline=len(parts) == 2,
+        warnings=warnings,
     )
 
 
-def common_groups(table: CountTable) -> tuple[GroupChanges, list[Key], list[Key]]:
-    """In a table whose last key is the side, a group's two sides are neighbours. Also gives each side's other keys."""
+def pair_common_groups(table: CountTable) -> tuple[GroupChanges, list[Key], list[Key]]:
+    """Pair the groups that two results share. Also return the keys that only the first has, and only the second.
+
+    `table` holds both results, with SIDE as its last key, so a group's two sides are neighbours.
+    """
     *columns, sides = table.groups.keys
     keys = list(zip(*columns, strict=True))
     befores = list(compress(range(len(keys)), map(eq, keys, keys[1:], strict=False)))
     afters = [at + 1 for at in befores]
     alone = sorted(set(range(len(keys))).difference(befores, afters))
-    others = [[dict(zip(table.by, keys[at], strict=False)) for at in alone if sides[at] == side] for side in (0, 1)]
+    vanished = [dict(zip(table.by, keys[at], strict=False)) for at in alone if sides[at] == 0]
+    new = [dict(zip(table.by, keys[at], strict=False)) for at in alone if sides[at] == 1]
     common = {name: [column[at] for at in befores] for name, column in zip(table.by, columns, strict=False)}
-    return paired(table.groups, common, befores, afters), others[0], others[1]
+    return pair_groups(table.groups, common, befores, afters), vanished, new
 
 
-def each_value(parts: Sequence[NamedEstimate], wanted: str) -> GroupChanges:
+def pair_each_value(parts: Sequence[NamedEstimate], wanted: str) -> GroupChanges:
+    """Pair the rows of each value of the key `wanted` with all of the baseline's rows.
+
+    If there is no baseline, pair them with the other rows of the same result.
+    """
     name, estimate = parts[-1]
     by = estimate.table.by
     if (at := find_column(wanted, by)) is None:
@@ -176,12 +205,12 @@ def each_value(parts: Sequence[NamedEstimate], wanted: str) -> GroupChanges:
         raise DataError(t"{name} has no group key {quote(wanted)} for {option('each')}; {keys}")
     whole = parts[0].name, parts[0].estimate.table._replace(by=())
     groups = regroup([whole, (name, estimate.table)], (SIDE, by[at])).groups
-    values = groups.size - 1
+    values = groups.size - 1  # group 0 is `whole`, and each later one is a value of the key
     if values * groups.starts[1] > 4 * MOST_PAIRS:
         raise DataError(
             t"{option('each')} would test more than {4 * MOST_PAIRS:,} pairs of value and class; use a coarser key"
         )
-    pairs = paired(groups, {by[at]: groups.keys[1][1:]}, [0] * values, range(1, values + 1))
+    pairs = pair_groups(groups, {by[at]: groups.keys[1][1:]}, [0] * values, range(1, values + 1))
     if len(parts) == 2:
         return pairs
     shares, missing = (
@@ -191,50 +220,77 @@ def each_value(parts: Sequence[NamedEstimate], wanted: str) -> GroupChanges:
     return pairs._replace(shares=shares, missing=missing)
 
 
-def paired(
+def pair_groups(
     groups: GroupCounts, keys: Mapping[str, Sequence[Label | None]], befores: Sequence[int], afters: Sequence[int]
 ) -> GroupChanges:
-    sides = array("I", befores), array("I", afters)
-    starts, classes, *places = pair_classes(groups.starts, groups.classes, *sides)
-    none, pairs = array("q", [0]), owners(starts)
-    counts = [take(groups.counts + none, own) for own in places]
-    totals = [take(take(groups.totals, side), pairs) for side in sides]
-    if groups.class_missing is not None:
-        totals = [
-            minus(total, take(groups.class_missing + none, own)) for total, own in zip(totals, places, strict=True)
-        ]
-    rows = groups.all_rows()
-    missing = [take(column, side) for column in (groups.missing, rows) for side in sides]
-    return GroupChanges(keys, starts, classes, Changes(*counts, *totals), Changes(*missing))
-
-
-def tail_p_values(pairs: GroupChanges, test: DriftTest, multi_label: bool) -> array[float]:
-    totals = (
-        minus(pairs.missing.before_totals, pairs.missing.before),
-        minus(pairs.missing.after_totals, pairs.missing.after),
+    """Pair group `befores[i]` with group `afters[i]`, over the classes that either has. `keys` name the pairs."""
+    before_groups, after_groups = array("I", befores), array("I", afters)
+    starts, classes, before_places, after_places = pair_classes(
+        groups.starts, groups.classes, before_groups, after_groups
     )
-    evidence = test.together(pairs.starts, *pairs.shares[:4], *totals)
+    class_pairs, rows = owners(starts), groups.all_rows()
+    zero = array("q", [0])  # a class that a group lacks has the place after the last
+
+    def take_totals(side: Integers, places: Integers) -> Integers:
+        totals: Integers = take(take(groups.totals, side), class_pairs)
+        if groups.class_missing is not None:
+            totals = minus(totals, take(groups.class_missing + zero, places))
+        return totals
+
+    shares = Changes(
+        before=take(groups.counts + zero, before_places),
+        after=take(groups.counts + zero, after_places),
+        before_totals=take_totals(before_groups, before_places),
+        after_totals=take_totals(after_groups, after_places),
+    )
+    missing = Changes(
+        before=take(groups.missing, before_groups),
+        after=take(groups.missing, after_groups),
+        before_totals=take(rows, before_groups),
+        after_totals=take(rows, after_groups),
+    )
+    return GroupChanges(keys, starts, classes, shares, missing)
+
+
+def find_tail_p_values(pairs: GroupChanges, test: DriftTest, multi_label: bool) -> array[float]:
+    """Return a bound on the p-value of each pair's rare classes together, or NaN where there are too few."""
+    rows_before = minus(pairs.missing.before_totals, pairs.missing.before)  # the labelled rows of each pair
+    rows_after = minus(pairs.missing.after_totals, pairs.missing.after)
+    evidence = test.together(pairs.starts, *pairs.shares.counts_and_totals, rows_before, rows_after)
     if multi_label:  # labels that come in one row are one piece of evidence
-        labels = zip(*(sum_each(pairs.starts, side) for side in pairs.shares[:2]), *totals, strict=True)
-        spread = (max(MOST_LABELS, 4 * (a + b) / (total_a + total_b or 1)) for a, b, total_a, total_b in labels)
-        evidence = [one / together for one, together in zip(evidence, spread, strict=True)]
+        labels_before = sum_each(pairs.starts, pairs.shares.before)
+        labels_after = sum_each(pairs.starts, pairs.shares.after)
+        sums = zip(labels_before, labels_after, rows_before, rows_after, strict=True)
+        per_row = (max(MOST_LABELS, 4 * (a + b) / (rows_a + rows_b or 1)) for a, b, rows_a, rows_b in sums)
+        evidence = [one / labels for one, labels in zip(evidence, per_row, strict=True)]
     return array("d", [exp(-one) for one in evidence])
 
 
-def judged(pairs: GroupChanges, tails: Sequence[float], test: DriftTest, significance: float) -> GroupChanges:
-    shares, missing = (Changes(*one[:4], *test.each(*one[:4], significance)) for one in (pairs.shares, pairs.missing))
+def judge_pairs(pairs: GroupChanges, tails: Sequence[float], test: DriftTest, significance: float) -> GroupChanges:
+    """Return the pairs with their p-values and verdicts. `significance` is that of a single test."""
+
+    def judge(changes: Changes) -> Changes:
+        p_values, drifted = test.each(*changes.counts_and_totals, significance)
+        return changes._replace(p_values=p_values, drifted=drifted)
+
+    shares, missing = judge(pairs.shares), judge(pairs.missing)
     tail_drifted = array("I", [p_value <= significance for p_value in tails])
-    classes = sum_each(pairs.starts, take(array("q", [0, 1]), shares.drifted))
-    drifted = array("I", map(any, zip(classes, missing.drifted, tail_drifted, strict=True)))
-    return GroupChanges(*pairs[:3], shares, missing, tails, tail_drifted, drifted)
+    flags = take(array("q", [0, 1]), shares.drifted)  # widened to the 64 bits that `sum_each` takes
+    drifted_classes = sum_each(pairs.starts, flags)
+    drifted = array("I", map(any, zip(drifted_classes, missing.drifted, tail_drifted, strict=True)))
+    return pairs._replace(
+        shares=shares, missing=missing, tail_p_values=tails, tail_drifted=tail_drifted, drifted=drifted
+    )
 
 
 def flag_column(values: Sequence[int]) -> Coded:
+    """Return 0s and 1s as an output column of booleans."""
     return Coded([False, True], values)
 
 
 def change_columns(changes: Changes) -> dict[str, Coded]:
-    before, after, status = shares_and_status(*changes[:4])
+    """Return the output columns of some judged changes, by name."""
+    before, after, status = shares_and_status(*changes.counts_and_totals)
     return {
         "baseline_count": Coded(changes.before),
         "current_count": Coded(changes.after),

@@ -1,4 +1,7 @@
-"""Sorts counts under their spelled keys into a CountTable. Scans, merges and comparisons all end here."""
+"""Sorts and adds up entries into a CountTable. Scans, merges and comparisons all end here.
+
+An entry is a count under a group's key and a label, both spelled as text.
+"""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +17,8 @@ from stream_priors.rules.values import spell_label
 
 
 class KeyColumn(NamedTuple):
+    """The label or one group key of some entries: its distinct values, and which of them each entry has."""
+
     values: SpelledColumn
     positions: Sequence[int]  # in `values.texts`, for each entry
 
@@ -25,29 +30,38 @@ class Entries(NamedTuple):
     label: KeyColumn
     counts: Sequence[int]
     weights: Sequence[float]  # may be empty without sample weights
-    # Which of the label's values stand for whole rows, not for a label. Their texts are None.
-    missing_rows: int | None
-    labelled_rows: int | None
-    missing_cells: Sequence[int] = ()  # and which stand for the missing cells of the label column that they name
+    # The rest are positions in `label.values.texts`, of values that stand for something other than a label.
+    missing_rows: int | None  # the rows with no label; its text is None, unless `--map =NEW` gave them one
+    labelled_rows: int | None  # the rows that have labels, where a row can have several; its text is None
+    missing_cells: Sequence[int] = ()  # each stands for the missing cells of the 0/1 column that its text names
 
 
-def joined(code: str, parts: Iterable[Any]) -> Any:
-    """Arrays of this type, end to end."""
-    first, *rest = [*parts] or [array(code)]
-    return sum(rest, first) if len(rest) < 2 else array(code, b"".join(map(bytes, [first, *rest])))
+def concatenate(code: str, parts: Iterable[Any]) -> Any:
+    """Join arrays with this type code end to end. A single array is returned as it is, not copied."""
+    arrays = list(parts)
+    if len(arrays) == 1:
+        return arrays[0]
+    if len(arrays) == 2:
+        return arrays[0] + arrays[1]
+    return array(code, b"".join(map(bytes, arrays)))
 
 
-def entry_ranks(ranks: Iterable[Iterable[int]], columns: Iterable[KeyColumn]) -> Any:
-    return joined("I", (take(array("I", own), column.positions) for own, column in zip(ranks, columns, strict=True)))
+def rank_entries(ranks: Iterable[Iterable[int]], columns: Iterable[KeyColumn]) -> Any:
+    """Return the rank of each entry of all the columns, given the rank of each column's values."""
+    return concatenate(
+        "I", (take(array("I", own), column.positions) for own, column in zip(ranks, columns, strict=True))
+    )
 
 
-def slots_of(part: Entries, ranks: Sequence[int], size: int, multi_label: bool) -> list[int]:
-    """The slot of each of the label's values, as kernels/result/collate.py numbers them."""
-    no_label = 2 * size + 2 * multi_label  # a missing label in a list is only left out; the row is counted apart
-    slots = [2 * at if at < size else no_label for at in ranks]
+def assign_slots(part: Entries, ranks: Sequence[int], size: int, multi_label: bool) -> list[int]:
+    """Return the slot of each of the label's values, as kernels/result/collate.py numbers them for `size` classes."""
+    missing_slot, labelled_slot, ignored_slot = 2 * size, 2 * size + 1, 2 * size + 2
+    no_label = ignored_slot if multi_label else missing_slot  # a missing label in a list is not a missing row
+    slots = [2 * rank if rank < size else no_label for rank in ranks]
     for at in part.missing_cells:
-        slots[at] += ranks[at] < size
-    for marker, slot in (part.missing_rows, 2 * size), (part.labelled_rows, 2 * size + 1):
+        if ranks[at] < size:
+            slots[at] += 1
+    for marker, slot in (part.missing_rows, missing_slot), (part.labelled_rows, labelled_slot):
         if marker is not None and ranks[marker] == size:  # or else the rules gave those rows a label
             slots[marker] = slot
     return slots
@@ -61,55 +75,65 @@ def build_table(
     weighted: bool,
     has_missing_cells: bool = False,
 ) -> tuple[CountTable, Sequence[float]]:
-    """Adds the entries up by group and label. `key_info` has the group keys, in order.
+    """Add the entries up by group and label. `key_info` has the group keys, in order.
 
-    Also returns each class's sum of weights. Under `--count`, that is the number of its stored rows.
+    Also return each class's sum of weights. Under `--count`, that is the number of its stored rows.
     """
+    by = tuple(key_info)
+    label_column = [part.label for part in parts]
+    key_columns = [[part.groups[at] for part in parts] for at in range(len(by))]
+    labels = rank_values([column.values for column in label_column])
+    keys = [rank_values([column.values for column in columns]) for columns in key_columns]
+    size = len(labels.values)
+    part_slots = (assign_slots(part, ranks, size, multi_label) for part, ranks in zip(parts, labels.ranks, strict=True))
+    slots = rank_entries(part_slots, label_column)
+    counts = concatenate("q", (part.counts for part in parts))
+    weights = concatenate("d", (part.weights for part in parts))
 
-    def grouped(firsts: Sequence[int], slots: Any, counts: Any, weights: Any) -> GroupCounts:
+    def add_up(firsts: Sequence[int], slots: Any, counts: Any, weights: Any) -> GroupCounts:
+        """Add up sorted entries. Each group's entries start at one of `firsts`."""
         found = GroupCounts((), *collate(firsts, slots, counts, weights, size, has_missing_cells))
         if not multi_label:
             found = found._replace(totals=sum_each(found.starts, found.counts))
         if weighted and not multi_label:
             sums = (exact_sum((found.weights or ())[start:end]) for start, end in pairwise(found.starts))
             found = found._replace(total_weights=array("d", sums))
-        unused = [name for name in found._fields if ("weights" in name and not weighted)]
-        unused += [name for name in found._fields if name.startswith("class_missing") and not has_missing_cells]
-        return found._replace(**dict.fromkeys(unused))  # type: ignore[arg-type]
+        if not weighted:
+            found = found._replace(total_weights=None, weights=None, class_missing_weights=None)
+        if not has_missing_cells:
+            found = found._replace(class_missing=None, class_missing_weights=None)
+        return found
 
-    by = tuple(key_info)
-    label_column = [part.label for part in parts]
-    key_columns = [[part.groups[at] for part in parts] for at in range(len(by))]
-    labels, *keys = [rank_values([column.values for column in own]) for own in (label_column, *key_columns)]
-    size = len(labels.values)
-    own_slots = (slots_of(part, ranks, size, multi_label) for part, ranks in zip(parts, labels.ranks, strict=True))
-    slots = entry_ranks(own_slots, label_column)
-    counts, weights = joined("q", (part.counts for part in parts)), joined("d", (part.weights for part in parts))
-
-    count_sums, weight_sums = add_by_slot(2 * size + 3, slots, counts, weights)
-    overall = grouped(array("I", [0]), ascending(2 * size + 3), count_sums, weight_sums[: weighted * (2 * size + 3)])
+    slot_count, no_weights = 2 * size + 3, array("d")
+    count_sums, weight_sums = add_by_slot(slot_count, slots, counts, weights)
+    overall = add_up(array("I", [0]), ascending(slot_count), count_sums, weight_sums if weighted else no_weights)
     if overall.rows() >= 2**63:
         raise count_overflow()
 
-    key_ranks = [entry_ranks(key.ranks, own) for own, key in zip(key_columns, keys, strict=True)]
+    key_ranks = [rank_entries(key.ranks, columns) for columns, key in zip(key_columns, keys, strict=True)]
     order, firsts = sort_groups(key_ranks, slots if by else array("I"))
-    groups = grouped(firsts, take(slots, order), take(counts, order), take(weights, order) if weighted else weights[:0])
-    members = take(order, firsts)
-    values = [
-        list(map([*key.values, None].__getitem__, take(r, members))) for key, r in zip(keys, key_ranks, strict=True)
-    ]
-    label_info = label_info._replace(spellings=lost_spellings(label_column, labels))
+    groups = add_up(firsts, take(slots, order), take(counts, order), take(weights, order) if weighted else no_weights)
+    first_entries = take(order, firsts)
+    key_values = []
+    for key, ranks in zip(keys, key_ranks, strict=True):
+        by_rank = [*key.values, None]
+        key_values.append(list(map(by_rank.__getitem__, take(ranks, first_entries))))
+
+    label_info = label_info._replace(spellings=find_cell_spellings(label_column, labels))
     key_info = {
-        name: key_info[name]._replace(spellings=lost_spellings(columns, ranked))
+        name: key_info[name]._replace(spellings=find_cell_spellings(columns, ranked))
         for name, columns, ranked in zip(by, key_columns, keys, strict=True)
     }
-    overall, groups = fill_classes(overall, size), groups._replace(keys=values)
+    overall, groups = fill_classes(overall, size), groups._replace(keys=key_values)
     table = CountTable(labels.values, labels.type, multi_label, overall, by, groups, label_info, key_info)
-    return table, weight_sums[: 2 * size : 2]
+    return table, weight_sums[: 2 * size : 2]  # class k has slot 2k
 
 
-def lost_spellings(columns: Sequence[KeyColumn], ranked: RankedColumn) -> CellSpellings | None:
-    """None for a column that was not typed from its text. A part with no values has no say."""
+def find_cell_spellings(columns: Sequence[KeyColumn], ranked: RankedColumn) -> CellSpellings | None:
+    """Return how a column's cells were written, where typing them lost that: `1.0` for 1, or `TRUE` for true.
+
+    Return None if the column is text, or if any of its values had a declared type.
+    """
     if ranked.type == "string" or any(kind != "cell" and any(texts) for (kind, texts), _ in columns):
         return None
     pairs = [
@@ -125,6 +149,7 @@ def lost_spellings(columns: Sequence[KeyColumn], ranked: RankedColumn) -> CellSp
 
 
 def exact_sum(weights: Iterable[float]) -> float:
+    """Return the correctly rounded sum, or infinity if it overflows."""
     try:
         return fsum(weights)
     except OverflowError:
@@ -132,10 +157,20 @@ def exact_sum(weights: Iterable[float]) -> float:
 
 
 def fill_classes(groups: GroupCounts, size: int, moves: Sequence[int] | None = None) -> GroupCounts:
-    """With `size` classes in every group, and zeros for those that it lacked. `moves` gives each its new position."""
+    """Return the groups with all `size` classes in each, and zeros for those that it lacked.
+
+    `moves` gives each class a new position. A class that is moved past the end is dropped.
+    """
     places = ascending(size) if moves is None else array("I", moves)
-    counts = [
-        column if column is None else fill(groups.starts, groups.classes, places, size, column) for column in groups[6:]
-    ]
-    starts = array("q", [group * size for group in range(groups.size + 1)])
-    return GroupCounts._make([*groups[:4], starts, ascending(size) * groups.size, *counts])
+
+    def fill_column(column: array[Any] | None) -> Any:
+        return None if column is None else fill(groups.starts, groups.classes, places, size, column)
+
+    return groups._replace(
+        starts=array("q", [group * size for group in range(groups.size + 1)]),
+        classes=ascending(size) * groups.size,
+        counts=fill_column(groups.counts),
+        weights=fill_column(groups.weights),
+        class_missing=fill_column(groups.class_missing),
+        class_missing_weights=fill_column(groups.class_missing_weights),
+    )

@@ -1,4 +1,4 @@
-"""An estimate as plain values: the counts, and the settings that turn them into priors."""
+"""Defines Estimate: the counts, and the settings that turn them into priors."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts, Input, ScanStats
 from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options
-from stream_priors.results.class_order import all_listed
+from stream_priors.results.class_order import list_every_class
 from stream_priors.results.formulas import class_fields
 from stream_priors.rules.class_names import names_of_labels
 
@@ -33,13 +33,14 @@ class Estimate(NamedTuple):
     table_versions: Sequence[TableVersion] = ()  # of the Delta and Iceberg tables that were counted
 
     def fields(self, groups: GroupCounts) -> dict[str, Coded]:
-        """The columns of the classes of `table.overall`, or of some of `table.groups`."""
+        """Return the output columns for the classes of `groups`: `table.overall`, or some of `table.groups`."""
         table = self.table
         numbers = class_fields(groups, len(table.labels), self.alpha, self.confidence, table.multi_label)
         return label_columns(table, groups.classes) | numbers
 
 
 def label_columns(table: CountTable, classes: Sequence[int]) -> dict[str, Coded]:
+    """Return the output columns "label", and "name" if there are class names, for these positions in the labels."""
     kind = {"string": str, "integer": int, "float": float, "boolean": bool}[table.label_type]
     columns = {"label": Coded(table.labels, classes, kind)}
     if (names := names_of_labels(table)) is not None:
@@ -47,12 +48,13 @@ def label_columns(table: CountTable, classes: Sequence[int]) -> dict[str, Coded]
     return columns
 
 
-def smoothable(table: CountTable, alpha: float, limit: int) -> CountTable:
-    """Smoothing gives every class a prior in every group."""
-    return table._replace(groups=all_listed(table.groups, len(table.labels), limit)) if alpha else table
+def fill_for_smoothing(table: CountTable, alpha: float, limit: int) -> CountTable:
+    """List every class in every group if `alpha` is not 0, since smoothing gives each of them a prior."""
+    return table._replace(groups=list_every_class(table.groups, len(table.labels), limit)) if alpha else table
 
 
-def check_enough(overall: GroupCounts, label: str, min_rows: int) -> None:
+def check_totals(overall: GroupCounts, label: str, min_rows: int) -> None:
+    """Raise if fewer than `min_rows` rows have a label, or if their weights add up to 0 or to too much."""
     [total], [missing], [weight] = overall.totals, overall.missing, overall.total_weights or [1]
     if total < min_rows:
         if total:
@@ -77,7 +79,7 @@ def check_enough(overall: GroupCounts, label: str, min_rows: int) -> None:
 
 
 def recorded_options(options: Options) -> dict[str, Any]:
-    """The options that give the counts their meaning, as JSON values. Those that were not used are left out."""
+    """Return the options that give the counts their meaning, as JSON values. Leave out those that were not used."""
     read = options.read
     recorded = {
         "by": list(read.by),

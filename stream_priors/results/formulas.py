@@ -1,4 +1,7 @@
-"""From counts to priors, intervals, class weights and the figures that sum a result up. Every output comes by here."""
+"""Computes priors, intervals, class weights and summary figures from counts. Every output gets them from here.
+
+docs/method.md gives the formulas. A class's mass is its N_k: its count, or its sum of sample weights.
+"""
 
 from array import array
 from math import fsum, inf, log
@@ -14,68 +17,83 @@ Z_95 = 1.9599639845400536
 
 
 class Summary(NamedTuple):
+    """The figures that describe a whole result."""
+
     log_likelihood: float
     entropy: float
-    imbalance: float | None
+    imbalance: float | None  # the largest mass over the smallest that is not 0
 
 
 def class_totals(groups: GroupCounts, weighted: bool = False) -> array[Any]:
-    """The N of each class, or its weight: that of its group, less the class's own missing cells."""
-    totals = take(groups.total_weights if weighted else groups.totals, owners(groups.starts))
-    lacking = groups.class_missing_weights if weighted else groups.class_missing
-    return (
-        totals
-        if lacking is None
-        else array(totals.typecode, [max(rest, 0) for rest in map(sub, totals, lacking, strict=True)])
-    )
+    """Return the N of each class, in rows or in weight: that of its group, less the class's own missing cells."""
+    totals: array[Any] = take(groups.total_weights if weighted else groups.totals, owners(groups.starts))
+    missing = groups.class_missing_weights if weighted else groups.class_missing
+    return totals if missing is None else subtract_to_zero(totals, missing)
+
+
+def subtract_to_zero(wholes: array[Any], parts: array[Any]) -> array[Any]:
+    """Subtract item by item, and stop at 0, since a sum of weights can round past its total."""
+    return array(wholes.typecode, [max(rest, 0) for rest in map(sub, wholes, parts, strict=True)])
 
 
 def class_fields(
     groups: GroupCounts, k: int | array[int], alpha: float, confidence: float, multi_label: bool = False
 ) -> dict[str, Coded]:
-    """The fields of each class, from its count on. `k` is the number of classes, or that of each group."""
+    """Return the numeric output columns of the groups' classes, by name.
+
+    `k` is the number of classes, or that of each group. Classes with the same N_k, N and K are computed once.
+    """
     weighted = groups.weights is not None
     sizes = array("q", [k]) * len(groups.counts) if isinstance(k, int) else take(k, owners(groups.starts))
     (masses, totals, sizes), positions = distinct_rows([groups.masses, class_totals(groups, weighted), sizes])
-    priors, balances = priors_and_weights(masses, totals, sizes, alpha, multi_label)
-    # A weight does not say how many draws stand behind it, so its interval is that of no rows: none.
-    draws = [array("q", [0]) * len(sizes)] * 2 if weighted else [masses, totals]
-    lower, upper = wilson(draws[0], draws[1], z_of(confidence))
-    given = {"missing": groups.class_missing, "missing_weight": groups.class_missing_weights}
-    return {
-        "count": Coded(groups.counts),
-        "weight" if weighted else "count": Coded(masses, positions),
-        **{name: Coded(column) for name, column in given.items() if column is not None},
+    priors, class_weights = priors_and_weights(masses, totals, sizes, alpha, multi_label)
+    if weighted:  # a weight does not say how many draws stand behind it, so there is no interval
+        no_rows = array("q", [0]) * len(sizes)
+        lower, upper = wilson(no_rows, no_rows, z_score(confidence))
+        fields = {"count": Coded(groups.counts), "weight": Coded(masses, positions)}
+    else:
+        lower, upper = wilson(masses, totals, z_score(confidence))
+        fields = {"count": Coded(masses, positions)}
+    if groups.class_missing is not None:
+        fields["missing"] = Coded(groups.class_missing)
+    if groups.class_missing_weights is not None:
+        fields["missing_weight"] = Coded(groups.class_missing_weights)
+    return fields | {
         "prior": Coded(priors, positions),
         "lower": Coded(lower, positions),
         "upper": Coded(upper, positions),
-        "pos_weight" if multi_label else "class_weight": Coded(balances, positions),
+        "pos_weight" if multi_label else "class_weight": Coded(class_weights, positions),
     }
 
 
 def summarise(table: CountTable, alpha: float) -> Summary:
-    """`fsum` rounds once, so the order of the classes cannot change a bit of these."""
+    """Return the log-likelihood, entropy and imbalance of all rows.
+
+    `fsum` rounds only once, so the order of the classes does not change the figures.
+    """
     (masses, totals), positions = distinct_rows([table.overall.masses, class_totals(table.overall, table.weighted)])
     repeats, _ = add_by_slot(len(masses), positions, array("q", [1]) * len(positions), array("d"))
     seen = list(filter(None, masses))
     imbalance = max(seen) / min(seen) if seen else inf
-    if table.multi_label:  # each label's noes count too
-        masses += array(masses.typecode, [max(rest, 0) for rest in map(sub, totals, masses, strict=True)])
-        totals, repeats = totals * 2, repeats * 2
+    if table.multi_label:  # the rows that lack a label are its second outcome
+        masses += subtract_to_zero(totals, masses)
+        totals, repeats = totals + totals, repeats + repeats
     sizes = array("q", [len(table.labels)]) * len(masses)
     priors, _ = priors_and_weights(masses, totals, sizes, alpha, table.multi_label)
     terms = [
-        (m, prior, times * log(prior)) for m, prior, times in zip(masses, priors, repeats, strict=True) if prior > 0
+        (mass, prior, times * log(prior))
+        for mass, prior, times in zip(masses, priors, repeats, strict=True)
+        if prior > 0
     ]
-    return Summary(
+    return Summary(  # the 0.0 in each sum turns -0.0 into 0.0
         log_likelihood=fsum([mass * logs for mass, _, logs in terms]) + 0.0,
         entropy=0.0 - fsum([prior * logs for _, prior, logs in terms]),
         imbalance=imbalance if imbalance < inf else None,
     )
 
 
-def z_of(confidence: float) -> float:
-    """The z that leaves `confidence` of a standard normal between -z and z."""
+def z_score(confidence: float) -> float:
+    """Return the z that leaves `confidence` of a standard normal between -z and z."""
     if confidence == 0.95:  # importing `statistics` takes longer than counting a small file
         return Z_95
     from statistics import NormalDist

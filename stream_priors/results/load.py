@@ -1,6 +1,7 @@
-"""Reads stored results: from a file, a pipe, a bucket or a dict, or several behind a glob.
+"""Reads stored results: from a file, a pipe, a bucket or a dict, or from several files that match a glob.
 
-Only the counts and the settings are read, and they are checked to fit together. The rest is worked out from them again.
+Only the counts and the settings are read, and they are checked against each other. Priors and all other figures are
+computed from them again.
 """
 
 import json
@@ -42,23 +43,26 @@ from stream_priors.sources.disk import Disk
 from stream_priors.sources.urls import is_url, is_web, local_path, redact_url
 from stream_priors.sources.walk import walk
 
-# A float may be an int, as jq writes 1.0 as 1.
+# The Python types that each type of label may have in JSON. A float may be an int, as jq writes 1.0 as 1.
 LABEL_TYPES: dict[str, set[type]] = {"string": {str}, "integer": {int}, "float": {float, int}, "boolean": {bool}}
+ABSENT = -1  # the default of a number that only some results have; it fails the range check in those that need it
 
 
 def load_all(source: str | dict[str, Any], name: str = "the result") -> list[NamedEstimate]:
+    """Read every result that `source` names, in the order of their paths. `name` is what messages call a dict."""
     if isinstance(source, dict):
         return [NamedEstimate(name, read_estimate(name, source))]
     found = []
-    for path in sorted(matches(local_path(source))):
+    for path in sorted(expand_glob(local_path(source))):
         name = "standard input" if path == "-" else redact_url(path)
-        found.append(NamedEstimate(name, read_estimate(name, content_of(path, name))))
+        found.append(NamedEstimate(name, read_estimate(name, read_content(path, name))))
     if not found:
         raise DataError(f"{redact_url(source)} matches no result")
     return found
 
 
-def matches(source: str) -> Iterator[str]:
+def expand_glob(source: str) -> Iterator[str]:
+    """Yield the paths that match a glob, or `source` itself if it names a single file."""
     if is_web(source) or not is_pattern(source) or os.path.lexists(source):
         yield source
         return
@@ -74,7 +78,8 @@ def matches(source: str) -> Iterator[str]:
         yield from (folder.path + name for folder in walk(place) for name in folder.names or ())
 
 
-def content_of(path: str, name: str) -> bytes:
+def read_content(path: str, name: str) -> bytes:
+    """Return the bytes of a file, of a URL, or of standard input for "-"."""
     if is_url(path):
         with needs_extra("cloud", "reading a URL"):
             from stream_priors.sources.cloud.objects import read_object
@@ -88,13 +93,16 @@ def content_of(path: str, name: str) -> bytes:
         raise DataError(f"cannot read {name}: {error.strerror}") from None
 
 
+# The Stored classes and Document mirror the JSON of a result. msgspec checks their types, and skips other members.
+
+
 class StoredClass(Struct, gc=False):
     label: Label
     count: int
     name: str | msgspec.UnsetType | None = msgspec.UNSET
-    weight: float = -1
-    missing: int = -1
-    missing_weight: float = -1
+    weight: float = ABSENT
+    missing: int = ABSENT
+    missing_weight: float = ABSENT
 
 
 class StoredGroup(Struct, gc=False, kw_only=True):
@@ -119,6 +127,7 @@ class StoredOptions(Struct, forbid_unknown_fields=True, omit_defaults=True):
     classes: list[str] = []
 
     def has_missing_cells(self) -> bool:
+        """Return whether each class stores its own number of missing cells."""
         return bool(self.label_columns or (self.lists == "vector" and self.missing))
 
 
@@ -136,6 +145,8 @@ class StoredTable(Struct):
 
 
 class Document(StoredGroup, kw_only=True):
+    """A whole result. Its inherited members hold the counts of all rows."""
+
     format: Literal["stream-priors"]
     version: Literal[1]
     label: str
@@ -156,12 +167,14 @@ class Document(StoredGroup, kw_only=True):
     key_encodings: dict[str, Encoding] = {}
 
 
-def decoded(name: str, content: Any) -> Document:
+def decode_document(name: str, content: Any) -> Document:
+    """Decode JSON bytes or a dict. Raise if it is not a result, or is of a newer format."""
     if isinstance(content, bytes):
         try:
             return msgspec.json.decode(content, type=Document)
-        except ValueError, RecursionError:  # `json` also reads the names of files that are not UTF-8
-            content = parsed(name, content)
+        except ValueError, RecursionError:
+            # Try `json`, which accepts file names that are not UTF-8, and lets the checks below say what is wrong.
+            content = parse_json(name, content)
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise not_a_result(name)
     if type(version := content.get("version")) is int and version > VERSION:
@@ -169,13 +182,15 @@ def decoded(name: str, content: Any) -> Document:
     return msgspec.convert(content, Document)
 
 
-def parsed(name: str, content: bytes) -> Any:
-    def not_strict(constant: str) -> NoReturn:
+def parse_json(name: str, content: bytes) -> Any:
+    """Parse strict JSON, with no NaN or Infinity."""
+
+    def refuse_constant(constant: str) -> NoReturn:
         raise ValueError(f"it holds {constant}")
 
     check_start(name, content)
     try:
-        return json.loads(content, parse_constant=not_strict)
+        return json.loads(content, parse_constant=refuse_constant)
     except RecursionError:
         raise DataError(f"{name}: the JSON is nested too deeply to be a stream-priors result") from None
     except ValueError as error:
@@ -183,6 +198,7 @@ def parsed(name: str, content: bytes) -> Any:
 
 
 def check_start(name: str, content: bytes) -> None:
+    """Raise unless the content starts like a JSON object."""
     if not content[:4096].decode(json.detect_encoding(content), "ignore").lstrip().startswith("{"):
         raise not_a_result(name)
 
@@ -192,24 +208,25 @@ def not_a_result(name: str) -> DataError:
 
 
 class Damaged(Exception):
-    """Its text says what is wrong with the document."""
+    """The parts of a document do not fit together. The text says how."""
 
 
 def read_estimate(name: str, content: bytes | dict[str, Any]) -> Estimate:
+    """Turn JSON bytes or a dict into an Estimate, and report any damage as a DataError."""
     try:
-        return estimate_of(decoded(name, content))
+        return restore_estimate(decode_document(name, content))
     except (Damaged, UsageError, UnicodeEncodeError, OverflowError, KeyError, msgspec.ValidationError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
         raise DataError(f"{name}: the result is damaged ({cause}); estimate it again") from None
 
 
-def estimate_of(document: Document) -> Estimate:
+def restore_estimate(document: Document) -> Estimate:
     return Estimate(
         text("label", document.label),
         smoothing("alpha", document.alpha),
         fraction("confidence", document.confidence),
         msgspec.to_builtins(document.options),
-        table_of(document),
+        restore_table(document),
         [Input(*msgspec.structs.astuple(one)) for one in document.inputs],
         ScanStats(*map(document.scan.__getitem__, ScanStats._fields)),
         document.warnings,
@@ -217,7 +234,8 @@ def estimate_of(document: Document) -> Estimate:
     )
 
 
-def table_of(document: Document) -> CountTable:
+def restore_table(document: Document) -> CountTable:
+    """Build the document's CountTable, and check that its labels, keys and groups agree."""
     by, label_type = tuple(document.options.by), document.label_type
     labels: list[Any] = [one.label for one in document.classes]
     require(set(map(type, labels)) <= LABEL_TYPES[label_type], "a label is of the wrong type")
@@ -225,27 +243,24 @@ def table_of(document: Document) -> CountTable:
     positions = dict(zip(labels, range(len(labels)), strict=True))
     require(len(positions) == len(labels) and len(set(by)) == len(by), "a label or a key stands twice")
     names = [one.name for one in document.classes]
-    overall, groups = (
-        counts_of(own, keys, positions, document) for own, keys in (([document], ()), (document.groups, by))
-    )
+    overall = restore_counts([document], (), positions, document)
+    groups = restore_counts(document.groups, by, positions, document)
 
     require(bool(by or not groups.size), "there are groups but no 'by' option")
     require(len(set(zip(*groups.keys, strict=True))) == groups.size, "a group stands twice")
     for column in groups.keys:
         kinds = set(map(type, column)) - {type(None)}
         require(len(kinds) <= 1 or kinds == {int, float}, "a group key mixes types")
-    found = (
-        add_by_slot(len(labels), groups.classes, groups.counts, array("d"))[0],
-        sum(groups.totals),
-        sum(groups.missing),
-    )
-    require(
-        not by or found == (overall.counts, document.total, document.missing), "the groups do not add up to the whole"
-    )
+    class_sums, _ = add_by_slot(len(labels), groups.classes, groups.counts, array("d"))
+    sums = class_sums, sum(groups.totals), sum(groups.missing)
+    expected = overall.counts, document.total, document.missing
+    require(not by or sums == expected, "the groups do not add up to the whole")
     texts = chain(labels, by, names, *groups.keys, *document.key_names.values())
-    "".join([item for item in texts if type(item) is str]).encode()  # no surrogates
+    "".join([item for item in texts if type(item) is str]).encode()  # raises on a lone surrogate
 
-    label_info = ColumnInfo(None, spellings_of(labels, document.label_spellings, document), document.label_encoding)
+    label_info = ColumnInfo(
+        None, restore_spellings(labels, document.label_spellings, document), document.label_encoding
+    )
     if names and msgspec.UNSET not in names:
         pairs = zip(labels, names, strict=True)
         label_info = label_info._replace(
@@ -254,7 +269,7 @@ def table_of(document: Document) -> CountTable:
     key_info = {
         key: ColumnInfo(
             dict(enumerate_names(document.key_names.get(key))) or None,
-            spellings_of(values, document.key_spellings.get(key), document),
+            restore_spellings(values, document.key_spellings.get(key), document),
             document.key_encodings.get(key),
         )
         for key, values in zip(by, groups.keys, strict=True)
@@ -262,24 +277,30 @@ def table_of(document: Document) -> CountTable:
     return CountTable(labels, label_type, document.multi_label, overall, by, groups, label_info, key_info)
 
 
-def spellings_of(
-    values: Sequence[Label | None], stored: dict[str, str] | None, whole: Document
+def restore_spellings(
+    values: Sequence[Label | None], stored: dict[str, str] | None, document: Document
 ) -> CellSpellings | None:
-    """A result of version 0.1 stores none. Its first input tells whether its integers and booleans came from text."""
+    """Return how a column's cells were written, or None if its values were not typed from text.
+
+    A result of version 0.1 stores no spellings. Its integers and booleans are taken to be from text if its first input
+    is a CSV or standard input.
+    """
     if stored is not None:
         return CellSpellings(stored)
-    is_text = any(
-        one.path == "-" or {*one.path.split(".")[1:]} & {*FORMATS["csv"].suffixes} for one in whole.inputs[:1]
-    )
-    return CellSpellings({}, are_known=False) if is_text and {*map(type, values[:1])} & {int, bool} else None
+    if not document.inputs or not values or type(values[0]) not in (int, bool):
+        return None
+    path = document.inputs[0].path
+    _, *suffixes = path.split(".")
+    is_text = path == "-" or any(suffix in FORMATS["csv"].suffixes for suffix in suffixes)
+    return CellSpellings({}, are_known=False) if is_text else None
 
 
-def counts_of(
-    stored: Sequence[StoredGroup], by: Sequence[str], positions: dict[Label, int], whole: Document
+def restore_counts(
+    stored: Sequence[StoredGroup], by: Sequence[str], positions: dict[Label, int], document: Document
 ) -> GroupCounts:
-    def column(code: str, name: str, entries: Sequence[Any], is_used: bool = True) -> Any:
-        if not is_used:
-            return None
+    """Put the groups' counts in columns, and check that they add up. `positions` has each label's position."""
+
+    def read_column(code: str, name: str, entries: Sequence[Any]) -> Any:
         try:
             values = array(code, list(map(attrgetter(name), entries)))
         except TypeError:
@@ -292,28 +313,30 @@ def counts_of(
 
     lists = list(map(attrgetter("classes"), stored))
     classes = list(chain.from_iterable(lists))
-    weighted, has_cells = whole.total_weight is not None, whole.options.has_missing_cells()
+    weighted, has_cells = document.total_weight is not None, document.options.has_missing_cells()
     groups = GroupCounts(
-        [list(map(itemgetter(name), map(attrgetter("key"), stored))) for name in by],
-        column("q", "total", stored),
-        column("q", "missing", stored),
-        column("d", "total_weight", stored, weighted),
-        array("q", accumulate(map(len, lists), initial=0)),
-        array("I", [positions[one.label] for one in classes]),
-        column("q", "count", classes),
-        column("d", "weight", classes, weighted),
-        column("q", "missing", classes, has_cells),
-        column("d", "missing_weight", classes, has_cells and weighted),
+        keys=[list(map(itemgetter(name), map(attrgetter("key"), stored))) for name in by],
+        totals=read_column("q", "total", stored),
+        missing=read_column("q", "missing", stored),
+        total_weights=read_column("d", "total_weight", stored) if weighted else None,
+        starts=array("q", accumulate(map(len, lists), initial=0)),
+        classes=array("I", [positions[one.label] for one in classes]),
+        counts=read_column("q", "count", classes),
+        weights=read_column("d", "weight", classes) if weighted else None,
+        class_missing=read_column("q", "missing", classes) if has_cells else None,
+        class_missing_weights=read_column("d", "missing_weight", classes) if has_cells and weighted else None,
     )
-    require(groups.all_rows() == column("q", "rows", stored), "'rows' is not 'total' plus 'missing'")
+    require(groups.all_rows() == read_column("q", "rows", stored), "'rows' is not 'total' plus 'missing'")
+    # Classes ascend within a group, so they may fall back only where a new group starts.
     descents = compress(range(1, len(classes)), map(le, groups.classes[1:], groups.classes, strict=False))
     require(set(groups.starts).issuperset(descents), "a group's classes are not those of the result")
-    if whole.multi_label:
+    if document.multi_label:
         require(not any(map(gt, groups.counts, class_totals(groups), strict=True)), "the counts do not fit 'total'")
     else:
         require(sum_each(groups.starts, groups.counts) == groups.totals, "the counts do not fit 'total'")
     for total, (start, end) in zip(groups.total_weights or (), pairwise(groups.starts), strict=False):
-        needed = max([total, *groups.masses[start:end]]) if whole.multi_label else fsum(groups.masses[start:end])
+        masses = groups.masses[start:end]
+        needed = max([total, *masses]) if document.multi_label else fsum(masses)
         require(isclose(needed, total, rel_tol=1e-4), "the weights do not fit 'total_weight'")
     return groups
 

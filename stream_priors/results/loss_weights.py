@@ -1,4 +1,4 @@
-"""Class weights in the form that a loss function takes."""
+"""Computes class weights in the form that a loss function takes."""
 
 from typing import cast
 
@@ -11,10 +11,15 @@ from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import between, one_of, whole
 
 SCHEMES = "balanced", "effective", "median"
-LONGEST = 1 << 28
+LONGEST = 1 << 28  # items in a vector of weights
 
 
 def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None) -> NDArray[np.float64]:
+    """Return a weight for each class by one of SCHEMES. A class with no rows gets 0.
+
+    If the labels are integers from 0 up, each weight stands at its label's position, in a vector of length `size` if
+    that is given. Otherwise the weights are in the labels' order.
+    """
     table = estimate.table
     one_of(SCHEMES)("scheme", scheme)
     masses = np.asarray(table.overall.masses, np.float64)
@@ -24,10 +29,10 @@ def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None)
         weights = np.array([weight or 0.0 for weight in estimate.fields(table.overall)["pos_weight"].to_list()])
     elif seen.any():
         with np.errstate(all="ignore"):  # a sum of sample weights can be too small to divide by
-            weights[seen] = of_seen(masses[seen], scheme, beta)
+            weights[seen] = weigh_seen_classes(masses[seen], scheme, beta)
     weights = np.nan_to_num(weights)
 
-    if (ids := as_ids(table)) is None:
+    if (ids := labels_as_ids(table)) is None:
         if size not in (None, len(weights)):
             raise UsageError(f"size applies to labels that are integers from 0 up; these are {len(weights):,} others")
         return weights
@@ -39,15 +44,19 @@ def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None)
     return vector
 
 
-def as_ids(table: CountTable) -> list[int] | None:
-    """Whole floats count as integers, since one null turns a pandas column of ids into floats."""
+def labels_as_ids(table: CountTable) -> list[int] | None:
+    """Return the labels as integers if all are whole numbers from 0 up, or else None.
+
+    Whole floats count as integers, since one null turns a pandas column of ids into floats.
+    """
     if table.label_type not in ("integer", "float"):
         return None
     numbers = cast(list[float], table.labels)
     return list(map(int, numbers)) if all(number >= 0 and number % 1 == 0 for number in numbers) else None
 
 
-def of_seen(masses: NDArray[np.float64], scheme: str, beta: float) -> NDArray[np.float64]:
+def weigh_seen_classes(masses: NDArray[np.float64], scheme: str, beta: float) -> NDArray[np.float64]:
+    """Return the weights of the classes whose masses are above 0. Only the "effective" scheme uses `beta`."""
     if scheme != "effective":
         return np.asarray((masses.mean() if scheme == "balanced" else np.median(masses)) / masses)
     if (beta := between(0, 1)("beta", beta)) == 1:

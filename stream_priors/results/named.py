@@ -1,4 +1,4 @@
-"""Estimates as the commands on results take them, and the checks that their counts mean the same thing."""
+"""Defines NamedEstimate, which the commands on results take, and checks that several mean the same thing."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
 from stream_priors.results.estimate import Estimate
 
-LABEL_OPTIONS = ("missing", "map", "label_separator", "lists")
-MOST_PAIRS = Options._field_defaults["max_classes"]  # of group and class, where a command lists more than it was given
+LABEL_OPTIONS = ("missing", "map", "label_separator", "lists")  # those that change what a label is
+# The most pairs of group and class that a command may list, where that is more than its results had.
+MOST_PAIRS = Options._field_defaults["max_classes"]
 SHOWN = 80  # characters of an option's value in a message
 
 
@@ -21,14 +22,15 @@ class NamedEstimate(NamedTuple):
     estimate: Estimate
 
 
-def tables_of(parts: Sequence[NamedEstimate]) -> list[tuple[str, CountTable]]:
+def named_tables(parts: Sequence[NamedEstimate]) -> list[tuple[str, CountTable]]:
     return [(name, estimate.table) for name, estimate in parts]
 
 
-def differences(one: NamedEstimate, other: NamedEstimate, options: Sequence[str]) -> Iterator[Text]:
+def describe_differences(one: NamedEstimate, other: NamedEstimate, options: Sequence[str]) -> Iterator[Text]:
+    """Yield a sentence for the label, and for each of these options, on which the two estimates differ."""
     settings = [{"label": part.estimate.label, **part.estimate.options} for part in (one, other)]
     for side in settings:
-        if side.get("lists") == "set":  # which is what a list is anyway
+        if side.get("lists") == "set":  # the default for lists, so the same as no option
             del side["lists"]
     for name in ("label", *options):
         if settings[0].get(name) != settings[1].get(name):
@@ -37,15 +39,19 @@ def differences(one: NamedEstimate, other: NamedEstimate, options: Sequence[str]
 
 
 def check_same_kind(parts: Sequence[NamedEstimate]) -> None:
-    """A column of one name can hold lists in one place and single labels in another."""
+    """Raise if only some of the estimates are multi-label, or only some are weighted.
+
+    Equal options do not rule that out: a column can hold lists in one place and single labels in another.
+    """
     for kind in "multi_label", "weighted":
-        names = {getattr(table, kind): name for name, table in tables_of(parts) if table.overall.totals[0]}
+        names = {getattr(table, kind): name for name, table in named_tables(parts) if table.overall.totals[0]}
         if len(names) > 1:
             kind = kind.replace("_", "-")
             raise DataError(f"{names[True]} is {kind} and {names[False]} is not, so their counts mean different things")
 
 
 def refuse_weighted(part: NamedEstimate, purpose: str) -> None:
+    """Raise if the estimate has sample weights. `purpose` names what needs counts of rows, for the message."""
     if part.estimate.table.weighted:
         raise DataError(
             t"{part.name} is sample-weighted, and {purpose} needs counts of rows; "

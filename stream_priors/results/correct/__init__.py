@@ -1,1 +1,1 @@
-"""`correct`: the true priors of data that a model has labelled."""
+"""Runs `correct`: estimates the true priors of data that a model has labelled."""

@@ -1,4 +1,8 @@
-"""The true priors of data that a model has labelled, from the counts of its predictions and a checked set."""
+"""Estimates the true priors of data that a model has labelled, from its predictions' counts and a checked set.
+
+A checked set is some rows that have both a prediction and a true class. This module checks the options and the counts.
+`sample.py` and `validation.py` hold the two methods, and docs/correct.md explains them.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
@@ -11,11 +15,11 @@ from stream_priors.errors import DataError, UnknownColumn, UsageError
 from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
-from stream_priors.results.correct.matching import CHECKED, LinedUp, line_up
+from stream_priors.results.correct.matching import CHECKED, MatchedCounts, match_counts
 from stream_priors.results.correct.sample import Floats, Shares, from_sample
 from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.estimate import Estimate
-from stream_priors.results.formulas import z_of
+from stream_priors.results.formulas import z_score
 from stream_priors.results.named import NamedEstimate, refuse_weighted
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.columns import fold_name
@@ -31,7 +35,7 @@ from stream_priors.rules.options import (
     options_of,
 )
 
-MOST_UNCHECKED = 0.01  # the share of the rows whose prediction no checked row has
+MOST_UNCHECKED = 0.01  # the largest share of the rows that may have a prediction which no checked row has
 
 
 class Method(TypedDict, total=False):
@@ -59,33 +63,33 @@ class CheckedRows(TypedDict, total=False):
 
 
 class CorrectKeywords(Method, CheckedRows, Files, TextFiles, total=False):
-    """None stands for an option that was not given."""
+    """All the options of a correction. None stands for an option that was not given."""
 
 
 CORRECT_SECTIONS: tuple[type, ...] = Method, CheckedRows, Files, TextFiles  # of `--help`
 
 
 class Corrected(NamedTuple):
-    """A correction as plain values. The arrays have a row for all rows, then one for each group; NaN is null."""
+    """The outcome of a correction. The arrays have a row for all rows, then one for each group; NaN is null."""
 
     method: str  # "sample" or "validation"
     confidence: float
     predicted: Estimate  # what was corrected
     truth: Estimate  # the checked set
     classes: list[int]  # positions in the labels of `truth`
-    checked: list[int]  # the checked rows of each
+    checked: list[int]  # the checked rows of each class
     shares: Shares
-    uncorrected: Floats
+    uncorrected: Floats  # each class's share of the predictions
     warnings: Sequence[Text]
 
 
 def correct_estimate(
     part: NamedEstimate, scan: Callable[[Any, Options], Estimate], /, **keywords: Unpack[CorrectKeywords]
 ) -> Corrected:
-    """`scan` counts the checked set."""
-    reading: Any = dict(keywords)
-    given = check_keywords(options_of(Method), {name: reading.pop(name, None) for name in options_of(Method)})
-    check_keywords(options_of(CorrectKeywords), dict.fromkeys(reading))
+    """Check the options, count the checked set with `scan`, and correct the estimate."""
+    scan_keywords: Any = dict(keywords)
+    given = check_keywords(options_of(Method), {name: scan_keywords.pop(name, None) for name in options_of(Method)})
+    check_keywords(options_of(CorrectKeywords), dict.fromkeys(scan_keywords))  # only to refuse unknown ones
     methods = [name for name in ("sample", "validation") if name in given]
     if len(methods) != 1:
         raise UsageError(
@@ -94,7 +98,8 @@ def correct_estimate(
         )
     if "truth" not in given:
         raise UsageError(t"name the checked set's column of true classes with {option('truth')}")
-    [method], predicted, table = methods, given.get("predicted", part.estimate.label), part.estimate.table
+    [method] = methods
+    predicted, table = given.get("predicted", part.estimate.label), part.estimate.table
     if fold_name(predicted) == fold_name(given["truth"]) and ("predicted" not in given or predicted == given["truth"]):
         raise UsageError(
             f"{quote(predicted)} cannot be both the truth and the prediction", t"name that with {option('predicted')}"
@@ -104,7 +109,7 @@ def correct_estimate(
     if not table.overall.totals[0]:
         raise DataError(f"{part.name} has no labelled rows, so there is nothing to correct")
     try:
-        truth = scan(given[method], make_options(given["truth"], by=[predicted], min_rows=0, **reading))
+        truth = scan(given[method], make_options(given["truth"], by=[predicted], min_rows=0, **scan_keywords))
     except UnknownColumn as error:
         if error.column == predicted:
             error.with_advice(t"Name the prediction's column with {option('predicted')}")
@@ -120,64 +125,78 @@ def correct_estimate(
         )
     # BLAS's threads wait by spinning, which on a busy machine takes many times longer than one thread does.
     with threadpool_limits(1, "blas"):
-        return corrected(part, truth, method, given.get("confidence", part.estimate.confidence), warnings)
+        return compute_correction(part, truth, method, given.get("confidence", part.estimate.confidence), warnings)
 
 
-def corrected(part: NamedEstimate, truth: Estimate, method: str, confidence: float, warnings: list[Text]) -> Corrected:
-    counts = line_up(part, truth, method == "validation")
-    confusion, counted, same = counts.confusion, counts.counted, counts.same
+def compute_correction(
+    part: NamedEstimate, truth: Estimate, method: str, confidence: float, warnings: list[Text]
+) -> Corrected:
+    """Correct the priors by this method, given the checked set's counts in `truth`. Append to `warnings`."""
+    counts = match_counts(part, truth, method == "validation")
+    confusion, counted, same_prediction = counts.confusion, counts.counted, counts.same_prediction
     rows, usable = truth.table.overall.rows(), int(confusion.sum())
     if usable < rows:
         warnings.append(
             f"{rows - usable:,} of {rows:,} checked rows lack a true class or a prediction, and are left out"
         )
     is_checked, is_counted = confusion.any(axis=1), counted[0] > 0
-    no_class = is_counted & ~np.isin(np.arange(len(confusion)), same)
-    warnings += unchecked_predictions(counts)
-    if no_class.any() and (same >= 0).all() and "classes" not in truth.options:
+    no_class = is_counted & ~np.isin(np.arange(len(confusion)), same_prediction)  # predictions that name no class
+    warnings += check_unchecked_predictions(counts)
+    if no_class.any() and (same_prediction >= 0).all() and "classes" not in truth.options:
         warnings.append(
             Message(
-                f"the model predicts {counts.listed(no_class)}, but no checked row is of such a class,"
+                f"the model predicts {counts.quote_predictions(no_class)}, but no checked row is of such a class,"
                 " so it gets no prior",
                 t"If it is a class, label some rows of it; if not, list the classes with {option('classes')}",
             )
         )
     if method == "validation":
-        shares = validated(counts, z_of(confidence), warnings)
+        shares = solve_by_validation(counts, z_score(confidence), warnings)
     else:
-        if (strays := is_checked & ~is_counted).any():
+        if (only_checked := is_checked & ~is_counted).any():
             warnings.append(
-                f"{part.name} has no row predicted as {counts.listed(strays)}, so such checked rows are not from its"
-                " data, and are left out"
+                f"{part.name} has no row predicted as {counts.quote_predictions(only_checked)}, so such checked"
+                " rows are not from its data, and are left out"
             )
         both = is_checked & is_counted
-        shares = from_sample(confusion[both], counted[0, both], z_of(confidence))
+        shares = from_sample(confusion[both], counted[0, both], z_score(confidence))
 
     with np.errstate(invalid="ignore"):  # a group may have no labelled rows
         predicted = counted / counted.sum(axis=1, keepdims=True)
     # A class that is not a prediction was counted as 0 only if the predictions are classes.
-    uncorrected = np.where(same >= 0, predicted[:, same], predicted[:, :1] * (np.nan if no_class.any() else 0))
+    unpredicted = predicted[:, :1] * (np.nan if no_class.any() else 0)  # stays NaN in a group with no rows
+    uncorrected = np.where(same_prediction >= 0, predicted[:, same_prediction], unpredicted)
     unknown = (predicted * ~is_checked).sum(axis=1, keepdims=True)  # rows that may be of any class
-    lower, upper = (np.nan_to_num(bound) * (1 - unknown) for bound in shares[1:])
+    lower, upper = (np.nan_to_num(bound) * (1 - unknown) for bound in (shares.lower, shares.upper))
     shares = Shares(shares.prior, np.fmin(lower, shares.prior), np.fmax((upper + unknown).clip(max=1), shares.prior))
-    of_each = [int(rows) for rows in confusion.sum(axis=0)]
-    return Corrected(method, confidence, part.estimate, truth, counts.classes, of_each, shares, uncorrected, warnings)
+    class_rows = [int(rows) for rows in confusion.sum(axis=0)]
+    return Corrected(
+        method, confidence, part.estimate, truth, counts.classes, class_rows, shares, uncorrected, warnings
+    )
 
 
-def unchecked_predictions(counts: LinedUp) -> Iterator[str]:
-    """A few stray predictions only widen the intervals."""
+def check_unchecked_predictions(counts: MatchedCounts) -> Iterator[str]:
+    """Yield a warning if no checked row has some of the data's predictions. Raise if many rows have those.
+
+    A few such rows only widen the intervals.
+    """
     is_checked, counted = counts.confusion.sum(axis=1) > 0, counts.counted[0]
     if share := counted[~is_checked].sum() / counted.sum():
-        lacking = counts.listed(~is_checked & (counted > 0))
+        lacking = counts.quote_predictions(~is_checked & (counted > 0))
         fault = f"no checked row is predicted as {lacking}, as {share * 100:.3g}% of the data are"
         if share > MOST_UNCHECKED:
             raise DataError(
-                f"{fault}; label some rows with each such prediction. The checked rows have {counts.listed(is_checked)}"
+                f"{fault}; label some rows with each such prediction."
+                f" The checked rows have {counts.quote_predictions(is_checked)}"
             )
         yield f"{fault}; the intervals allow for any class there"
 
 
-def validated(counts: LinedUp, z: float, warnings: list[Text]) -> Shares:
+def solve_by_validation(counts: MatchedCounts, z: float, warnings: list[Text]) -> Shares:
+    """Find the priors of all rows and of each group from the model's error rates. Append to `warnings`.
+
+    Raise if the checked set cannot give the rates of every class, or if the rates cannot tell the classes apart.
+    """
     names, is_checked = counts.class_names, counts.confusion.any(axis=1)
     confusion, counted = counts.confusion[is_checked], counts.counted[:, is_checked]
     if unseen := list(compress(names, confusion.sum(axis=0) == 0)):
@@ -188,19 +207,24 @@ def validated(counts: LinedUp, z: float, warnings: list[Text]) -> Shares:
         raise DataError(f"every checked row is of class {quote(names[0])}; label some rows of the other classes")
     rates = ErrorRates(confusion)
     if len(rates.confounded):
-        few = f"they take fewer values ({len(confusion):,}) than there are classes ({len(names):,})"
+        if len(confusion) < len(names):
+            reason = f"they take fewer values ({len(confusion):,}) than there are classes ({len(names):,})"
+        else:
+            reason = "on these checked rows they are no better than chance"
         raise DataError(
             f"the predictions cannot tell the classes {quote_some([names[at] for at in rates.confounded])} apart:"
-            f" {few if len(confusion) < len(names) else 'on these checked rows they are no better than chance'}",
+            f" {reason}",
             t"Label more rows of those classes, join them with {option('map')},"
             t" or label rows of the data and use {option('sample')}",
         )
-    solved, shares = counted.any(axis=1), np.full((3, len(counted), len(names)), np.nan)
-    shares[:, solved] = rates.solve(counted[solved], z)
+    has_rows = counted.any(axis=1)
+    found = rates.solve(counted[has_rows], z)
+    shares = np.full((len(Shares._fields), len(counted), len(names)), np.nan)
+    shares[:, has_rows] = found
     misfits = np.zeros(counts.counted.shape, bool)
-    misfits[np.ix_(solved, is_checked)] = rates.misfits(counted[solved], shares[0, solved])
+    misfits[np.ix_(has_rows, is_checked)] = rates.find_misfits(counted[has_rows], found.prior)
     if misfits.any():
-        unexplained = counts.listed(np.asarray(misfits.any(axis=0)))
+        unexplained = counts.quote_predictions(np.asarray(misfits.any(axis=0)))
         place = "the data" if misfits[0].any() else f"{misfits.any(axis=1).sum():,} of the {len(counted) - 1:,} groups"
         warnings.append(
             Message(

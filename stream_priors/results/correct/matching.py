@@ -1,7 +1,7 @@
-"""Lines a checked set up with a result: its predictions with the result's labels, and those with its true classes."""
+"""Matches a checked set to a result: its predictions to the result's labels, and those to its true classes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from stream_priors.errors import DataError
 from stream_priors.kernels.result.collate import owners
 from stream_priors.messages import option, quote, quote_some
 from stream_priors.model.counts import CountTable, GroupCounts, LabelType
-from stream_priors.results.align import align, key_of, labels_of, spelled
+from stream_priors.results.align import align_columns, select_key, select_labels, spell_column
 from stream_priors.results.correct.sample import Floats
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, NamedEstimate
@@ -24,45 +24,53 @@ CHECKED = "the checked set"
 MOST_WORK = 4 * 10**9  # of --validation: (groups + 1) × predictions × classes²
 
 
-class LinedUp(NamedTuple):
-    """Both sides' counts, over the predictions that either has."""
+class MatchedCounts(NamedTuple):
+    """The counts of a result and of a checked set, over the predictions that either has."""
 
     predictions: list[str]  # as messages call them
     classes: list[int]  # positions in the checked set's labels
     class_names: list[str]
-    same: NDArray[np.intp]  # for each class, the prediction that is the same label, or -1
+    same_prediction: NDArray[np.intp]  # for each class, the prediction that is the same label, or -1
     counted: Floats  # a row for all rows of the result, then one for each group to correct
     confusion: Floats  # a row for each prediction, and a column for each class
 
-    def listed(self, chosen: NDArray[np.bool_]) -> str:
-        """Some of the predictions, the commonest first."""
+    def quote_predictions(self, chosen: NDArray[np.bool_]) -> str:
+        """Quote the first few of the chosen predictions for a message, the commonest first."""
         return quote_some([self.predictions[at] for at in np.argsort(-self.counted[0], kind="stable") if chosen[at]])
 
 
-def line_up(part: NamedEstimate, truth: Estimate, by_rates: bool) -> LinedUp:
-    """`truth` has the true class as its label, and the prediction as its key. `by_rates` is for `--validation`."""
+def match_counts(part: NamedEstimate, truth: Estimate, is_validation: bool) -> MatchedCounts:
+    """Put the counts of a result and of a checked set into matrices over the same predictions.
+
+    `truth` has the true class as its label, and the prediction as its key. Only `--validation` corrects the groups.
+    """
     table, checked = part.estimate.table, truth.table
-    predictions, of_labels, of_groups = met_predictions(part, checked)
+    predictions, label_predictions, group_predictions = match_predictions(part, checked)
     size, width = len(predictions), len(checked.labels)
-    check_size(size, width, table.groups.size * by_rates, by_rates)
-    sides = [table.overall, table.groups] if by_rates else [table.overall]
-    counted = np.vstack([dense(own, range(own.size), of_labels, (own.size, size)) for own in sides])
-    confusion = dense(checked.groups, of_groups, range(width), (size + 1, width))[:size]  # less those with none
+    check_size(size, width, table.groups.size if is_validation else 0, is_validation)
+    sides = [table.overall, table.groups] if is_validation else [table.overall]
+    counted = np.vstack([make_matrix(own, range(own.size), label_predictions, (own.size, size)) for own in sides])
+    # The extra row takes the checked rows that have no prediction, and is dropped.
+    confusion = make_matrix(checked.groups, group_predictions, range(width), (size + 1, width))[:size]
     if not confusion.any():
         raise DataError(f"no row of {CHECKED} has both a true class in {quote(truth.label)} and a prediction")
     # A class that only Hugging Face's metadata lists has no error rates, and need not be in these data.
-    classes = np.flatnonzero(confusion.any(axis=0) | (not by_rates or "classes" in truth.options)).tolist()
-    same = np.array([-1 if at is None else of_labels[at] for at in same_labels(table, checked)])
-    names = names_of(checked)
-    return LinedUp(predictions, classes, [names[at] for at in classes], same[classes], counted, confusion[:, classes])
+    keeps_unseen = not is_validation or "classes" in truth.options
+    classes = list(range(width)) if keeps_unseen else np.flatnonzero(confusion.any(axis=0)).tolist()
+    same_prediction = np.array([-1 if at is None else label_predictions[at] for at in match_classes(table, checked)])
+    names = display_names(checked)
+    return MatchedCounts(
+        predictions, classes, [names[at] for at in classes], same_prediction[classes], counted, confusion[:, classes]
+    )
 
 
-def met_predictions(part: NamedEstimate, checked: CountTable) -> tuple[list[str], list[int], list[int]]:
-    """The predictions, and the position among them of each label of the result and of each checked group."""
-    table, options, [key] = part.estimate.table, part.estimate.options, checked.by
+def match_predictions(part: NamedEstimate, checked: CountTable) -> tuple[list[str], list[int], list[int]]:
+    """Return the predictions, and the position among them of each label of the result and each checked group."""
+    table, options = part.estimate.table, part.estimate.options
+    [key] = checked.by
     info = checked.key_info[key]
     # The result's labels have been through --missing, --map and the rule for Hugging Face's -1. Keys have not.
-    column = spelled(checked.groups.keys[0])
+    column = spell_column(checked.groups.keys[0])
     if info.spellings or column.kind == "string":
         cells = info.spellings.by_plain if info.spellings else {}
         column = column._replace(kind="cell", texts=[text and cells.get(text, text) for text in column.texts])
@@ -71,40 +79,49 @@ def met_predictions(part: NamedEstimate, checked: CountTable) -> tuple[list[str]
     [column] = type_cells([Relabel(spec, names).apply(column)])
     kind = cast(LabelType, column.kind)  # no longer cells
     keys = [None if text is None else parse_label(text, kind) for text in column.texts]
-    columns, agreed = align([labels_of(part.name, table), key_of(CHECKED, checked, key, keys)])
-    values, _, (of_labels, of_groups) = rank_values(columns)
-    return [name_of_value(agreed, value) or spell_label(value) for value in values], of_labels, of_groups
+    columns, agreed = align_columns([select_labels(part.name, table), select_key(CHECKED, checked, key, keys)])
+    values, _, (label_predictions, group_predictions) = rank_values(columns)
+    return (
+        [name_of_value(agreed, value) or spell_label(value) for value in values],
+        label_predictions,
+        group_predictions,
+    )
 
 
-def same_labels(table: CountTable, checked: CountTable) -> list[int | None]:
-    """The position of each true class among the result's labels, if it is one of them."""
-    both, sides = (table, checked), list[list[Any]]()
+def match_classes(table: CountTable, checked: CountTable) -> list[int | None]:
+    """Return the position of each true class among the result's labels, or None if it is not one of them."""
+    labels: Sequence[int | str]
+    classes: Sequence[int | str]
     try:
-        sides += rank_values(align([labels_of("", one) for one in both])[0]).ranks
+        columns, _ = align_columns([select_labels("", table), select_labels("", checked)])
+        labels, classes = rank_values(columns).ranks
     except DataError:  # predictions may be numbered in another way than the classes, and then only names match
-        sides += map(names_of, both)
-    return list(map({label: at for at, label in enumerate(sides[0])}.get, sides[1]))
+        labels, classes = display_names(table), display_names(checked)
+    positions = {label: at for at, label in enumerate(labels)}
+    return [positions.get(one) for one in classes]
 
 
-def names_of(table: CountTable) -> list[str]:
+def display_names(table: CountTable) -> list[str]:
+    """Return each label's class name, or its spelling if it has none."""
     return [name_of_value(table.label_info, label) or spell_label(label) for label in table.labels]
 
 
-def dense(groups: GroupCounts, rows: Sequence[int], columns: Sequence[int], shape: tuple[int, int]) -> Floats:
-    """The counts as a matrix, given each group's row and each label's column."""
+def make_matrix(groups: GroupCounts, rows: Sequence[int], columns: Sequence[int], shape: tuple[int, int]) -> Floats:
+    """Return the counts as a matrix, given each group's row and each label's column."""
     matrix = np.zeros(shape)
     cells = np.array(rows, np.intp)[owners(groups.starts)], np.array(columns, np.intp)[groups.classes]
     np.add.at(matrix, cells, groups.counts)
     return matrix
 
 
-def check_size(predictions: int, classes: int, groups: int, by_rates: bool) -> None:
+def check_size(predictions: int, classes: int, groups: int, is_validation: bool) -> None:
+    """Raise if a correction of this size would take too much memory or time."""
     sizes, advice = f"{predictions:,} predictions and {classes:,} classes", t"join some with {option('map')}"
     if groups:
         sizes, advice = f"{sizes} in {groups:,} groups", t"{advice}, or estimate with fewer groups"
     if predictions * max(classes, groups) > MOST_PAIRS:
         raise DataError(f"{sizes} are too many: the limit is {MOST_PAIRS:,} pairs with a prediction", advice)
-    if by_rates and (groups + 1) * predictions * classes**2 > MOST_WORK:
+    if is_validation and (groups + 1) * predictions * classes**2 > MOST_WORK:
         raise DataError(
             f"{sizes} are too many: the limit on (groups + 1) x predictions x classes^2 is {MOST_WORK:,}", advice
         )

@@ -1,4 +1,8 @@
-"""True priors from checked rows that were drawn from the data. docs/correct.md has the derivation."""
+"""Estimates true priors from checked rows that were drawn from the data. docs/correct.md has the derivation.
+
+The rows with one prediction are a stratum. A class's prior is its rate in each stratum, weighted by the stratum's share
+of the data.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-HALVINGS = 36  # of the range of a multiplier's logarithm
+HALVINGS = 36  # steps of the bisection on a multiplier's logarithm
 
 
 class Shares(NamedTuple):
-    """Each has a row for each group and a column for each class."""
+    """Priors and the bounds of their intervals. Each has a row for each group and a column for each class."""
 
     prior: Floats
     lower: Floats
@@ -19,7 +23,11 @@ class Shares(NamedTuple):
 
 
 def from_sample(confusion: Floats, counted: Floats, z: float) -> Shares:
-    """`confusion[j, k]` checked rows of class k are predicted as j; `counted[j]` of the data are. Each j has both."""
+    """Return the priors of all rows, with intervals of `z` standard errors.
+
+    `confusion[j, k]` checked rows of class k are predicted as j, and `counted[j]` rows of the data are. Every
+    prediction must have both checked and counted rows.
+    """
     total, checked = counted.sum(), confusion.sum(axis=1)
     shares, classes = counted / total, confusion.shape[1]
     rates = confusion / checked[:, None]
@@ -33,7 +41,7 @@ def from_sample(confusion: Floats, counted: Floats, z: float) -> Shares:
         shares = np.append(shares[~lone], pooled)
     strata, owners = rates.nonzero()
     rows = np.maximum(checked[strata] - (rates[strata, owners] < 1), 1)  # n - 1 makes the variance unbiased
-    cells = Cells(
+    terms = RateTerms(
         np.concatenate([owners, np.arange(classes)]),
         np.concatenate([shares[strata], np.sqrt(explained)]),
         np.concatenate([rows, np.full(classes, total)]),
@@ -43,17 +51,17 @@ def from_sample(confusion: Floats, counted: Floats, z: float) -> Shares:
     order = np.argsort(-shares / checked, kind="stable")
     slopes, offsets = (np.concatenate([[0], column[order].cumsum()]) for column in (shares, checked))
 
-    def unseen(multiplier: Floats) -> Floats:
+    def unseen_statistic(multiplier: Floats) -> Floats:
         active = np.searchsorted((-shares / checked)[order], -1 / multiplier)
         seen = np.maximum(multiplier[owners] * shares[strata] - checked[strata], 0)
         return np.asarray(multiplier * slopes[active] - offsets[active] - np.bincount(owners, seen, classes))
 
-    up = reach(lambda multiplier: cells.statistic(multiplier) + unseen(multiplier), classes, z)
-    down = reach(cells._replace(rate=1 - cells.rate).statistic, classes, z)
+    up = find_bound_distance(lambda multiplier: terms.statistic(multiplier) + unseen_statistic(multiplier), classes, z)
+    down = find_bound_distance(terms._replace(rate=1 - terms.rate).statistic, classes, z)
     return Shares(prior[None], np.maximum(prior - down, 0)[None], np.minimum(prior + up, 1)[None])
 
 
-class Cells(NamedTuple):
+class RateTerms(NamedTuple):
     """The binomial rates whose weighted sums are the priors."""
 
     owner: NDArray[np.intp]  # the class
@@ -62,15 +70,18 @@ class Cells(NamedTuple):
     rate: Floats
 
     def statistic(self, multiplier: Floats) -> Floats:
-        """Each class's score statistic, at the likeliest rates that a Lagrange multiplier λ pulls up."""
+        """Return each class's score statistic, at the likeliest rates that a Lagrange multiplier λ pulls up."""
         pull = multiplier[self.owner] * self.weight / self.rows
         root = np.sqrt((1 - pull) ** 2 + 4 * pull * self.rate)
         complement = 2 * (1 - self.rate) / (1 + pull + root)  # of the pulled rate p: p - rate = pull p (1 - p)
         return np.asarray(np.bincount(self.owner, self.rows * pull**2 * complement * (1 - complement)), float)
 
 
-def reach(statistic: Callable[[Floats], Floats], classes: int, z: float) -> Floats:
-    """How far each prior moves before its statistic is z²: the move is the statistic over the multiplier."""
+def find_bound_distance(statistic: Callable[[Floats], Floats], classes: int, z: float) -> Floats:
+    """Return how far each prior moves before its statistic reaches z².
+
+    The move is the statistic over the multiplier, which is found by bisection.
+    """
     low, high = np.full(classes, -40.0), np.full(classes, 50.0)
     for _ in range(HALVINGS):
         middle = (low + high) / 2
