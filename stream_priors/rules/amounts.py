@@ -38,7 +38,8 @@ class AmountRule:
         number = exact_number(self.spell(raw) or "", self.marks)
         if number is None:
             return -1
-        count, remainder = divmod(*number)
+        numerator, denominator = number
+        count, remainder = divmod(numerator, denominator)
         return count if remainder == 0 and 0 <= count < 2**63 else -1
 
     def complaint(self, raw: bytes | None) -> Message:
