@@ -1,4 +1,4 @@
-"""The one way in which this package runs threads, and locks that are safe to fork under."""
+"""The thread pool that the whole package uses, and locks that are safe to hold while another thread forks."""
 
 import os
 from _thread import start_new_thread
@@ -13,17 +13,18 @@ if TYPE_CHECKING:
 
 
 class Task[T]:
-    """A call that is made once, by the first thread to `run` it."""
+    """A function call that is made once, by the first thread to call `run`."""
 
     _value: T
 
     def __init__(self, function: Callable[..., T], *arguments: Any) -> None:
-        self._unclaimed = [(function, arguments)]  # `pop` is atomic
+        self._unclaimed = [(function, arguments)]  # a list, because `pop` lets one thread claim it atomically
         self._error: BaseException | None = None
-        self._unfinished = Lock()
+        self._unfinished = Lock()  # held until the call has finished
         self._unfinished.acquire()
 
     def run(self) -> None:
+        """Make the call on this thread, unless it has already been started or cancelled."""
         try:
             function, arguments = self._unclaimed.pop()
         except IndexError:
@@ -35,16 +36,18 @@ class Task[T]:
         self._unfinished.release()
 
     def cancel(self) -> bool:
-        """False if it has begun. A cancelled task never has a result."""
+        """Prevent the call, and return False if it is too late. A cancelled task never has a result."""
         try:
-            return bool(self._unclaimed.pop())
+            self._unclaimed.pop()
         except IndexError:
             return False
+        return True
 
     def done(self) -> bool:
         return not self._unfinished.locked()
 
     def result(self, timeout: float | None = None) -> T:
+        """Wait for the call to finish, and return its value or raise its exception."""
         if not self._unfinished.acquire(timeout=-1 if timeout is None else timeout):
             raise TimeoutError
         self._unfinished.release()
@@ -54,7 +57,10 @@ class Task[T]:
 
 
 class Threads:
-    """Unlike a ThreadPoolExecutor, it loads at once, and an interrupted program does not wait for it."""
+    """A pool of at most `size` threads, which are started as tasks arrive.
+
+    Unlike `ThreadPoolExecutor`, it is quick to import, and an interrupted program does not wait for its threads.
+    """
 
     def __init__(self, size: int) -> None:
         self._size, self._started = size, 0
@@ -77,26 +83,30 @@ class Threads:
         return self
 
     def __exit__(self, *error: object) -> None:
+        """Tell each thread to stop after the queued tasks, without waiting for it."""
         for _ in range(self._started):
             self._tasks.put(None)
 
 
-_fork_safe: set[ref[RLock]] = set()
+_fork_safe_locks: set[ref[RLock]] = set()
 _held_for_fork: dict[int, list[RLock]] = {}  # by the thread that forks
 
 
 def fork_safe_lock() -> AbstractContextManager[bool]:
-    """A fork waits for it, so that a child never finds it held, nor what it guards half changed."""
+    """Return a reentrant lock that a fork waits for.
+
+    A child process thus never finds the lock held, or the data that it guards half changed.
+    """
     from weakref import ref
 
     lock = RLock()
-    _fork_safe.add(ref(lock, _fork_safe.discard))
+    _fork_safe_locks.add(ref(lock, _fork_safe_locks.discard))
     return lock
 
 
 def _before_fork() -> None:
     held = _held_for_fork[get_ident()] = []
-    for reference in sorted(_fork_safe, key=id):
+    for reference in sorted(_fork_safe_locks, key=id):
         if (lock := reference()) is not None and lock.acquire():
             held.append(lock)
 

@@ -1,26 +1,32 @@
-"""Rows of output, in columns. Every kind of report gives these, and every output format takes them."""
+"""Rows of output, held as columns. Every kind of report produces these, and every output format accepts them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 
 class Coded(NamedTuple):
-    """A column whose row i is `values[positions[i]]`, so that a value that repeats is worked out and written once."""
+    """A dictionary-encoded column: row i is `values[positions[i]]`.
+
+    A value that repeats is thus computed and formatted only once.
+    """
 
     values: Sequence[Any]  # in an array of floats, NaN is null
     positions: Sequence[int] | None = None  # None if there is a value for each row
-    kind: type | None = None  # of the values, for when there may be none to show it
+    kind: type | None = None  # the type of the values, for a column that may have no value to infer it from
 
     def at(self, row: int) -> Any:
+        """Return the value of one row, with None for NaN (the only value that is unequal to itself)."""
         value = self.values[row if self.positions is None else self.positions[row]]
         return value if value == value else None
 
     def to_list(self) -> list[Any]:
+        """Return the value of every row, with None for NaN."""
         values = [value if value == value else None for value in self.values]
         return values if self.positions is None else list(map(values.__getitem__, self.positions))
 
     @property
     def size(self) -> int:
+        """The number of rows."""
         return len(self.values if self.positions is None else self.positions)
 
 
@@ -28,17 +34,21 @@ Columns = Mapping[str, Coded]
 
 
 class Runs(NamedTuple):
-    """A list of objects for each row of another table."""
+    """A nested column: each row of the outer table holds a list of objects."""
 
-    columns: Columns
-    starts: Sequence[int]  # of each list; one more is the end
+    columns: Columns  # the objects of all the lists, end to end
+    starts: Sequence[int]  # where each list starts in `columns`, and then where the last one ends
 
 
 class Objects(NamedTuple):
-    """A list of JSON objects, in batches. A member is a column or an object of columns; the last may be Runs."""
+    """A list of JSON objects, given as batches of columns.
+
+    Each member of a batch is a column, or a mapping of columns for a nested object. The last member may be `Runs`.
+    """
 
     batches: Iterable[Mapping[str, Coded | Columns | Runs]]
 
 
 def columns_of(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Coded]:
+    """Transpose rows into named columns."""
     return {name: Coded([row[at] for row in rows]) for at, name in enumerate(names)}

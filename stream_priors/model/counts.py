@@ -1,4 +1,7 @@
-"""Counts after the label rules, in columns: all that the formulas, the outputs and the commands on results need."""
+"""The counts after the label rules have been applied, held as columns.
+
+The formulas, the outputs and the commands on results all work from these values.
+"""
 
 from array import array
 from bisect import bisect_left
@@ -15,15 +18,15 @@ Key = dict[str, Label | None]  # a group's value in each of its columns
 
 
 class GroupCounts(NamedTuple):
-    """The counts of some groups. All rows together are one group with no key."""
+    """The class counts of some groups of rows. The overall counts are stored as a single group with no key."""
 
-    # An item for each group.
+    # These columns have one item for each group.
     keys: Sequence[Sequence[Label | None]]  # a column for each of `CountTable.by`
     totals: Integers  # N: the rows that are not missing
     missing: Integers
-    total_weights: Floats | None  # of the N rows; None without sample weights
-    starts: Integers  # of each group's classes in the columns below; one more is the end
-    # An item for each class of each group, end to end.
+    total_weights: Floats | None  # the summed weight of the N rows; None without sample weights
+    starts: Integers  # where each group's classes start in the columns below, and then where the last group's end
+    # These columns have one item for each class of each group, one group after another.
     classes: Integers  # positions in `CountTable.labels`, ascending within a group
     counts: Integers
     weights: Floats | None
@@ -32,38 +35,41 @@ class GroupCounts(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of groups."""
         return len(self.totals)
 
     def rows(self, group: int = 0) -> int:
+        """Return the number of rows in a group, including those whose label is missing."""
         return self.totals[group] + self.missing[group]
 
     def all_rows(self) -> Integers:
+        """Return `rows` for every group."""
         return array("q", list(map(add, self.totals, self.missing, strict=True)))
 
     @property
     def masses(self) -> array[Any]:
-        """What stands for N_k in the formulas."""
+        """The values that the formulas use as N_k: the weights if there are any, or else the counts."""
         return self.counts if self.weights is None else self.weights
 
     def part(self, first: int, end: int) -> GroupCounts:
-        """The groups from `first` up to `end`."""
+        """Return the groups from `first` up to, but not including, `end`."""
         start = self.starts[first]
-        of_groups, of_classes = slice(first, end), slice(start, self.starts[end])
+        group_slice, class_slice = slice(first, end), slice(start, self.starts[end])
         return GroupCounts(
-            keys=[column[of_groups] for column in self.keys],
-            totals=self.totals[of_groups],
-            missing=self.missing[of_groups],
-            total_weights=self.total_weights and self.total_weights[of_groups],
+            keys=[column[group_slice] for column in self.keys],
+            totals=self.totals[group_slice],
+            missing=self.missing[group_slice],
+            total_weights=self.total_weights and self.total_weights[group_slice],
             starts=array("q", [at - start for at in self.starts[first : end + 1]]),
-            classes=self.classes[of_classes],
-            counts=self.counts[of_classes],
-            weights=self.weights and self.weights[of_classes],
-            class_missing=self.class_missing and self.class_missing[of_classes],
-            class_missing_weights=self.class_missing_weights and self.class_missing_weights[of_classes],
+            classes=self.classes[class_slice],
+            counts=self.counts[class_slice],
+            weights=self.weights and self.weights[class_slice],
+            class_missing=self.class_missing and self.class_missing[class_slice],
+            class_missing_weights=self.class_missing_weights and self.class_missing_weights[class_slice],
         )
 
     def batches(self, classes: int) -> Iterator[GroupCounts]:
-        """Runs of groups that have about this many classes. There is always one."""
+        """Yield consecutive groups in batches of about `classes` class counts. There is always at least one batch."""
         first = 0
         while (end := bisect_left(self.starts, self.starts[first] + classes)) < self.size:
             yield self.part(first, end)
@@ -72,12 +78,13 @@ class GroupCounts(NamedTuple):
 
 
 class CellSpellings(NamedTuple):
-    """How the cells were written that became integers or booleans, such as `1.0` or `TRUE`.
+    """The original text of the cells that were read as integers or booleans, such as `1.0` or `TRUE`.
 
-    Beside a stray label they turn back into text, so `merge` needs this to give what one scan would.
+    If another result has a label of another type, the column turns back into text. `merge` then needs the original text
+    to give the labels that a single scan would.
     """
 
-    by_plain: Mapping[str, str]  # only those that differ from the plain spelling
+    by_plain: Mapping[str, str]  # the original text by its plain spelling, only where the two differ
     are_known: bool = True  # results of version 0.1 do not hold them
 
 
@@ -110,7 +117,7 @@ class CountTable(NamedTuple):
 
 
 class Input(NamedTuple):
-    """A file that was counted. `merge` tells overlapping results by these."""
+    """A file that was counted. `merge` compares these to detect results that overlap."""
 
     path: str
     version: str  # empty for a pipe
@@ -118,6 +125,8 @@ class Input(NamedTuple):
 
 
 class ScanStats(NamedTuple):
+    """How many files a scan covered, how many it read or took from the cache, and how many bytes it read."""
+
     files: int = 0
     files_read: int = 0
     files_reused: int = 0

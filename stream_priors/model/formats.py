@@ -1,15 +1,15 @@
-"""The file formats. A new one is an entry here and a reader."""
+"""The registry of file formats. To add a format, add an entry here and a module in `readers`."""
 
 from typing import NamedTuple
 
 
 class Format(NamedTuple):
     title: str  # for messages
-    reader: str | None  # the module below `readers` that has its `open_file`; None if it is only refused by name
+    reader: str | None  # the module in `readers` that has its `open_file`; None if it is recognized but not read
     suffixes: tuple[str, ...]
     magic: tuple[bytes, ...] = ()  # the ways in which a file can start
-    is_text: bool = False  # so it can be compressed as a whole, or come through a pipe
-    takes_followers: bool = False  # whether its reader counts many small files as one
+    is_text: bool = False  # a text file can be compressed as a whole, or come through a pipe
+    takes_followers: bool = False  # whether its reader can count a batch of small files in one call
 
 
 # By the value of `--input-format`, which is also a file's `format`.

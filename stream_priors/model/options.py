@@ -1,4 +1,4 @@
-"""The options of an estimate, once they are checked. `rules/options.py` declares them."""
+"""The options of an estimate after they have been checked. `rules/options.py` declares and checks them."""
 
 from typing import Literal, NamedTuple
 
@@ -7,6 +7,8 @@ LIST_MODES = "set", "items", "vector"
 
 
 class Operand(NamedTuple):
+    """A value that a `--where` test compares a column with."""
+
     text: str
     quoted: bool = False  # in a column of text, it is then equal only to the same text
 
@@ -15,12 +17,15 @@ class Operand(NamedTuple):
 
 
 class Condition(NamedTuple):
+    """One `--where` test, such as `score > 0.5`."""
+
     column: str
     operator: Operator
     operands: tuple[Operand, ...]  # one, or the sorted items of `in` or `not in`
 
     @property
     def orders(self) -> bool:
+        """Whether the test compares by order (`<`, `<=`, `>` or `>=`) rather than by equality."""
         return self.operator[0] in "<>"
 
     def __str__(self) -> str:
@@ -29,8 +34,10 @@ class Condition(NamedTuple):
 
 
 class CsvOptions(NamedTuple):
-    delimiter: str | None = None  # None to find it
-    quote: str | None = None  # empty for none, None to find it
+    """The options that say how to parse a CSV file."""
+
+    delimiter: str | None = None  # None to detect it
+    quote: str | None = None  # empty for no quoting; None to detect it
     no_header: bool = False
     encoding: str = "utf-8"  # as `codecs.lookup` names it
     decimal: str | None = None  # "." or ","
@@ -41,7 +48,7 @@ class CsvOptions(NamedTuple):
 
 
 class ReadSpec(NamedTuple):
-    """All that decides a file's raw counts."""
+    """The options that decide a file's raw counts. "NFC" marks text that is in that Unicode normal form."""
 
     label: str
     by: tuple[str, ...] = ()
@@ -58,8 +65,12 @@ class ReadSpec(NamedTuple):
 
     @property
     def list_mode(self) -> str | None:
-        """What a row's list is, if the options say. Label columns make a vector."""
-        return "vector" if self.label_columns else self.lists or (None if self.label_separator is None else "set")
+        """How a row's list of labels is counted: one of LIST_MODES, or None if the options do not say."""
+        if self.label_columns:
+            return "vector"
+        if self.lists:
+            return self.lists
+        return None if self.label_separator is None else "set"
 
     @property
     def has_indicators(self) -> bool:
@@ -68,7 +79,7 @@ class ReadSpec(NamedTuple):
 
     @property
     def is_multi_label(self) -> bool:
-        """Whatever the data turn out to be."""
+        """Whether the options alone make the count multi-label, whatever the data turn out to be."""
         return self.list_mode in ("set", "vector")
 
     @property
@@ -83,7 +94,7 @@ class ReadSpec(NamedTuple):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Each requested column once, the label first."""
+        """The requested columns without repeats, starting with the label."""
         names = (
             *(self.label_columns or [self.label]),
             *self.by,
@@ -94,6 +105,8 @@ class ReadSpec(NamedTuple):
 
 
 class Options(NamedTuple):
+    """All the options of an estimate."""
+
     read: ReadSpec
     classes: tuple[str, ...] | None = None  # plain spellings, in the user's order
     alpha: float = 0

@@ -1,1 +1,1 @@
-"""Where the files are, and their bytes. Nothing here parses data."""
+"""Finding the files to count, and reading their bytes. Parsing those bytes is the job of `readers`."""

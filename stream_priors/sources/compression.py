@@ -1,4 +1,7 @@
-"""Knows a compressed file by its first bytes, and opens it."""
+"""Recognizes a compressed file by its first bytes, and opens it as a stream of decompressed bytes.
+
+Each codec's library is imported only when a file needs it.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,8 +10,8 @@ from stream_priors.errors import DataError
 from stream_priors.messages import quote_some
 from stream_priors.sources.kinds import NOTE, ZIP, kind_by_name
 
-BLOCK = 512 << 10
-MAGIC_BYTES = 10
+BLOCK = 512 << 10  # bytes to read at a time
+MAGIC_BYTES = 10  # enough of a file's start to recognize its codec
 
 
 def open_gzip(file: Any) -> Any:
@@ -23,48 +26,53 @@ def open_zstd(file: Any) -> Any:
     return ZstdFile(file)
 
 
-class Members:
-    """Compressed streams end to end. The standard library's files take a damaged later one for the end of the data."""
+class ConcatenatedStreams:
+    """A reader of one or more compressed streams that follow each other in a file.
 
-    def __init__(self, file: Any, begin: Callable[[], Any]) -> None:
-        self._file, self._begin, self._member = file, begin, begin()
+    The standard library's file classes will not do, since they take a damaged later stream for the end of the data.
+    """
+
+    def __init__(self, file: Any, new_decompressor: Callable[[], Any]) -> None:
+        self._file, self._new_decompressor, self._decompressor = file, new_decompressor, new_decompressor()
 
     def read(self, size: int) -> bytes:
+        """Return at most `size` decompressed bytes, or none at the end of the file."""
         while True:
-            packed = b""
-            if self._member.eof:
-                packed = self._member.unused_data.lstrip(b"\0")
-                while not packed:
-                    if not (packed := self._file.read(BLOCK)):
+            compressed = b""
+            if self._decompressor.eof:
+                compressed = self._decompressor.unused_data.lstrip(b"\0")
+                while not compressed:
+                    if not (compressed := self._file.read(BLOCK)):
                         return b""
-                    packed = packed.lstrip(b"\0")  # padding
-                self._member = self._begin()
-            elif self._member.needs_input and not (packed := self._file.read(BLOCK)):
+                    compressed = compressed.lstrip(b"\0")  # zeros may pad the gap between streams
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input and not (compressed := self._file.read(BLOCK)):
                 raise EOFError("it ends too soon")
-            if block := self._member.decompress(packed, size):
+            if block := self._decompressor.decompress(compressed, size):
                 return bytes(block)
 
 
 def open_bzip2(file: Any) -> Any:
     from bz2 import BZ2Decompressor
 
-    return Members(file, BZ2Decompressor)
+    return ConcatenatedStreams(file, BZ2Decompressor)
 
 
 def open_xz(file: Any) -> Any:
     from lzma import LZMADecompressor
 
-    return Members(file, LZMADecompressor)
+    return ConcatenatedStreams(file, LZMADecompressor)
 
 
 def open_zlib(file: Any) -> Any:
-    """Hadoop's default codec, in files named `.deflate`."""
+    """Open a zlib stream, which Hadoop writes by default in files named `.deflate`."""
     from isal.igzip_lib import DECOMP_ZLIB, IgzipDecompressor
 
-    return Members(file, lambda: IgzipDecompressor(flag=DECOMP_ZLIB))
+    return ConcatenatedStreams(file, lambda: IgzipDecompressor(flag=DECOMP_ZLIB))
 
 
 def open_zip(file: Any) -> Any:
+    """Open the only data file in a zip archive. Raise if there is not exactly one."""
     from zipfile import ZipFile
 
     if not file.seekable():
@@ -80,6 +88,7 @@ def open_zip(file: Any) -> Any:
 
 
 def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
+    """Return the function that opens a file with these first bytes, or None if the file is not compressed."""
     if start.startswith(b"\x1f\x8b"):
         return open_gzip
     if start.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):  # pzstd begins with a frame to skip
@@ -90,4 +99,6 @@ def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
         return open_zlib
     if start.startswith(ZIP):
         return open_zip
-    return open_xz if start.startswith(b"\xfd7zXZ\0") else None
+    if start.startswith(b"\xfd7zXZ\0"):
+        return open_xz
+    return None

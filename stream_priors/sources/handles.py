@@ -1,4 +1,4 @@
-"""Opens a listed file for reading."""
+"""Opens a listed file for reading, whether it is on a disk, a pipe or a remote store."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from typing import Any
 from stream_priors.errors import DataError
 from stream_priors.kernels.base.status import is_unchanged
 from stream_priors.model.files import ByteRange, DataFile, OpenFile
-from stream_priors.sources.read_ahead import ask_for_ranges
+from stream_priors.sources.read_ahead import prefetch_ranges
 
 CHANGED = "it changed while it was being read; run again when its writer has finished"
 GONE = "it is not there now: it was removed during the run, or from under its table's log (as by a vacuum)"
@@ -20,6 +20,7 @@ NOT_FETCHED = "it is a Git LFS pointer, not the data; fetch the file with 'git l
 
 
 def open_bytes(file: DataFile) -> OpenFile:
+    """Open a listed file. Raise if a local file is gone, or does not match its table's log."""
     if file.remote is not None:
         return file.remote.open(file)
     try:
@@ -28,24 +29,26 @@ def open_bytes(file: DataFile) -> OpenFile:
         raise DataError(GONE) from None
     if file.is_pipe:
         return StreamFile(descriptor)
-    if not file.version:  # only a table lists a local file that it could not vouch for
+    if not file.version:  # a table's file has no version if it did not match the log when it was listed
         os.close(descriptor)
         raise DataError(NOT_AS_LOGGED)
     return DiskFile(descriptor, file.version)
 
 
 class DiskFile:
+    """An `OpenFile` for a regular local file."""
+
     def __init__(self, descriptor: int, version: str) -> None:
         self.descriptor = descriptor
         self._version = version
 
     def expect(self, ranges: Sequence[ByteRange]) -> None:
-        ask_for_ranges(self.descriptor, ranges)
+        prefetch_ranges(self.descriptor, ranges)
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         filled = 0
-        while filled < len(buffer) and (got := os.preadv(self.descriptor, [buffer[filled:]], offset + filled)):
-            filled += got
+        while filled < len(buffer) and (count := os.preadv(self.descriptor, [buffer[filled:]], offset + filled)):
+            filled += count
         return filled
 
     def check_unchanged(self) -> None:
@@ -57,6 +60,8 @@ class DiskFile:
 
 
 class StreamFile:
+    """An `OpenFile` for standard input, a pipe or a device."""
+
     descriptor = -1
 
     def __init__(self, pipe: int) -> None:
@@ -68,33 +73,33 @@ class StreamFile:
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
     def expect(self, ranges: Sequence[ByteRange]) -> None:
-        """A pipe's writer sets the pace."""
+        """Ignore the hint, since a pipe cannot be read ahead of its writer."""
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         filled = 0
-        while filled < len(buffer) and (got := self._read(buffer[filled:])):
-            filled += got
+        while filled < len(buffer) and (count := self._read(buffer[filled:])):
+            filled += count
         return filled
 
     def _read(self, buffer: memoryview) -> int:
-        while (got := self._pipe.readinto(buffer)) is None:  # whoever shares the pipe has made it non-blocking
+        while (count := self._pipe.readinto(buffer)) is None:  # whoever shares the pipe has made it non-blocking
             from select import select
 
             select([self._pipe], [], [])
-        return got
+        return count
 
     def check_unchanged(self) -> None:
-        """Bytes that are read only once cannot be of two versions."""
+        """Do nothing, since a pipe has no other version."""
 
     def close(self) -> None:
         self._pipe.close()
 
 
 class FileObject(io.RawIOBase):
-    """An OpenFile as a Python file, for libraries. `size` is None for a pipe."""
+    """An `OpenFile` as a Python file object, for libraries that need one. `size` is None for a pipe."""
 
     def __init__(self, source: OpenFile, size: int | None) -> None:
-        self._source, self._size, self._at = source, size, 0
+        self._source, self._size, self._position = source, size, 0
 
     def readable(self) -> bool:
         return True
@@ -103,25 +108,28 @@ class FileObject(io.RawIOBase):
         return self._size is not None
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._at, io.SEEK_END: self._size or 0}[whence]
-        return self._at
+        self._position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size or 0}[whence]
+        return self._position
 
     def readinto(self, buffer: Any) -> int:
-        filled = self._source.read_into(memoryview(buffer), self._at)
-        self._at += filled
+        filled = self._source.read_into(memoryview(buffer), self._position)
+        self._position += filled
         return filled
 
     def read(self, size: int = -1) -> bytes:
-        """A damaged file can ask for more than there is."""
-        return super().read(size if self._size is None else max(0, min(size, self._size - self._at))) or b""
+        """Read at most `size` bytes, allocating no more than the file has left: a damaged file can claim any size."""
+        if self._size is not None:
+            size = max(0, min(size, self._size - self._position))
+        return super().read(size) or b""
 
 
 def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
+    """Return the first `size` bytes of a file, or all of a shorter one."""
     buffer = bytearray(min(size, file_size))
     return bytes(buffer[: source.read_into(memoryview(buffer), 0)])
 
 
 def refuse_pointer(source: OpenFile, file_size: int) -> None:
-    """A pointer has its file's name, so it reaches the reader of any format."""
+    """Raise if the file is a Git LFS pointer. A pointer has its data's name, so it can reach any format's reader."""
     if 0 < file_size < 1024 and first_bytes(source, file_size, file_size).startswith(GIT_LFS_POINTER):
         raise DataError(NOT_FETCHED)

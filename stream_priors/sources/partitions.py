@@ -1,4 +1,4 @@
-"""Columns that are written in a path, as `key=value` folders."""
+"""Reads partition keys, which are columns that are written in a path as `key=value` folders."""
 
 from collections.abc import Sequence
 
@@ -12,16 +12,17 @@ HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 Keys = dict[str, str]  # values as the folders spell them, by decoded key; never changed once made
 
 
-def with_folder(keys: Keys, name: str) -> Keys:
-    """The keys that hold inside a subfolder of this name."""
+def add_folder_key(keys: Keys, name: str) -> Keys:
+    """Return the keys that apply inside a subfolder: `keys`, and one more if its name is `key=value`."""
     key, equals, value = name.partition("=")
-    return {**keys, _decoded(key): value} if key and equals else keys
+    return {**keys, _percent_decode(key): value} if key and equals else keys
 
 
 def keys_in(*paths: str) -> Keys:
+    """Return the keys of all the `key=value` folders in the paths. Of two with the same key, the later wins."""
     keys: Keys = {}
     for name in "/".join(paths).split("/"):
-        keys = with_folder(keys, name)
+        keys = add_folder_key(keys, name)
     return keys
 
 
@@ -30,24 +31,27 @@ class Partitions:
 
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = columns
-        self._matches: dict[tuple[str, ...], list[tuple[str, str]]] = {}
-        self._constants: dict[tuple[tuple[str, str, str], ...], PartitionValues] = {}
+        self._matches: dict[tuple[str, ...], list[tuple[str, str]]] = {}  # (column, key) pairs, by a folder's keys
+        self._values: dict[tuple[tuple[str, str, str], ...], PartitionValues] = {}  # by (column, key, value) triples
 
-    def constants(self, keys: Keys) -> PartitionValues:
+    def values_for(self, keys: Keys) -> PartitionValues:
+        """Return the value of each requested column that is among a folder's keys."""
         names = tuple(keys)
         if names not in self._matches:
             positions = [(column, find_column(column, names)) for column in self._columns]
             self._matches[names] = [(column, names[at]) for column, at in positions if at is not None]
         cells = tuple([(column, key, keys[key]) for column, key in self._matches[names]])
-        if cells not in self._constants:
-            self._constants[cells] = tuple(
-                (column, PartitionValue(key, _cell(key, value), is_from_path=True)) for column, key, value in cells
+        if cells not in self._values:
+            self._values[cells] = tuple(
+                (column, PartitionValue(key, _parse_value(key, value), is_from_path=True))
+                for column, key, value in cells
             )
-        return self._constants[cells]
+        return self._values[cells]
 
 
-def _cell(key: str, value: str) -> str | None:
-    text = _decoded(value).strip(" \t")
+def _parse_value(key: str, value: str) -> str | None:
+    """Return the text of a folder's value, or None if it stands for null. Raise if it is not UTF-8."""
+    text = _percent_decode(value).strip(" \t")
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -55,7 +59,7 @@ def _cell(key: str, value: str) -> str | None:
     return None if text in ("", HIVE_NULL) else text
 
 
-def _decoded(text: str) -> str:
+def _percent_decode(text: str) -> str:
     if "%" not in text:
         return text
     from urllib.parse import unquote

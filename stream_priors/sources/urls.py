@@ -1,11 +1,12 @@
-"""Tells URLs from paths, and keeps what is secret in them out of sight."""
+"""Tells URLs from paths, and removes the secrets from URLs before they are shown or stored."""
 
 import os
 import re
 from functools import lru_cache
 
-# The ways to sign a URL: the query parameters that show each, and those that then play no part in naming the file.
-_SIGNING = {
+# The ways to sign a URL. A key lists the query parameters that identify a scheme. Its value lists, as glob patterns,
+# the parameters that then belong to the signature and play no part in naming the file.
+_SIGNING_SCHEMES = {
     "x-amz-signature": "x-amz-* response-* x-id",
     "x-goog-signature": "x-goog-* response-*",
     "signature awsaccesskeyid": "awsaccesskeyid expires x-amz-* response-*",
@@ -15,10 +16,11 @@ _SIGNING = {
     "signature": "signature",
     "sig": "sig",
 }
-_SECRETS = "token", "access_token", "api_key", "apikey", "awsaccesskeyid"
+_SECRET_PARAMETERS = "token", "access_token", "api_key", "apikey", "awsaccesskeyid"
 
 
 def is_url(source: str) -> bool:
+    """Return whether a source starts with `scheme://` and is not also an existing local path."""
     scheme, found, _ = source.partition("://")
     return bool(found) and scheme.isalnum() and not os.path.exists(source)
 
@@ -28,7 +30,7 @@ def is_web(url: str) -> bool:
 
 
 def local_path(source: str) -> str:
-    """The path that a `file:` URL names. Any other source is returned as it is."""
+    """Return the path that a `file:` URL names. Any other source is returned as it is."""
     if not source.startswith("file:/"):
         return source
     from urllib.parse import unquote, urlsplit
@@ -37,67 +39,89 @@ def local_path(source: str) -> str:
 
 
 def source_covers(source: str, url: str) -> bool:
-    """Whether a URL is, or lies below, what a source names or matches as a glob. Only the names are compared."""
+    """Return whether a URL is, or lies below, what a source names or matches as a glob. Only names are compared."""
     folder = source.rstrip("/") + "/"
-    return f"{url}/".startswith(folder) or bool(_everything_below(folder).match(f"{url}/"))
+    return f"{url}/".startswith(folder) or bool(_compile_folder_glob(folder).match(f"{url}/"))
 
 
 @lru_cache(maxsize=1024)
-def _everything_below(pattern: str) -> re.Pattern[str]:
+def _compile_folder_glob(pattern: str) -> re.Pattern[str]:
+    """Return a regular expression for everything below the folders that a glob matches."""
     import glob
 
     return re.compile(glob.translate(pattern + "**", recursive=True, include_hidden=True))
 
 
 def redact_url(source: str) -> str:
-    """A source as results, state and messages may show it."""
+    """Return a source without its credentials, as results, state and messages may show it."""
     if not is_url(source):
         return source
-    scheme, _, rest = source.partition("://")
-    if not is_web(source):
-        user, at, after = rest.partition("@")
-        rest = after if at and ":" in user.partition("/")[0] else rest  # a secret key can hold slashes
-        before, _, query = rest.partition("?")
-        is_secret = _naming(query) != query or any(
-            _name(part).startswith((*_SECRETS, "x-amz-")) for part in query.split("&")
-        )
-        return f"{scheme}://{before if is_secret else rest}"  # or else the ? is part of a glob
-    if has_unclear_login(source):
-        rest = rest.rpartition("@")[2] if "/" in rest.rpartition("@")[2] else "..."  # the @ may be in a query
+    return _redact_web_url(source) if is_web(source) else _redact_bucket_url(source)
+
+
+def _redact_bucket_url(url: str) -> str:
+    """Drop a login, and a query that holds a secret. Any other `?` is kept, since it is part of a glob."""
+    scheme, _, rest = url.partition("://")
+    login, at_sign, after_login = rest.partition("@")
+    if at_sign and ":" in login.partition("/")[0]:  # a secret key can hold slashes
+        rest = after_login
+    address, _, query = rest.partition("?")
+    is_secret = _strip_signature(query) != query or any(
+        _parameter_name(parameter).startswith((*_SECRET_PARAMETERS, "x-amz-")) for parameter in query.split("&")
+    )
+    return f"{scheme}://{address if is_secret else rest}"
+
+
+def _redact_web_url(url: str) -> str:
+    """Drop the login, the fragment and the signature, and replace the rest of the query with a digest."""
+    scheme, _, rest = url.partition("://")
+    if has_unclear_login(url):
+        after_login = rest.rpartition("@")[2]
+        rest = after_login if "/" in after_login else "..."  # the @ may be in a query
     address, _, query = rest.partition("#")[0].partition("?")
     host, slash, path = address.partition("/")
-    return f"{scheme.lower()}://{host.rpartition('@')[2]}{slash}{path}{_digest(_naming(query))}"
+    return f"{scheme.lower()}://{host.rpartition('@')[2]}{slash}{path}{_digest(_strip_signature(query))}"
 
 
 def has_unclear_login(url: str) -> bool:
-    """Whether what reads as a web URL's host may be the start of a password that holds `/`, `?` or `#`."""
+    """Return whether what reads as a web URL's host may be the start of a password that holds `/`, `?` or `#`."""
     host, *rest = re.split("[/?#]", url.partition("://")[2], maxsplit=1)
     is_plain_host = re.fullmatch(r"(.*@)?(localhost|\[.+\]|[\w-]+(\.[\w-]+)+)(:\d+)?", host)
     return ":" in host and "@" in "".join(rest) and not is_plain_host
 
 
-def without_secrets(text: str) -> str:
-    """The first line of a library's message, less its URLs and the body of any reply, which can quote credentials."""
+def redact_message(text: str) -> str:
+    """Return the first line of a library's message without URLs or a reply's body, which can quote credentials."""
     words = text.partition("\n")[0].partition("<")[0].split()
     return " ".join("the URL" if "://" in word and "file://" not in word else word for word in words)[:300]
 
 
-def _name(parameter: str) -> str:
+def _parameter_name(parameter: str) -> str:
     return parameter.partition("=")[0].lower() if "=" in parameter else ""
 
 
-def _naming(query: str) -> str:
-    """A query less its signature, which is made anew for each run. Alone, `st=CA` or `token=1` may choose the file."""
+def _strip_signature(query: str) -> str:
+    """Return a query without the parameters of its signature, which is made anew for each run.
+
+    A parameter is dropped only as part of a known scheme: on its own, `st=CA` or `token=1` may choose the file.
+    """
     from fnmatch import fnmatchcase
 
     parameters = query.split("&")
-    names = set(map(_name, parameters))
-    signing = " ".join(rest for signs, rest in _SIGNING.items() if names.issuperset(signs.split())).split()
-    return "&".join(one for one in parameters if not any(fnmatchcase(_name(one), pattern) for pattern in signing))
+    names = set(map(_parameter_name, parameters))
+    patterns = []
+    for identifying, signing in _SIGNING_SCHEMES.items():
+        if names.issuperset(identifying.split()):
+            patterns += signing.split()
+
+    def is_signing(parameter: str) -> bool:
+        return any(fnmatchcase(_parameter_name(parameter), pattern) for pattern in patterns)
+
+    return "&".join(parameter for parameter in parameters if not is_signing(parameter))
 
 
 def _digest(query: str) -> str:
-    """A query may be secret, so it is told apart from others but not shown."""
+    """Return `#` and a short hash of a query, which tells it from other queries without showing any secret in it."""
     if not query:
         return ""
     from hashlib import sha256

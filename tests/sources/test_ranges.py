@@ -30,7 +30,7 @@ def read(source, start, end):
 @given(st.lists(st.one_of(spans, st.lists(spans), st.just((len(DATA) - 8, len(DATA))))))
 def test_any_reads_after_any_hints_give_the_files_bytes_and_return_the_budget(steps):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ranges, "BLOCK", 1_000)
+        patch.setattr(ranges, "BLOCK_BYTES", 1_000)
         patch.setattr(ranges, "LEAST_COST", 100)
         patch.setattr(ranges, "MANY_BLOCKS", 2)
         patch.setattr(ranges, "budget", ranges.Budget(3_000))
@@ -54,7 +54,7 @@ def test_near_ranges_share_a_request_and_far_ones_do_not():
 
 
 def test_columns_read_side_by_side_are_fetched_once_and_then_let_go(monkeypatch):
-    monkeypatch.setattr(ranges, "BLOCK", 1_000)
+    monkeypatch.setattr(ranges, "BLOCK_BYTES", 1_000)
     monkeypatch.setattr(ranges, "budget", ranges.Budget(ranges.ALL_BYTES_AHEAD))
     requests = []
     source = opened(requests)

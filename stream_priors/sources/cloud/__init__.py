@@ -1,1 +1,1 @@
-"""Object stores, through obstore, and web servers, through urllib3."""
+"""Access to remote files: object stores through obstore, and web servers through urllib3."""

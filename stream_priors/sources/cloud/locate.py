@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from stream_priors.errors import needs_extra
-from stream_priors.sources.cloud.network import in_parallel
+from stream_priors.sources.cloud.network import map_in_parallel
 from stream_priors.sources.tree import Place
 from stream_priors.sources.urls import is_web
 
 
 def locate_all(urls: Sequence[str]) -> list[Place]:
+    """Return where each URL points, in the order of `urls`."""
     places: dict[str, Place] = {}
     if in_buckets := [url for url in urls if not is_web(url)]:
         with needs_extra("cloud", "reading a URL"):
@@ -19,5 +20,5 @@ def locate_all(urls: Sequence[str]) -> list[Place]:
         with needs_extra("cloud", "reading a URL"):
             from stream_priors.sources.cloud.web import WebFile
 
-        places.update(zip(on_web, in_parallel(WebFile.locate, map(WebFile, on_web)), strict=True))
+        places.update(zip(on_web, map_in_parallel(WebFile.locate, map(WebFile, on_web)), strict=True))
     return [places[url] for url in urls]

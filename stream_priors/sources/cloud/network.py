@@ -1,4 +1,4 @@
-"""What buckets and web servers share: threads that wait for replies, a limit on requests, and words for failures."""
+"""What buckets and web servers share: a pool of threads, a limit on requests in flight, and error messages."""
 
 import os
 import re
@@ -10,54 +10,56 @@ from threading import Condition
 
 from stream_priors.errors import DataError
 from stream_priors.sources.handles import CHANGED
-from stream_priors.sources.urls import without_secrets
+from stream_priors.sources.urls import redact_message
 from stream_priors.threads import Threads
 
-THREADS = 64
+POOL_THREADS = 64
 MOST_REQUESTS, FEWEST_REQUESTS = 512, 32  # in flight
 RETRIES, RETRY_SECONDS = 10, 60
 BACKOFF = 0.1, 3.0  # the first and the longest pause before a retry, in seconds
-SILENT_SECONDS = 30  # a slow link is fine and a silent one is not
+SILENT_SECONDS = 30  # the timeout is on silence rather than on the whole request, so that a slow link works
 
-ETAG = "etag:"  # starts a version that the server itself vouches for
+ETAG_PREFIX = "etag:"  # starts a version that the server itself vouches for
 CUT_SHORT = "the server sent less than it promised; run again"
 
 
 class NotFoundError(DataError):
-    pass
+    """The server answered 404."""
 
 
 class DeniedError(DataError):
-    pass
+    """The server answered 401 or 403."""
 
 
 class Throttle:
-    """Bounds the requests in flight. The bound halves when a store is busy, and creeps back while it is not."""
+    """A limit on the requests in flight. It halves when a store is busy, and creeps back while it is not."""
 
     def __init__(self, most: int) -> None:
         self.limit = self._most = most
-        self._in_flight = self._cuts = 0
+        self._in_flight = 0
+        self._generation = 0  # how many times the limit has been cut
         self._changed = Condition()
 
     @contextmanager
-    def sending(self, requests: int) -> Iterator[int]:
-        """Waits for room, and gives a mark for `slow_down`."""
+    def reserve(self, requests: int) -> Iterator[int]:
+        """Wait until there is room for this many requests, and hold it. Yield the generation, for `slow_down`."""
         with self._changed:
             self._changed.wait_for(lambda: self._in_flight + requests <= max(self.limit, requests))
             self._in_flight += requests
             self._changed.notify()
         try:
-            yield self._cuts
+            yield self._generation
         finally:
             with self._changed:
                 self._in_flight -= requests
                 self._changed.notify()
 
-    def slow_down(self, mark: int) -> None:
-        """Requests that were sent together fail together, and count as one sign."""
+    def slow_down(self, generation: int) -> None:
+        """Halve the limit, unless it was cut after this request was sent: requests sent together fail together."""
         with self._changed:
-            if mark == self._cuts:
-                self.limit, self._cuts = min(max(self.limit // 2, FEWEST_REQUESTS), self._most), mark + 1
+            if generation == self._generation:
+                self.limit = min(max(self.limit // 2, FEWEST_REQUESTS), self._most)
+                self._generation += 1
 
     def speed_up(self) -> None:
         with self._changed:
@@ -66,22 +68,30 @@ class Throttle:
 
 @cache
 def throttle() -> Throttle:
-    """Each request takes a descriptor, and so does each idle connection."""
+    """Return this process's throttle.
+
+    Its limit leaves file descriptors to spare, since each request takes one, and so does each idle connection.
+    """
     descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    return Throttle(MOST_REQUESTS if descriptors < 0 else min(descriptors // 3, MOST_REQUESTS))
+    is_unlimited = descriptors < 0
+    return Throttle(MOST_REQUESTS if is_unlimited else min(descriptors // 3, MOST_REQUESTS))
 
 
 @cache
 def pool() -> Threads:
-    return Threads(THREADS)
+    """Return this process's threads for requests."""
+    return Threads(POOL_THREADS)
 
 
 os.register_at_fork(after_in_child=throttle.cache_clear)
 os.register_at_fork(after_in_child=pool.cache_clear)
 
 
-def in_parallel[T, R](request: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Also keeps the caller open to Ctrl-C, which a thread inside obstore is not."""
+def map_in_parallel[T, R](request: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Call `request` for each item on the pool's threads, and return the results in order.
+
+    This is useful even for one item: Ctrl-C reaches a caller that waits here, but not one that is inside obstore.
+    """
     tasks = [pool().submit(request, item) for item in items]
     try:
         return [task.result() for task in tasks]
@@ -90,17 +100,20 @@ def in_parallel[T, R](request: Callable[[T], R], items: Iterable[T]) -> list[R]:
             task.cancel()
 
 
-def version_of(etag: str | None) -> str:
-    """One server may quote an ETag in a reply and not in a listing."""
-    return ETAG + etag.replace('"', "") if etag else ""
+def version_from_etag(etag: str | None) -> str:
+    """Return a file version for an ETag. Quotes are dropped, since a server may add them only to some replies."""
+    return ETAG_PREFIX + etag.replace('"', "") if etag else ""
 
 
-def failure(status: int | None, text: str, path: str | None = None) -> DataError:
-    """`text` is a reply or a library's message. It can quote credentials, so it is never passed on whole."""
+def request_error(status: int | None, text: str, path: str | None = None) -> DataError:
+    """Return the error for a failed request. `status` is None if no HTTP status is known.
+
+    `text` is a reply or a library's message. It can quote credentials, so it is never passed on whole.
+    """
     code = f" ({match[1]})" if (match := re.search(r"<Code>(\w+)</Code>", text)) else ""
     kind, cause = DataError, f"the server answered {status}{code}; run again later if it is busy"
     if status is None:
-        cause = f"{without_secrets(text)}; check the address, the endpoint settings and the network"
+        cause = f"{redact_message(text)}; check the address, the endpoint settings and the network"
     elif status in (412, 416):
         cause = CHANGED
     elif "NoSuchBucket" in code or "ContainerNotFound" in code:

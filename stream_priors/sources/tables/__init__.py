@@ -1,1 +1,1 @@
-"""Delta and Iceberg tables, read through their logs."""
+"""Listing the files of Delta and Iceberg tables, by reading their logs."""

@@ -1,4 +1,4 @@
-"""Finds the requested columns in a table's schema, and spells the values that its log holds."""
+"""Finds the requested columns in a table's schema, and turns the values in its log into partition values."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -11,16 +11,19 @@ from stream_priors.rules.columns import MAP, VARIANT, find_path, has_column, unc
 from stream_priors.rules.derived import stored_names
 from stream_priors.rules.values import KINDS, ColumnType, spell_value
 
+# By the name of a value's Python type.
 MEANINGS: dict[str, Meaning] = {"Decimal": "decimal", "date": "date", "datetime": "timestamp", "time": "time"}
 
 
 class SchemaField(NamedTuple):
+    """A field of a table's schema, in one form for both Delta and Iceberg."""
+
     name: str
     id: int | None  # None if files are matched by name
     stored_names: tuple[str, ...]  # what a file without ids may call it
     type: str  # as in `TableColumn`
     children: tuple[SchemaField, ...] = ()  # of a struct, or of the structs in a list
-    default: PartitionValue | None = None
+    default: PartitionValue | None = None  # its value in a file that lacks it
     refusal: str | None = None  # why it cannot be counted
 
 
@@ -28,10 +31,13 @@ FieldPath = tuple[SchemaField, ...]  # from the root to a value, through structs
 REFUSALS = {"map": MAP, "variant": VARIANT}
 
 
-def resolve(
+def resolve_columns(
     spec: ReadSpec, schema: Sequence[SchemaField], outer: PartitionValues
 ) -> tuple[dict[str, FieldPath], PartitionValues]:
-    """The requested columns that the table has, and the keys of outer folders that stand for the rest."""
+    """Return the path of each requested column in the schema, and the values of those that folders give instead.
+
+    `outer` has the keys of the folders around the table. A column that is allowed to be missing gets an empty path.
+    """
     columns = list(_leaves(schema))
     paths = [tuple(field.name for field in column) for column in columns]
     names, found = [".".join(path) for path in paths], {}
@@ -46,24 +52,29 @@ def resolve(
 
 
 def _leaves(fields: Sequence[SchemaField], above: FieldPath = ()) -> Iterator[FieldPath]:
+    """Yield the path to each field that has no children."""
     for field in fields:
-        yield from _leaves(field.children, (*above, field)) if field.children else [(*above, field)]
+        if field.children:
+            yield from _leaves(field.children, (*above, field))
+        else:
+            yield (*above, field)
 
 
-def name_of(column: FieldPath) -> str:
+def dotted_name(column: FieldPath) -> str:
     return ".".join(field.name for field in column)
 
 
-def stored(column: FieldPath, ignores_case: bool = False) -> TableColumn:
+def make_table_column(column: FieldPath, ignores_case: bool = False) -> TableColumn:
+    """Return what a reader needs to find this column in a data file. An empty path is a missing column."""
     if not column:
         return TableColumn(())
     names = tuple(field.stored_names for field in column)
     return TableColumn(names, column[-1].id, column[-1].default, column[-1].type, ignores_case)
 
 
-def constant(name: str, value: object, type_name: str) -> PartitionValue:
-    """Spelled as the same value in a file would be. Both formats call a float32 "float"."""
-    if isinstance(value, float) and type_name == "float":
+def make_partition_value(name: str, value: object, type_name: str) -> PartitionValue:
+    """Return a value from a table's log, spelled as the same value in a data file would be."""
+    if isinstance(value, float) and type_name == "float":  # both formats call a float32 "float"
         text = ColumnType("float", "float", "float").spell(struct.pack("<f", value))
     else:
         text = format(value, "f") if isinstance(value, Decimal) else spell_value(value)

@@ -1,7 +1,9 @@
-"""The positions of a data file's deleted rows, in each of the forms that tables keep them."""
+"""Reads the positions of a data file's deleted rows, from each of the forms in which tables keep them."""
 
 from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
 from stream_priors.errors import DataError
 from stream_priors.messages import option
@@ -12,15 +14,14 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from pyroaring import BitMap64
 
-FRAME = 8  # bytes around a stored vector
+FRAME_BYTES = 8  # a stored vector has its length before it and a CRC-32 after it
 VECTOR_MAGIC = (1681511377).to_bytes(4, "little")
 
 
-def with_deletes(file: DataFile, parts: Iterable[Deletes]) -> DataFile:
+def attach_deletes(file: DataFile, parts: Iterable[Deletes]) -> DataFile:
+    """Return the file with its deletes, and with a version that changes whenever they do."""
     if not (parts := tuple(parts)):
         return file
-    from hashlib import sha256
-
     digest = sha256(repr(sorted(part.identity for part in parts)).encode()).hexdigest()[:32]
     return file._replace(version=file.version and f"{file.version}-{digest}", deletes=FileDeletes(file.version, parts))
 
@@ -36,11 +37,11 @@ class InlineVector(NamedTuple):
         return self.data.hex()
 
     def positions(self) -> BitMap64:
-        return _vector(self.data, self.rows, "the log")
+        return _parse_vector(self.data, self.rows, "the log")
 
 
 class StoredVector(NamedTuple):
-    """A deletion vector in a file of them. Delta and Iceberg frame it alike."""
+    """A deletion vector that is stored in a file, perhaps among others. Delta and Iceberg frame it alike."""
 
     location: Location
     offset: int
@@ -52,15 +53,15 @@ class StoredVector(NamedTuple):
         return f"{self.location.path}@{self.offset}"
 
     def positions(self) -> BitMap64:
-        frame = self.location.read((self.offset, self.offset + self.size + FRAME))
-        return _vector(_unframed(frame), self.rows, self.location.path)
+        frame = self.location.read((self.offset, self.offset + self.size + FRAME_BYTES))
+        return _parse_vector(_strip_frame(frame), self.rows, self.location.path)
 
 
 class PositionFile(NamedTuple):
     """An Iceberg position delete file: Parquet rows of (file_path, pos), for one data file or many."""
 
     file: DataFile
-    target: str
+    target: str  # the path of the data file whose deletes are wanted, as the log has it
 
     @property
     def identity(self) -> str:
@@ -75,7 +76,8 @@ class PositionFile(NamedTuple):
             positions.update(batch["pos"].filter(pc.equal(batch["file_path"], self.target)).to_pylist())
         return positions
 
-    def targets(self) -> set[str]:
+    def read_targets(self) -> set[str]:
+        """Return the paths of all the data files that this file deletes rows from."""
         return {path for batch in self._batches("file_path") for path in batch["file_path"].unique().to_pylist()}
 
     def _batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
@@ -88,15 +90,15 @@ class PositionFile(NamedTuple):
             raise DataError(error.message.after(f"its delete file {self.file.path}: ")) from None
 
 
-def _unframed(frame: bytes) -> bytes:
-    """What lies between a length and a CRC-32, both big-endian; nothing if either is wrong."""
-    from zlib import crc32
+def _strip_frame(frame: bytes) -> bytes:
+    """Return the bytes between a length and a CRC-32, both big-endian, or no bytes if either is wrong."""
+    length, data, checksum = frame[:4], frame[4:-4], frame[-4:]
+    is_intact = length == len(data).to_bytes(4) and checksum == crc32(data).to_bytes(4)
+    return data if is_intact else b""
 
-    data = frame[4:-4]
-    return data if frame[:4] + frame[-4:] == len(data).to_bytes(4) + crc32(data).to_bytes(4) else b""
 
-
-def _vector(data: bytes, rows: int, where: str) -> BitMap64:
+def _parse_vector(data: bytes, rows: int, where: str) -> BitMap64:
+    """Return the positions in a deletion vector. Raise if it is damaged, or does not hold `rows` of them."""
     from pyroaring import BitMap64
 
     try:
@@ -104,10 +106,10 @@ def _vector(data: bytes, rows: int, where: str) -> BitMap64:
             return positions
     except ValueError:
         pass
-    raise damaged_vector(where)
+    raise damaged_vector_error(where)
 
 
-def damaged_vector(where: str) -> DataError:
+def damaged_vector_error(where: str) -> DataError:
     return DataError(
         f"its deletion vector in {where} is damaged", t"restore it, or read an earlier state with {option('as_of')}"
     )

@@ -1,10 +1,11 @@
-"""The live files of a Delta table, as deltalake finds them in its log."""
+"""Lists the live files of a Delta table, using deltalake to read its log."""
 
 import json
 from base64 import z85decode
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote, unquote
+from uuid import UUID
 
 from deltalake import DeltaTable
 
@@ -13,38 +14,44 @@ from stream_priors.messages import option, quote_some
 from stream_priors.model.files import DataFile, Deletes, PartitionValues
 from stream_priors.model.options import Options
 from stream_priors.sources.tables import history
-from stream_priors.sources.tables.columns import SchemaField, constant, resolve, stored
-from stream_priors.sources.tables.deletes import InlineVector, StoredVector, with_deletes
+from stream_priors.sources.tables.columns import SchemaField, make_partition_value, make_table_column, resolve_columns
+from stream_priors.sources.tables.deletes import InlineVector, StoredVector, attach_deletes
 from stream_priors.sources.tables.storage import Location, Storage
 
 # A reader must refuse a table that needs a feature that it does not know.
 READER_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint"}
 READER_FEATURES |= {"vacuumProtocolCheck", "variantType", "variantShredding"}
-TYPES = {"timestamp": "timestamptz", "timestamp_ntz": "timestamp"}  # where Iceberg's name is another
-BINARY_KEY = "writers escape a binary partition key in different ways"
+ICEBERG_TYPE_NAMES = {"timestamp": "timestamptz", "timestamp_ntz": "timestamp"}  # where the two formats differ
+BINARY_KEY_REFUSAL = "writers escape a binary partition key in different ways"
 
 
-def live_files(storage: Storage, outer: PartitionValues, options: Options) -> tuple[int | None, list[DataFile]]:
-    table = _load(storage, options.as_of)
+def list_live_files(storage: Storage, outer: PartitionValues, options: Options) -> tuple[int | None, list[DataFile]]:
+    """Return the table's version and its data files. `outer` has the keys of the folders around it."""
+    table = _load_table(storage, options.as_of)
     metadata = table.metadata()
     mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()
     fields = json.loads(table.schema().to_json())["fields"]
-    columns, outer = resolve(options.read, _fields(fields, mapping, metadata.partition_columns), outer)
+    columns, outer = resolve_columns(options.read, _convert_fields(fields, mapping, metadata.partition_columns), outer)
     keys = {name: path[0] for name, path in columns.items() if path and path[0].name in metadata.partition_columns}
-    places = tuple((name, stored(column, ignores_case=True)) for name, column in columns.items() if name not in keys)
-    shared: dict[PartitionValues, PartitionValues] = {}
+    table_columns = tuple(
+        (name, make_table_column(column, ignores_case=True)) for name, column in columns.items() if name not in keys
+    )
+    interned: dict[PartitionValues, PartitionValues] = {}  # so that the files of a partition share one tuple
     files = []
-    for path, size, stamp, partition, vector in _add_actions(table, bool(keys)):
-        constants = outer + tuple(
-            (name, constant(key.name, partition[key.name], key.type)) for name, key in keys.items()
+    for path, size, modified, partition, vector in _read_add_actions(table, with_partitions=bool(keys)):
+        partition_values = outer + tuple(
+            (name, make_partition_value(key.name, partition[key.name], key.type)) for name, key in keys.items()
         )
-        file = _locate(storage, path).parquet(size, stamp)
-        file = file._replace(partition=shared.setdefault(constants, constants), stored=places)
-        files.append(with_deletes(file, [_deletes(storage, vector)]) if vector else file)
+        file = _locate(storage, path).describe_parquet(size, modified)
+        file = file._replace(
+            partition=interned.setdefault(partition_values, partition_values), make_table_column=table_columns
+        )
+        files.append(attach_deletes(file, [_locate_vector(storage, vector)]) if vector else file)
     return table.version(), files
 
 
-def _load(storage: Storage, as_of: str | None) -> DeltaTable:
+def _load_table(storage: Storage, as_of: str | None) -> DeltaTable:
+    """Load the table at the version that `as_of` names, if any. Raise if it needs a feature that is unknown here."""
     root, client = storage.table.root, storage.client
     table: DeltaTable | None
     if table := storage.table.loaded:
@@ -65,8 +72,11 @@ def _load(storage: Storage, as_of: str | None) -> DeltaTable:
 
 
 def _version_at(table: DeltaTable, as_of: str) -> int:
-    """By the times in the commits. deltalake goes by the log files' own times, which a copy changes."""
-    moment = committed = history.milliseconds(as_of)
+    """Return the last version that was committed at or before the time `as_of`.
+
+    This goes by the times inside the commits. deltalake goes by the log files' own times, which a copy changes.
+    """
+    moment = committed = history.parse_milliseconds(as_of)
     for commit in table.history():
         committed = commit.get("inCommitTimestamp") or commit.get("timestamp") or 0
         if not committed:
@@ -75,45 +85,64 @@ def _version_at(table: DeltaTable, as_of: str) -> int:
             )
         if committed <= moment:
             return int(commit["version"])
-    raise history.too_early(as_of, committed)
+    raise history.too_early_error(as_of, committed)
 
 
-def _add_actions(table: DeltaTable, with_partitions: bool) -> list[tuple[Any, ...]]:
+def _read_add_actions(table: DeltaTable, with_partitions: bool) -> list[tuple[Any, ...]]:
+    """Return each live file's path, size, modification time, partition values and deletion vector."""
     actions = table.get_add_actions()
-    names = "path", "size_bytes", "modification_time", "partition" if with_partitions else "", "deletion_vector"
-    absent = [None] * actions.num_rows
-    return list(zip(*(actions[n].to_pylist() if n in actions.column_names else absent for n in names), strict=True))
+    nulls = [None] * actions.num_rows
+
+    def read_column(name: str) -> list[Any]:
+        return actions[name].to_pylist() if name in actions.column_names else nulls
+
+    return list(
+        zip(
+            read_column("path"),
+            read_column("size_bytes"),
+            read_column("modification_time"),
+            read_column("partition") if with_partitions else nulls,
+            read_column("deletion_vector"),
+            strict=True,
+        )
+    )
 
 
-def _fields(
+def _convert_fields(
     fields: Sequence[dict[str, Any]], mapping: str, partition_keys: Sequence[str] = ()
 ) -> tuple[SchemaField, ...]:
+    """Convert the fields of a Delta schema. `mapping` is the table's column mapping mode: "none", "name" or "id"."""
     found = []
     for field in fields:
-        name, kind, about = field["name"], field["type"], field["metadata"]
+        name, kind, metadata = field["name"], field["type"], field["metadata"]
         while isinstance(kind, dict) and kind["type"] == "array":
             kind = kind["elementType"]
-        children = _fields(kind.get("fields", ()), mapping) if isinstance(kind, dict) else ()
-        kind = kind["type"] if isinstance(kind, dict) else TYPES.get(kind, kind)
-        id = about["delta.columnMapping.id"] if mapping == "id" else None
-        stored_name = name if mapping == "none" else about["delta.columnMapping.physicalName"]
-        refusal = BINARY_KEY if kind == "binary" and name in partition_keys else None
-        found.append(SchemaField(name, id, (stored_name,), kind, children, refusal=refusal))
+        if isinstance(kind, dict):
+            type_name, children = kind["type"], _convert_fields(kind.get("fields", ()), mapping)
+        else:
+            type_name, children = ICEBERG_TYPE_NAMES.get(kind, kind), ()
+        id = metadata["delta.columnMapping.id"] if mapping == "id" else None
+        stored_name = name if mapping == "none" else metadata["delta.columnMapping.physicalName"]
+        refusal = BINARY_KEY_REFUSAL if type_name == "binary" and name in partition_keys else None
+        found.append(SchemaField(name, id, (stored_name,), type_name, children, refusal=refusal))
     return tuple(found)
 
 
 def _locate(storage: Storage, uri: str) -> Location:
+    """Return the location of a percent-encoded path from the log, which may be relative to the table's root."""
     is_absolute = uri.startswith(("/", "file:/")) or "://" in uri
-    return storage.at(unquote(uri)) if is_absolute else storage.inside(unquote(uri))
+    return storage.locate_absolute(unquote(uri)) if is_absolute else storage.locate_relative(unquote(uri))
 
 
-def _deletes(storage: Storage, vector: dict[str, Any]) -> Deletes:
+def _locate_vector(storage: Storage, vector: dict[str, Any]) -> Deletes:
+    """Return the deletion vector that a descriptor in the log holds or points to."""
     text, size, count = vector["pathOrInlineDv"], vector["sizeInBytes"], vector["cardinality"]
-    if vector["storageType"] == "i":
+    if vector["storageType"] == "i":  # inline
         return InlineVector(z85decode(text)[:size], count)
-    if vector["storageType"] == "p":
-        return StoredVector(_locate(storage, text), vector["offset"] or 1, size, count)
-    from uuid import UUID
-
-    folder, name = text[:-20], f"deletion_vector_{UUID(bytes=z85decode(text[-20:]))}.bin"
-    return StoredVector(storage.inside(f"{folder}/{name}" if folder else name), vector["offset"] or 1, size, count)
+    offset = vector["offset"] or 1  # the file's first byte is its format version
+    if vector["storageType"] == "p":  # an absolute path
+        return StoredVector(_locate(storage, text), offset, size, count)
+    # A relative path is an optional folder, and then a UUID in 20 characters of Z85.
+    folder, uuid = text[:-20], UUID(bytes=z85decode(text[-20:]))
+    name = f"deletion_vector_{uuid}.bin"
+    return StoredVector(storage.locate_relative(f"{folder}/{name}" if folder else name), offset, size, count)

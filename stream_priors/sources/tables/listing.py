@@ -8,35 +8,36 @@ from stream_priors.model.files import DataFile, PartitionValues
 from stream_priors.model.options import Options
 from stream_priors.sources.tables.storage import Storage
 from stream_priors.sources.tree import TableRoot, Tree
-from stream_priors.sources.urls import without_secrets
+from stream_priors.sources.urls import redact_message
 
+# Each format's library, and its oldest usable version.
 # With an older deltalake, deleted rows would be counted. The extras in pyproject.toml have the same bounds.
 LIBRARIES = {"Delta": ("deltalake", (1, 8)), "Iceberg": ("pyiceberg", (0, 12))}
 
 
-def table_files(
+def list_table_files(
     tree: Tree, table: TableRoot, outer: PartitionValues, options: Options
 ) -> tuple[int | None, list[DataFile]]:
-    """A table's version, and its live files. `outer` holds the keys of the folders around it."""
+    """Return a table's version and its live files. `outer` has the keys of the folders around it."""
     if table.format not in LIBRARIES:
         raise DataError(f"{table.root} is a {table.format} table, which cannot be read rightly; export it to Parquet")
     with needs_extra(table.format.lower(), f"reading the {table.format} table {table.root}"):
         require_version(*LIBRARIES[table.format])
         if table.format == "Delta":
-            from stream_priors.sources.tables.delta import live_files
+            from stream_priors.sources.tables.delta import list_live_files
         else:
-            from stream_priors.sources.tables.iceberg import live_files
+            from stream_priors.sources.tables.iceberg import list_live_files
     try:
-        return live_files(Storage(tree, table), outer, options)
+        return list_live_files(Storage(tree, table), outer, options)
     except StreamPriorsError as error:
         raise error.in_file(table.root) from None
     except Exception as error:  # a damaged log can make the libraries raise anything
-        cause = without_secrets(str(error)) or type(error).__name__
+        cause = redact_message(str(error)) or type(error).__name__
         raise DataError(f"{table.root}: the {table.format} log cannot be read: {cause}") from None
 
 
 def require_version(library: str, oldest: tuple[int, int]) -> None:
-    """An extra's bound does not bind a library that was already installed."""
+    """Raise if a library is older than `oldest`, as one that was installed without our extra may be."""
     version = getattr(import_module(library), "__version__", "0.0")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
         needed = f"{library}>={oldest[0]}.{oldest[1]}"
