@@ -99,7 +99,7 @@ class FileObject(io.RawIOBase):
     """An `OpenFile` as a Python file object, for libraries that need one. `size` is None for a pipe."""
 
     def __init__(self, source: OpenFile, size: int | None) -> None:
-        self._source, self._size, self._position = source, size, 0
+        self._source, self._size, self._at = source, size, 0
 
     def readable(self) -> bool:
         return True
@@ -108,18 +108,18 @@ class FileObject(io.RawIOBase):
         return self._size is not None
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size or 0}[whence]
-        return self._position
+        self._at = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._at, io.SEEK_END: self._size or 0}[whence]
+        return self._at
 
     def readinto(self, buffer: Any) -> int:
-        filled = self._source.read_into(memoryview(buffer), self._position)
-        self._position += filled
+        filled = self._source.read_into(memoryview(buffer), self._at)
+        self._at += filled
         return filled
 
     def read(self, size: int = -1) -> bytes:
         """Read at most `size` bytes, allocating no more than the file has left: a damaged file can claim any size."""
         if self._size is not None:
-            size = max(0, min(size, self._size - self._position))
+            size = max(0, min(size, self._size - self._at))
         return super().read(size) or b""
 
 

@@ -2,7 +2,7 @@
 
 import json
 from base64 import z85decode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 from uuid import UUID
@@ -43,9 +43,7 @@ def list_live_files(storage: Storage, outer: PartitionValues, options: Options) 
             (name, make_partition_value(key.name, partition[key.name], key.type)) for name, key in keys.items()
         )
         file = _locate(storage, path).describe_parquet(size, modified)
-        file = file._replace(
-            partition=interned.setdefault(partition_values, partition_values), make_table_column=table_columns
-        )
+        file = file._replace(partition=interned.setdefault(partition_values, partition_values), stored=table_columns)
         files.append(attach_deletes(file, [_locate_vector(storage, vector)]) if vector else file)
     return table.version(), files
 
@@ -93,7 +91,7 @@ def _read_add_actions(table: DeltaTable, with_partitions: bool) -> list[tuple[An
     actions = table.get_add_actions()
     nulls = [None] * actions.num_rows
 
-    def read_column(name: str) -> list[Any]:
+    def read_column(name: str) -> Iterable[Any]:
         return actions[name].to_pylist() if name in actions.column_names else nulls
 
     return list(

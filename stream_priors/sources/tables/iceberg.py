@@ -74,7 +74,7 @@ def list_live_files(storage: Storage, outer: PartitionValues, options: Options) 
         )
         file = scan.describe_parquet(entry.data_file)
         file = file._replace(
-            partition=interned.setdefault(partition_values, partition_values), make_table_column=table_columns[spec]
+            partition=interned.setdefault(partition_values, partition_values), stored=table_columns[spec]
         )
         if partition_passes(options.read.where, partition_values):  # tested first, as finding deletes may read files
             files.append(attach_deletes(file, scan.find_deletes(entry)))

@@ -112,7 +112,7 @@ class ManifestScan:
                 positions = PositionFile(self.describe_parquet(file), target)
                 is_named = file[REFERENCED_FILE] or target.encode() in (file[LOWER_BOUNDS] or {}).values()
                 if not is_named and file.file_path not in self._targets:
-                    self._targets[file.file_path] = positions.targets()
+                    self._targets[file.file_path] = positions.read_targets()
                 if is_named or target in self._targets[file.file_path]:
                     yield positions
             elif file[REFERENCED_FILE] and file[CONTENT_OFFSET] is not None:

@@ -11,7 +11,7 @@ from pyiceberg.transforms import IdentityTransform
 
 from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.options import Condition
-from stream_priors.source_ids.tables.columns import FieldPath, dotted_name
+from stream_priors.sources.tables.columns import FieldPath, dotted_name
 
 _PREDICATES: dict[str, type[expressions.LiteralPredicate]] = {
     "=": expressions.EqualTo,
