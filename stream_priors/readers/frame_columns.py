@@ -1,4 +1,4 @@
-"""One column, from any library or as a list, as an Arrow array."""
+"""This module converts one column, from any library or as a plain list, to an Arrow array."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -14,11 +14,15 @@ from stream_priors.errors import UsageError
 from stream_priors.messages import option
 from stream_priors.rules.values import spell_value
 
-NOT_ONE_TYPE = pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, TypeError
+# What pyarrow raises for values that do not fit one type.
+CONVERSION_ERRORS = pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, TypeError
 
 
 def to_arrow(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArray:
-    """With `has_lists`, all that lies behind the first axis of an array is one row's list."""
+    """Convert a column to an Arrow array, or raise if it is not a column.
+
+    With `has_lists`, all that lies behind the first axis of an array is one row's list.
+    """
     if isinstance(column, list | tuple):
         return from_objects(column)
     if isinstance(column, np.ndarray):
@@ -44,7 +48,10 @@ def to_arrow(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArray
 
 
 def from_pandas(column: Any) -> pa.Array | pa.ChunkedArray:
-    """Periods and intervals count as the text that pandas shows. Arrow would make ordinals and structs of them."""
+    """Convert a pandas Series or Index.
+
+    Periods and intervals become the text that pandas shows. Arrow would make ordinals and structs of them.
+    """
     pandas, dtype = sys.modules["pandas"], column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
         return from_numpy(column.to_numpy())
@@ -55,12 +62,16 @@ def from_pandas(column: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def from_numpy(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArray:
+    """Convert a NumPy array, without a copy if it holds plain, contiguous numbers."""
     if has_lists and column.ndim > 1:
         items = from_numpy(np.ravel(column))
-        ends = from_numpy(np.arange(len(column) + 1) * (len(items) // max(len(column), 1)))
-        return pa.LargeListArray.from_arrays(ends, items)
+        items_per_row = len(items) // max(len(column), 1)
+        offsets = from_numpy(np.arange(len(column) + 1) * items_per_row)
+        return pa.LargeListArray.from_arrays(offsets, items)
     if column.ndim == 2 and column.shape[1] == 1:
-        column = (column if np.ma.isMaskedArray(column) else np.asarray(column))[:, 0]
+        if not np.ma.isMaskedArray(column):
+            column = np.asarray(column)  # a column of an `np.matrix` would still have two dimensions
+        column = column[:, 0]
     if column.ndim != 1:
         error = UsageError(f"expected a column of values, not an array of shape {column.shape}")
         if column.ndim:
@@ -73,7 +84,10 @@ def from_numpy(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArr
 
 
 def wide_text(column: Any) -> pa.Array | None:
-    """NumPy's fixed-width strings as they lie, so that only the distinct ones are decoded."""
+    """Return NumPy's fixed-width strings as binary values, or None for any other column.
+
+    They stay in UTF-32, so that only the distinct ones need to be decoded.
+    """
     if type(column) is not np.ndarray or column.ndim != 1 or column.dtype.str[:2] != "<U" or not column.itemsize:
         return None
     values = pa.py_buffer(np.ascontiguousarray(column).view(np.uint8))
@@ -81,23 +95,26 @@ def wide_text(column: Any) -> pa.Array | None:
 
 
 def from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
+    """Convert any Python values. If they share no Arrow type, they become text."""
     try:
-        return inferred(values)
+        return convert_exactly(values)
     except UnicodeEncodeError as error:
         raise UsageError(f"{error.object[:60]!r} is not valid Unicode") from None
-    except NOT_ONE_TYPE:
-        values = [unboxed(value) for value in values]
+    except CONVERSION_ERRORS:
+        values = [unbox(value) for value in values]
     kinds = set(map(type, values)) - {type(None)}
     if kinds & {list, dict}:
         return from_nested(values, kinds)
-    for kind in [None, pa.uint64()] if kinds == {int} else [None]:
-        with suppress(*NOT_ONE_TYPE):
-            return inferred(values, kind)
+    with suppress(*CONVERSION_ERRORS):
+        return convert_exactly(values)
+    if kinds == {int}:  # some may be too large for int64
+        with suppress(*CONVERSION_ERRORS):
+            return convert_exactly(values, pa.uint64())
     return pa.array(map(spell_value, values))  # as across files, values of several types meet as text
 
 
 def from_nested(values: list[Any], kinds: set[type]) -> pa.Array:
-    """The items of lists, and each field of dicts, are a column of their own."""
+    """Convert lists or dicts. The items of the lists, or each field of the dicts, are converted as a column."""
     if len(kinds) > 1:
         raise UsageError(f"the column mixes {'lists' if list in kinds else 'dicts'} with single values")
     nulls = pa.array([value is None for value in values])
@@ -110,8 +127,8 @@ def from_nested(values: list[Any], kinds: set[type]) -> pa.Array:
     return pa.StructArray.from_arrays(fields, list(map(str, names)), mask=nulls)
 
 
-def inferred(values: Any, kind: pa.DataType | None = None) -> pa.Array | pa.ChunkedArray:
-    """Raises TypeError where Arrow would quietly change a value."""
+def convert_exactly(values: Any, kind: pa.DataType | None = None) -> pa.Array | pa.ChunkedArray:
+    """Convert values with `pa.array`, but raise TypeError where that would quietly change one."""
     array = pa.array(values, kind, from_pandas=True)  # which makes NaN, NaT and NA null
     if (isinstance(values, list | tuple) or str(values.dtype) == "object") and is_coerced(values, array.type):
         raise TypeError
@@ -119,12 +136,16 @@ def inferred(values: Any, kind: pa.DataType | None = None) -> pa.Array | pa.Chun
 
 
 def is_coerced(values: Iterable[Any], kind: pa.DataType) -> bool:
-    """Among floats Arrow takes True for 1.0. Among dates it takes 5 for a day, and cuts a datetime to its date."""
+    """Return whether Arrow changed any of these values to give them the type `kind`.
+
+    Among floats it takes True for 1.0. Among dates it takes 5 for a day, and cuts a datetime to its date.
+    """
     if pa.types.is_struct(kind):
         rows = [value for value in values if isinstance(value, dict)]
         return any(is_coerced((row.get(field.name) for row in rows), field.type) for field in kind)
     if pa.types.is_list(kind):
-        return is_coerced(chain.from_iterable(one for one in values if isinstance(one, Iterable)), kind.value_type)
+        lists = (value for value in values if isinstance(value, Iterable))
+        return is_coerced(chain.from_iterable(lists), kind.value_type)
     if pa.types.is_floating(kind):
         return not {bool, np.bool_}.isdisjoint(map(type, values))
     if pa.types.is_temporal(kind):
@@ -134,13 +155,14 @@ def is_coerced(values: Iterable[Any], kind: pa.DataType) -> bool:
 
 
 def is_missing(value: Any) -> bool:
+    """Return whether a value is None, NaN, or pandas' NA or NaT."""
     pandas = sys.modules.get("pandas")
     is_pandas_null = pandas is not None and (value is pandas.NA or value is pandas.NaT)
     return value is None or is_pandas_null or (isinstance(value, float) and value != value)
 
 
-def unboxed(value: Any) -> Any:
-    """A plain Python value, list or dict, whose own items are left as they are."""
+def unbox(value: Any) -> Any:
+    """Return a value as a plain Python value, list or dict. The items of a list or a dict are left as they are."""
     if is_missing(value):
         return None
     if isinstance(value, Enum):
@@ -149,4 +171,6 @@ def unboxed(value: Any) -> Any:
         return list(value)
     if isinstance(value, Mapping):
         return dict(value)
-    return value.as_py() if isinstance(value, pa.Scalar) else value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, pa.Scalar):
+        return value.as_py()
+    return value.tolist() if hasattr(value, "tolist") else value

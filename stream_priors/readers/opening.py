@@ -1,4 +1,4 @@
-"""Hands each file to the reader of its format."""
+"""This module hands each file to the reader of its format."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -15,35 +15,40 @@ from stream_priors.sources.read_ahead import ask_for_ends
 
 
 class Reader(Protocol):
-    """The module that reads a format."""
+    """The functions that each format's reader module has."""
 
     def open_file(self, task: FileTask) -> FileCounts | Plan:
-        """Counts a small file at once, or plans the splits of a large one."""
+        """Count a small file at once, or plan the splits of a large one."""
 
     def column_names(self, task: FileTask) -> Sequence[str]:
-        """The file's columns, as dotted paths. It reads no more than a footer or the first lines."""
+        """Return the file's columns as dotted paths, reading no more than a footer or the first lines."""
 
 
 @cache
-def reader_for(format: str) -> Reader:
+def load_reader(format: str) -> Reader:
+    """Import the reader module of a format, so that a run loads only the readers that it uses."""
     return cast(Reader, import_module(f"{__package__}.{FORMATS[format].reader}"))
 
 
 def open_file(task: FileTask) -> FileCounts | Plan:
+    """Count a file or plan its splits, with the reader that suits it."""
     if task.file.deletes:
         from stream_priors.readers.parquet.live_rows import count_live_rows
 
         return count_live_rows(task)
-    return reader_for(task.file.format).open_file(task)
+    return load_reader(task.file.format).open_file(task)
 
 
 def column_names(file: DataFile, spec: ReadSpec) -> Sequence[str]:
-    """The columns of a file that is not being counted. Empty if it cannot be read, which then does not matter."""
+    """Return the columns of a file that is not being counted, or none if it cannot be read.
+
+    An unreadable file is no error here, since none of its rows are needed.
+    """
     if file.stored:
         return [name for name, place in file.stored if place.names]
     try:
         request = make_file_request(spec, file.partition, file.stored).request
-        return reader_for(file.format).column_names(FileTask(file, request, 0, 1, False, ScanControl()))
+        return load_reader(file.format).column_names(FileTask(file, request, 0, 1, False, ScanControl()))
     except UnknownColumn as error:  # a CSV's header is found by the requested columns
         return error.columns
     except DataError, OSError:
@@ -51,33 +56,37 @@ def column_names(file: DataFile, spec: ReadSpec) -> Sequence[str]:
 
 
 def open_files(tasks: Sequence[FileTask]) -> list[FileCounts | Plan | DataError]:
-    """Opens each task's file and followers, until a bad one.
+    """Open the files of these tasks in order, and stop at the first bad one.
 
-    Its error is returned, so that the counts before it can still be cached.
+    Its error is returned as the last outcome, not raised, so that the counts before it can still be cached.
     """
     outcomes: list[FileCounts | Plan | DataError] = []
-    is_cold = ask_for_ends([file for task in tasks for file in (task.file, *task.followers)])
+    is_cold = ask_for_ends([file for task in tasks for file in (task.file, *task.rest_of_batch)])
     try:
         for task in tasks:
-            for outcome in open_with_followers(task, is_cold):
+            for outcome in open_batch(task, is_cold):
                 outcomes.append(outcome)
     except DataError as error:
         outcomes.append(error)
     return outcomes
 
 
-def open_with_followers(task: FileTask, is_cold: bool) -> Iterator[FileCounts | Plan]:
-    files = task.file, *task.followers
-    at = misses = next_try = 0
-    while at < len(files):
-        followers = files[at + 1 :] if at >= next_try else ()
-        with errors_about(files[at].path):
-            outcome = open_file(
-                task._replace(file=files[at], followers=followers, is_cold=is_cold) if len(files) > 1 else task
-            )
+def open_batch(task: FileTask, is_cold: bool) -> Iterator[FileCounts | Plan]:
+    """Open a task's files in turn, and offer each one's reader the files after it, to count together with it.
+
+    A try that takes no other file still costs a read of them all. So the gap between tries doubles while they fail.
+    """
+    files = task.file, *task.rest_of_batch
+    position = failed_tries = next_try = 0
+    while position < len(files):
+        offered = files[position + 1 :] if position >= next_try else ()
+        if len(files) > 1:
+            task = task._replace(file=files[position], rest_of_batch=offered, is_cold=is_cold)
+        with errors_about(task.file.path):
+            outcome = open_file(task)
         yield outcome
-        taken = outcome.followers if isinstance(outcome, FileCounts) else 0
-        if followers:  # a failed try costs a read of them all, so tries grow rarer while they fail
-            misses = 0 if taken else misses + 1
-            next_try = at + 2**misses - 1
-        at += 1 + taken
+        taken = outcome.extra_files if isinstance(outcome, FileCounts) else 0
+        if offered:
+            failed_tries = 0 if taken else failed_tries + 1
+            next_try = position + 2**failed_tries - 1
+        position += 1 + taken

@@ -1,4 +1,4 @@
-"""ORC, which pyarrow reads stripe by stripe."""
+"""This module reads ORC through pyarrow, stripe by stripe."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,14 +6,14 @@ import pyarrow as pa
 from pyarrow.orc import ORCFile
 
 from stream_priors.model.files import OpenFile
-from stream_priors.readers.batch_files import count_or_plan, read_names
+from stream_priors.readers.arrow_formats import count_or_plan, read_column_names
 from stream_priors.readers.splits import SplitPlan
 from stream_priors.readers.tasks import FileCounts, FileTask
 from stream_priors.sources.handles import FileObject
 
 
 class OrcFile:
-    """A BatchFile whose parts are stripes."""
+    """A RecordBatchFile whose parts are stripes."""
 
     warnings: tuple[str, ...] = ()
 
@@ -32,4 +32,4 @@ def open_file(task: FileTask) -> FileCounts | SplitPlan:
 
 
 def column_names(task: FileTask) -> list[str]:
-    return read_names(task, OrcFile)
+    return read_column_names(task, OrcFile)

@@ -1,4 +1,4 @@
-"""What to count in a file, once its partition values are taken into account.
+"""A request says what to count in a file, once its partition values are taken into account.
 
 A partition key is a column with one value for a whole file. So a group or a filter on it needs no look at the rows: the
 reader counts without it, and the scan adds the group's value afterwards. A key that comes from the file's path is
@@ -26,14 +26,14 @@ class Request(NamedTuple):
     """All that decides a file's raw counts, apart from its bytes. The state file is keyed by it."""
 
     spec: ReadSpec
-    constants: PartitionValues = ()  # those that the count itself needs, such as a label that is a partition key
+    constants: PartitionValues = ()  # partition values that the count itself needs, as when one is the label
     stored: tuple[tuple[str, TableColumn], ...] = ()  # where a table's file keeps each column
-    folder_keys: tuple[str, ...] = ()  # partition keys from the path, which the file's own columns win over
+    folder_keys: tuple[str, ...] = ()  # partition keys from the path; a column of the same name wins over one
 
-    def columns_among(self, names: Sequence[str]) -> list[str]:
-        """The columns to read in a file that has these names.
+    def columns_to_read(self, names: Sequence[str]) -> list[str]:
+        """Return the columns to read from a file that has these names.
 
-        A derived column gives way to its source. A column that the file may lack is left out if it does.
+        A derived column is replaced by its source. A column that the file is allowed to lack is left out if it does.
         """
 
         def is_read(name: str) -> bool:
@@ -46,16 +46,20 @@ class Request(NamedTuple):
         return list(filter(is_read, self.stored_columns(names)))
 
     def stored_columns(self, names: Collection[str]) -> list[str]:
-        """The columns and partition keys that the requested columns are, or derive from."""
+        """Return the columns and partition keys that the requested columns are, or derive from."""
         keys = [name for name in add_source_columns(self.spec.columns) if name in self.folder_keys]
         return stored_names(self.spec.columns, [*names, *keys, *dict(self.constants)])
 
     def own_keys(self, names: Sequence[str]) -> tuple[str, ...]:
-        """The folder keys that a file with these names has as columns of its own."""
+        """Return the folder keys that a file with these names has as columns of its own."""
         return tuple(fold_name(key) for key in self.folder_keys if has_column(key, names))
 
-    def stand_ins(self, found: Collection[str]) -> tuple[dict[str, PartitionValue], tuple[str, ...]]:
-        """The value of each column that is not read, and the names of those that nothing accounts for."""
+    def find_unread_values(self, found: Collection[str]) -> tuple[dict[str, PartitionValue], tuple[str, ...]]:
+        """Return a constant value for each requested column that is not among those `found` in the file.
+
+        It is a partition value, a table's default, or null. Also return the names of the columns that are null only
+        because neither the partition nor the table knows them.
+        """
         known = {name: place.default or PartitionValue(name, None) for name, place in self.stored if place.names}
         known.update(self.constants)
         lacking = [name for name in stored_names(self.spec.columns, [*found, *known]) if name not in found]
@@ -64,7 +68,7 @@ class Request(NamedTuple):
 
 
 class FileRequest(NamedTuple):
-    """A request, and the values that the partition gives to its groups."""
+    """A request, and the values that the file's partition gives to the `--by` columns."""
 
     request: Request
     groups: PartitionValues  # by `--by` column. A value is used only if the reader's counts lack that column
@@ -74,7 +78,10 @@ class FileRequest(NamedTuple):
 def make_file_request(
     spec: ReadSpec, partition: PartitionValues, stored: tuple[tuple[str, TableColumn], ...]
 ) -> FileRequest:
-    """For a file that is to be read. Its table's partition values, if it has any, have passed the filters."""
+    """Work out the request for a file that is to be read.
+
+    If the file belongs to a table, its partition values must have passed the filters already.
+    """
     if stored and spec.label_columns:  # a table's schema has already said what a pattern matches
         spec = spec._replace(
             label_columns=expand_patterns(spec.label_columns, [name for name, _ in (*stored, *partition)])
@@ -84,41 +91,42 @@ def make_file_request(
     needed = add_source_columns(spec._replace(by=(), where=()).columns)
     try:
         groups = tuple((name, value) for name in spec.by if (value := derive_partition_value(name, dict(partition))))
-        if not partition_passes(spec.where, partition):
+        if not partition_passes(spec.where, partition):  # read despite its folders, so the reader must test them
             needed += folder_keys
-    except DataError:  # a folder's value need not fit, if the file has the column
+    except DataError:  # a folder's bad value does no harm if the file has that column, so the reader decides
         if not folder_keys:
             raise
         groups, needed = (), add_source_columns(spec.columns)
     constants = tuple((name, value) for name, value in partition if name in needed)
-    spec = without_keys(spec, [name for name, _ in partition if name not in (*folder_keys, *needed)])
+    spec = drop_keys(spec, [name for name, _ in partition if name not in (*folder_keys, *needed)])
     stored = tuple((name, place) for name, place in stored if name in add_source_columns(spec.columns))
     return FileRequest(intern_request(Request(spec, constants, stored, folder_keys)), groups)
 
 
 @lru_cache(maxsize=1024)
 def narrow_request(request: Request, own_keys: tuple[str, ...]) -> Request:
-    """What is left to count in a file that has these folder keys as columns, and lacks the others."""
+    """Return what is left to count in a file that has `own_keys` as columns, and lacks the other folder keys."""
     lacking = tuple(key for key in request.folder_keys if fold_name(key) not in own_keys)
-    spec = without_keys(request.spec, [key for key in lacking if key not in dict(request.constants)])
+    spec = drop_keys(request.spec, [key for key in lacking if key not in dict(request.constants)])
     return intern_request(request._replace(spec=spec, folder_keys=lacking))
 
 
-def without_keys(spec: ReadSpec, keys: Collection[str]) -> ReadSpec:
-    """Drops the groups and the filters that these partition keys settle."""
+def drop_keys(spec: ReadSpec, keys: Collection[str]) -> ReadSpec:
+    """Return `spec` without the groups and the filters that are on these partition keys, or derive from them."""
 
     def is_kept(name: str) -> bool:
         return not any(source in keys for source in lineage(name))
 
-    return spec._replace(by=tuple(filter(is_kept, spec.by)), where=tuple(t for t in spec.where if is_kept(t.column)))
+    where = tuple(test for test in spec.where if is_kept(test.column))
+    return spec._replace(by=tuple(filter(is_kept, spec.by)), where=where)
 
 
 @lru_cache(maxsize=1024)
 def intern_request(request: Request) -> Request:
-    """One object for all equal requests, so that later caches compare them quickly."""
+    """Return one shared object for all equal requests, so that later caches compare them quickly."""
     return request
 
 
 def raw_value(constant: PartitionValue) -> bytes | None:
-    """A partition value as a tally's key holds it."""
+    """Return a partition value as the bytes that a tally's key holds."""
     return None if constant.text is None else constant.text.encode()

@@ -1,4 +1,7 @@
-"""Counts a large file in splits, which any worker can read, and adds their counts up in order."""
+"""This module counts a large file in splits, which any worker can read, and adds their counts up in order.
+
+Every format uses it except CSV, whose splits have to guess where their rows start: see `csv/splits.py`.
+"""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -12,10 +15,12 @@ from stream_priors.rules.columns import ColumnPath
 
 
 class SplitCounts(NamedTuple):
+    """What a worker found in one split."""
+
     tallies: dict[KeyTypes, Tally]
     rows: int  # or lines, in a text file
     bad_rows: int = 0
-    keys: Sequence[ColumnPath] = ()  # that a split of JSON Lines met
+    keys: Sequence[ColumnPath] = ()  # JSON Lines only: the keys that the split met
 
 
 class Split(NamedTuple):
@@ -29,7 +34,11 @@ class Split(NamedTuple):
             return self.read(source)
 
     def read(self, source: OpenFile) -> SplitCounts | RowError:
-        """Returns the error of a bad row, whose number is known only once the splits before it are counted."""
+        """Count the split from a file that is already open.
+
+        The error of a bad row is returned, not raised: its row number is known only once the earlier splits are
+        counted.
+        """
         try:
             return self.count_rows(source)
         except RowError as error:
@@ -37,13 +46,17 @@ class Split(NamedTuple):
 
 
 class SplitPlan:
-    """A file's splits. `counts` has no tallies yet, and `unit` is what an error calls a row."""
+    """The usual Plan, which adds up the counts of a file's splits.
+
+    `counts` has what is known of the file already, with no tallies yet. `unit` is what an error calls a row.
+    """
 
     def __init__(self, splits: Sequence[Split], counts: FileCounts, unit: str = "row") -> None:
         self.splits, self.counts, self.unit = splits, counts, unit
         self.rows = self.bad_rows = 0
 
     def fold(self, piece: SplitCounts | RowError) -> Sequence[Split]:
+        """Add the next split's counts, or raise its error with the row's number in the whole file."""
         if isinstance(piece, RowError):
             raise piece.at(self.unit, self.rows)
         self.rows += piece.rows
@@ -56,12 +69,12 @@ class SplitPlan:
         return self.counts._replace(bad_rows=self.bad_rows)
 
     def count_here(self, source: OpenFile) -> FileCounts:
-        """Reads the splits on this thread, from the file that is already open."""
+        """Count all the splits on this thread, from a file that is already open."""
         for split in self.splits:
             self.fold(split.read(source))
         return self.finish()
 
 
-def even_ranges(start: int, end: int, ways: int) -> list[tuple[int, int]]:
-    """Cuts a range into `ways` parts of nearly the same length."""
-    return list(pairwise(start + (end - start) * way // ways for way in range(ways + 1)))
+def divide_range(start: int, end: int, split_count: int) -> list[tuple[int, int]]:
+    """Divide the range from `start` to `end` into `split_count` ranges of nearly the same length."""
+    return list(pairwise(start + (end - start) * part // split_count for part in range(split_count + 1)))

@@ -1,4 +1,7 @@
-"""What passes between the scan and the readers. All of it is small and picklable."""
+"""These are the values that pass between the scan and the readers, and the helpers that every reader uses.
+
+A task may be sent to another process, so the values are small and picklable.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -15,39 +18,52 @@ LARGEST_SPLIT = 128 << 20
 
 
 class ScanControl:
-    """The scan's hold on the tasks that run in its own process."""
+    """Lets a scan stop its tasks and see their progress, as long as they run in its own process."""
 
     def __init__(self) -> None:
         self.halt = bytearray(1)  # a flag that the counter can read without the GIL
-        self.read: dict[str, int] = {}  # the bytes so far of each stream, which has no splits to show progress by
+        # The bytes read so far from each stream, by path. A stream has no splits to show its progress by.
+        self.stream_bytes: dict[str, int] = {}
 
     def stop(self) -> None:
         self.halt[0] = 1
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Give a task in another process a new control, which is not connected to the scan."""
         return ScanControl, ()
 
 
 class FileTask(NamedTuple):
-    """What a reader needs to count one file."""
+    """What a reader needs to count one file, or a batch of small files that starts with it."""
 
     file: DataFile
     request: Request
     max_classes: int
-    ways: int  # how many splits would keep the workers busy
-    has_spare_core: bool
+    target_splits: int  # how many splits of this file would keep the workers busy
+    has_spare_core: bool  # so that a stream can be decompressed on a second thread
     control: ScanControl
-    followers: Sequence[DataFile] = ()  # small local files after it, which a reader may count together with it
-    is_cold: bool = False  # whether they are likely not to be in memory
+    # Small local files form a batch. These are the ones after `file`, which a reader may count together with it.
+    rest_of_batch: Sequence[DataFile] = ()
+    is_cold: bool = False  # whether the batch is likely not to be in the system's page cache
 
-    def splits_for(self, work: int, has_many_keys: bool = False) -> int:
-        """`work` is about the bytes to go through. Each split learns every key anew, so many keys call for few."""
-        ways, largest = (-(-self.ways // 2), 4 * LARGEST_SPLIT) if has_many_keys else (self.ways, LARGEST_SPLIT)
-        return max(min(ways * (work // (ways * largest) + 1), work // SMALLEST_SPLIT), 1)
+    def choose_split_count(self, work: int, has_many_keys: bool = False) -> int:
+        """Return how many splits to cut the file into, where `work` is roughly the bytes to go through.
 
-    def is_brief(self, work: int) -> bool:
-        """Whether to count the file where it is opened. Many more threads open remote files than should count."""
-        return self.splits_for(work) == 1 and (self.file.remote is None or work < SMALLEST_SPLIT)
+        It is a multiple of the target that keeps splits below the largest size, unless that makes them too small.
+        Each split has to learn every key anew, so a file with many keys gets fewer and larger splits.
+        """
+        target, largest = self.target_splits, LARGEST_SPLIT
+        if has_many_keys:
+            target, largest = (target + 1) // 2, 4 * LARGEST_SPLIT
+        rounds = work // (target * largest) + 1
+        return max(min(target * rounds, work // SMALLEST_SPLIT), 1)
+
+    def is_small(self, work: int) -> bool:
+        """Return whether to count the file on the thread that opens it, without planning splits.
+
+        The limit is lower for a remote file, because many more threads open those than should count at once.
+        """
+        return self.choose_split_count(work) == 1 and (self.file.remote is None or work < SMALLEST_SPLIT)
 
 
 class FileCounts(NamedTuple):
@@ -57,7 +73,7 @@ class FileCounts(NamedTuple):
     bytes_read: int | None  # None if the counts come from the state file
     warnings: tuple[str, ...] = ()
     bad_rows: int = 0
-    followers: int = 0  # how many of the task's are counted in
+    extra_files: int = 0  # how many files from the start of the task's `rest_of_batch` these counts include
     own_keys: tuple[str, ...] = ()  # the request's folder keys that the file has as columns
 
 
@@ -68,25 +84,30 @@ class Job(Protocol):
 
 
 class Plan(Protocol):
-    """A file's splits, which can be read anywhere, and the way to put their results together, in order."""
+    """The splits of a file, which any worker can read, and the way to put their results together in order."""
 
     @property
     def splits(self) -> Sequence[Job]:
-        """`fold` may replace those that it no longer needs, so each is best taken only when its turn comes."""
+        """The jobs to run.
+
+        Take each only when its turn comes, since `fold` may replace those that it no longer needs.
+        """
 
     def fold(self, piece: Any) -> Iterable[Job] | None:
-        """Takes the next result. It may return more to read, whose results it wants before the next split's."""
+        """Add the next split's result. Any jobs that this returns must be run and folded before the split after it."""
 
-    def finish(self) -> FileCounts: ...
+    def finish(self) -> FileCounts:
+        """Return the file's counts, once every result has been folded."""
 
 
 def add_tally(tallies: dict[KeyTypes, Tally], key_types: KeyTypes, tally: Tally) -> None:
+    """Add `tally` to the one that has the same key types, or store it if there is none yet."""
     if tallies.setdefault(key_types, tally) is not tally:
         tallies[key_types].merge(tally)
 
 
 class errors_about:
-    """Puts a file's path in front of the errors about it."""
+    """A context manager that names the file in any DataError, and turns an OSError into such an error."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -103,7 +124,10 @@ class errors_about:
 
 
 class open_and_verify:
-    """A file's bytes. That it changed explains any other fault, so that error comes first."""
+    """A context manager that opens a file's bytes, and raises on exit if the file has changed since it was listed.
+
+    A change explains any other error, so it is reported in that error's place. So is a Git LFS pointer.
+    """
 
     def __init__(self, file: DataFile) -> None:
         self.file, self.source = file, open_bytes(file)
@@ -121,7 +145,7 @@ class open_and_verify:
 
 
 class KeyTypes(NamedTuple):
-    """What the fields of a tally's keys are."""
+    """The types of the fields in a tally's keys, and what else must match for two tallies to be added directly."""
 
     groups: tuple[tuple[str, ColumnType], ...]  # by column name
     label: ColumnType

@@ -1,1 +1,1 @@
-"""Runs a count from start to end, over files or over a frame."""
+"""This package runs a count from start to end, over files (`files.py`) or over a frame (`frames.py`)."""

@@ -1,4 +1,4 @@
-"""From sources to an estimate: lists the files, reads those that are not cached, and applies the label rules."""
+"""This module runs a scan over files: it lists them, reads those that are not cached, and applies the label rules."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -11,7 +11,7 @@ from stream_priors.readers.opening import column_names
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.tabulate import make_estimate
 from stream_priors.scan.executors import Runner, Workers, dask_workers, thread_workers, usable_cores
-from stream_priors.scan.pipeline import Pipeline, Progress, Run, can_lead
+from stream_priors.scan.pipeline import Pipeline, Progress, Run, can_start_batch
 from stream_priors.scan.pruning import check_present, group_into_runs, prune_files
 from stream_priors.scan.totals import ScanTotals
 from stream_priors.sources.listing import list_files
@@ -20,13 +20,14 @@ if TYPE_CHECKING:
     from stream_priors.scan.cache.state import State
 
 REMOTE_FILES = 32  # to read at once: they wait on the network, not on a core
-MANY_FILES, TINY_FILE = 32, 128 << 10
+MANY_FILES = 32
+TINY_FILE = 128 << 10  # bytes
 
 
 def scan(
     sources: Sequence[str], options: Options, executor: Runner | None = None, progress: Progress | None = None
 ) -> Estimate:
-    """Counts the files that `sources` name. They are read on `executor` if there is one."""
+    """Count the files that `sources` name, and return the estimate. They are read on `executor` if there is one."""
 
     def count(singly: bool) -> ScanTotals:
         try:
@@ -58,21 +59,24 @@ def scan(
     try:
         return finish(totals)
     except DataError as error:
-        if error.message.path not in totals.leaders:
+        if error.message.path not in totals.batch_starts:
             raise
     # The error names the first of a batch of files that were counted as one. Counted singly, they show which it is.
     return finish(count(singly=True))
 
 
 def first_columns(sources: Sequence[str], options: Options) -> Sequence[str]:
-    """The columns of the first file or table that `sources` name, for a message. Empty if they cannot be read."""
+    """Return the columns of the first readable file or table in `sources`, for a message, or none if there is none."""
     try:
         files = list_files(sources, options).files
     except UnknownColumn as error:  # a table's columns are matched as it is listed
         return error.columns
     except DataError:
         return ()
-    return next(filter(None, (column_names(file, options.read) for file in files)), ())
+    for file in files:
+        if names := column_names(file, options.read):
+            return names
+    return ()
 
 
 def count_files(
@@ -83,7 +87,7 @@ def count_files(
     progress: Progress | None,
     state: State | None,
 ) -> ScanTotals:
-    """Adds up the raw counts of the files. Unless `singly`, a batch of small files may be counted as one."""
+    """Add up the raw counts of the files. Unless `singly`, a batch of small files may be counted as one."""
     totals = ScanTotals(options.max_classes)
     with ExitStack() as stack:
         openers, counters = choose_workers(stack, runs, singly, options, executor)
@@ -98,7 +102,7 @@ def count_files(
 def choose_workers(
     stack: ExitStack, runs: Sequence[Run], singly: bool, options: Options, executor: Runner | None
 ) -> tuple[Workers, Workers]:
-    """The workers that open files, and those that count splits. `stack` shuts them down."""
+    """Return the workers that open files, and those that count splits. `stack` shuts them down."""
     files, threads = [file for run in runs for file in run.files], options.threads or usable_cores()
     if not any(file.is_pipe for file in files):  # only this process can read a pipe
         if options.dask is not None:
@@ -111,12 +115,18 @@ def choose_workers(
     if any(file.remote for file in files):
         are_small = all(file.size <= TINY_FILE for file in files)  # so that twice as many take no more memory
         return stack.enter_context(thread_workers(2 * REMOTE_FILES if are_small else REMOTE_FILES)), counters
-    if are_tiny(runs, singly):
+    if is_mostly_setup(runs, singly):
         return stack.enter_context(thread_workers(1)), counters
     return counters, counters
 
 
-def are_tiny(runs: Sequence[Run], singly: bool) -> bool:
-    """Whether the work is nearly all Python's, in setting counts up. Threads would then only pass the GIL around."""
-    counts = sum(len(files) if singly or not can_lead(files[0], asked.request) else 1 for asked, files in runs)
-    return counts > MANY_FILES and 0 < sum(file.size for run in runs for file in run.files) < counts * TINY_FILE
+def is_mostly_setup(runs: Sequence[Run], singly: bool) -> bool:
+    """Return whether the work is nearly all in setting up many tiny counts.
+
+    That is done in Python, so more threads would only pass the GIL around.
+    """
+    setups = 0
+    for file_request, files in runs:
+        is_batched = not singly and can_start_batch(files[0], file_request.request)
+        setups += 1 if is_batched else len(files)
+    return setups > MANY_FILES and 0 < sum(file.size for run in runs for file in run.files) < setups * TINY_FILE

@@ -1,4 +1,7 @@
-"""Counts data that is already in memory, or that another library streams, by the same rules as files."""
+"""This module counts a frame by the same rules as files.
+
+A frame is data that is already in memory, or that another library streams.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -20,10 +23,11 @@ from stream_priors.results.totals import Totals
 from stream_priors.scan.executors import thread_workers, usable_cores
 from stream_priors.scan.pruning import check_present
 
-TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows came
+TASK_ROWS = 1 << 21  # fixed, so that floats add up the same however the rows were batched
 
 
 def count_frame(frame: object, options: Options) -> Estimate:
+    """Count a frame, and return the estimate."""
     for name in "state", "as_of", "dask":
         if getattr(options, name) is not None:
             raise UsageError(t"{option(name)} applies to files, not to {describe_frame(frame)}")
@@ -37,6 +41,8 @@ def count_frame(frame: object, options: Options) -> Estimate:
 def count_batches(
     batches: Iterable[pa.RecordBatch], options: Options, traits: Traits | None = None
 ) -> dict[KeyTypes, Tally]:
+    """Return the raw counts of Arrow record batches. Threads are used only if the rows fill more than one task."""
+
     def count(before: int, task: Sequence[pa.RecordBatch]) -> dict[KeyTypes, Tally]:
         counter = BatchCounter(Request(options.read), options.max_classes, traits=traits)
         try:
@@ -46,7 +52,7 @@ def count_batches(
             raise error.at("row", before) from None
         return counter.finish()
 
-    tasks = regrouped(batches)
+    tasks = group_into_tasks(batches)
     first, second = next(tasks), next(tasks, None)
     if second is None:
         return count(*first)
@@ -54,20 +60,26 @@ def count_batches(
     tallies: dict[KeyTypes, Tally] = {}
     size = options.threads or usable_cores()
     with thread_workers(size) as workers:
-        for _, counted in workers.in_order(((None, partial(count, *task)) for task in tasks), lambda: None):
+        untagged = ((None, partial(count, *task)) for task in tasks)
+        for _, counted in workers.run_in_order(untagged, poll=lambda: None):
             for key_types, tally in counted.items():
                 add_tally(tallies, key_types, tally)
     return tallies
 
 
-def regrouped(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, list[pa.RecordBatch]]]:
-    """Tasks of TASK_ROWS rows, each with the number of rows before it. There is always one."""
+def group_into_tasks(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, list[pa.RecordBatch]]]:
+    """Yield the record batches in tasks of TASK_ROWS rows, each with the number of rows before it.
+
+    The last task may be shorter. There is always at least one, even if it is empty.
+    """
     task: list[pa.RecordBatch] = []
-    before = held = 0
+    before = held = 0  # the rows in earlier tasks, and in this one
     for batch in batches:
         while held + batch.num_rows > TASK_ROWS:
             yield before, [*task, batch.slice(0, TASK_ROWS - held)]
-            batch, task, before, held = batch.slice(TASK_ROWS - held), [], before + TASK_ROWS, 0
+            batch = batch.slice(TASK_ROWS - held)
+            before += TASK_ROWS
+            task, held = [], 0
         task.append(batch)
         held += batch.num_rows
     yield before, task

@@ -90,7 +90,7 @@ def test_alike_files_make_one_count_and_leave_no_descriptor_open(tmp_path):
     write_alike(tmp_path, 20)
     before = len(os.listdir("/dev/fd"))
     [counts] = outcomes(listed(tmp_path))
-    assert (counts.followers, len(os.listdir("/dev/fd"))) == (19, before)
+    assert (counts.extra_files, len(os.listdir("/dev/fd"))) == (19, before)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
@@ -125,7 +125,7 @@ def test_a_file_that_changes_after_the_listing(tmp_path, change, message):
     paths, files = write_alike(tmp_path, 20), listed(tmp_path)
     change(paths[7])
     counts, error = outcomes(files)
-    assert counts.followers == 6
+    assert counts.extra_files == 6
     assert "007.parquet" in str(error)
     assert message in str(error)
 

@@ -1,1 +1,1 @@
-"""CSV and TSV files, plain or compressed, and pipes."""
+"""This package reads CSV and TSV, from plain files, compressed files and pipes. Start at `reader.py`."""

@@ -1,4 +1,4 @@
-"""The errors and warnings about a CSV's rows, with advice that loses no data when it is followed."""
+"""These are the errors and warnings about a CSV's rows. Following their advice never loses data."""
 
 from typing import NamedTuple
 
@@ -22,34 +22,37 @@ QUOTED_ESCAPES = (
 QUOTING = t"If quotes enclose cells, pass {option('quote', '"')}"
 READ_ONCE = "A pipe cannot be read again to find out"
 
+# A possible row of units is compared with this many rows below it, in no more than this many columns.
+UNITS_LOOKAHEAD_ROWS = 8
 MOST_COLUMNS = 50
-UNITS_WITNESSES = 8
 
 
 class Fault(NamedTuple):
-    """The row at which a reading stopped."""
+    """The bad row at which a reading of the file stopped."""
 
     message: Message
     lines: int  # before the row
     is_malformed: bool = False  # so another dialect may get past it
-    is_wrong_guess: bool = False  # it only shows that the file does have quoting
+    is_wrong_guess: bool = False  # the file was read as if it had no quoting, and this row shows that it has
 
     def error(self) -> DataError:
+        """Return the error to raise, with the row's line number."""
         return DataError(self.message.after(f"line {self.lines + 1}: "))
 
 
-def fault_of(error: RowError, layout: CsvLayout, is_pipe: bool) -> Fault:
-    """Adds advice to the error about a row."""
+def make_fault(error: RowError, layout: CsvLayout, is_pipe: bool) -> Fault:
+    """Return the Fault for an error about a row, with advice if the row is malformed."""
     if not isinstance(error, MalformedRow):
         return Fault(error.message, error.offset)
     dialect = layout.dialect
     advice = [width_advice(error, layout)] if error.excerpt else quoting_advice(error, dialect, is_pipe)
-    is_wrong_guess = bool(dialect.doubted_quote) and dialect.doubted_quote.encode() in error.excerpt.partition(b"\n")[0]
+    first_line, _, _ = error.excerpt.partition(b"\n")
+    is_wrong_guess = bool(dialect.doubted_quote) and dialect.doubted_quote.encode() in first_line
     return Fault(Message(error.message, *advice), error.offset, is_malformed=True, is_wrong_guess=is_wrong_guess)
 
 
 def quoting_advice(error: MalformedRow, dialect: Dialect, is_pipe: bool) -> list[Text]:
-    """For a row whose quotes or escapes are not well-formed."""
+    """Return advice for a row whose quotes or escapes are not well-formed."""
     if isinstance(error, EndsInEscape):
         return ["Is the file cut short?"]
     advice: list[Text] = []
@@ -65,7 +68,10 @@ def quoting_advice(error: MalformedRow, dialect: Dialect, is_pipe: bool) -> list
 
 
 def width_advice(error: MalformedRow, layout: CsvLayout) -> Text:
-    """For a row with the wrong number of cells. Skipping is advised only if no other dialect explains the row."""
+    """Return advice for a row with the wrong number of cells.
+
+    Skipping is advised only if no other dialect explains it.
+    """
     dialect, row = layout.dialect, error.excerpt
     if row.startswith(b"#") and not dialect.comment:
         return t"If lines that start with # are comments, pass {option('comment', '#')}"
@@ -88,7 +94,8 @@ def width_advice(error: MalformedRow, layout: CsvLayout) -> Text:
     return t"Mend it, or pass {option('skip_bad_rows', True)} to leave such rows out"
 
 
-def hidden_rows(line: int) -> Fault:
+def hidden_rows_fault(line: int) -> Fault:
+    """Return the Fault for a pipe in which quotes join lines that could each be a row."""
     reason = "quotes join this line to the next, although each line is as wide as a row"
     return Fault(Message(reason, NO_QUOTING, QUOTING, READ_ONCE), line)
 
@@ -101,29 +108,36 @@ def is_bracketed(cell: bytes) -> bool:
     return cell[:1] + cell[-1:] in (b"()", b"[]")
 
 
-def units_warnings(rows: FirstRows, row: int, label: int | None) -> list[str]:
-    """For a first row that has no numbers, and has words above numbers or nothing but brackets."""
+def units_warnings(rows: FirstRows, row: int, label_position: int | None) -> list[str]:
+    """Return a warning if `row`, the first row of data, looks like a row of units.
+
+    Such a row has no numbers. It has a word above a column of numbers, or a cell in brackets above cells that are not.
+    """
     if row + 1 >= len(rows.widths):
         return []
     width = min(rows.widths[row], MOST_COLUMNS)
     cells = rows.cells(row)[:width]
     if any(map(bytes.isdigit, cells)) or any(map(is_number, cells)):
         return []
-    below = [rows.cells(later) for later in range(row + 1, min(row + 1 + UNITS_WITNESSES, len(rows.widths)))]
+    below = [rows.cells(later) for later in range(row + 1, min(row + 1 + UNITS_LOOKAHEAD_ROWS, len(rows.widths)))]
     for at, cell in enumerate(cells):
         column = [later[at] for later in below if at < len(later) and later[at]]
         if cell.lower().decode(errors="replace") in NOT_AVAILABLE or not column:
             continue
-        is_word_above_numbers = all(map(is_number, column)) and (at != label or width > 1)
+        is_word_above_numbers = all(map(is_number, column)) and (at != label_position or width > 1)
         if is_word_above_numbers or (is_bracketed(cell) and not any(map(is_bracketed, column))):
             shown = quote_some([cell.decode(errors="replace") for cell in cells if cell])
             return [f"({shown}) looks like a row of units, but is counted; if it is not data, remove it"]
     return []
 
 
-def total_warnings(position: int, cell: bytes, label: int | None) -> tuple[str, ...]:
-    """For the first cell with text in the last row. The label rules see to a total in the label's own column."""
+def total_warnings(position: int, cell: bytes, label_position: int | None) -> tuple[str, ...]:
+    """Return a warning if the last row looks like a row of totals.
+
+    `cell` is the first one in that row that has text, at `position`. A total in the label's own column is left to the
+    label rules.
+    """
     text = cell.decode(errors="replace")
-    if position == label or cell[:1].isdigit() or not is_total(text):
+    if position == label_position or cell[:1].isdigit() or not is_total(text):
         return ()
     return (f"the last row starts with {quote(text)}, but is counted; if it is a total row, remove it",)

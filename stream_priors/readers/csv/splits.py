@@ -1,4 +1,4 @@
-"""Counts the splits of a CSV in one dialect, and puts them together.
+"""This module counts the splits of a CSV in one dialect, and adds them up.
 
 A split owns the rows that start in it. It guesses where the first one begins by parsing from a little earlier, and its
 result stands only if that is where the split before it ended.
@@ -21,79 +21,99 @@ from stream_priors.model.csv_layout import CsvLayout
 from stream_priors.model.files import ByteRange, OpenFile
 from stream_priors.readers.count_plan import Count, CountPlan, Shape
 from stream_priors.readers.csv.layout import SELDOM_QUOTED
-from stream_priors.readers.csv.messages import Fault, fault_of, total_warnings
+from stream_priors.readers.csv.messages import Fault, make_fault, total_warnings
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import FileCounts, FileTask, KeyTypes, add_tally, errors_about, open_and_verify
 from stream_priors.readers.text import bytes_read
 from stream_priors.rules.amounts import check_marks
 from stream_priors.rules.values import ColumnType
 
-LEAD_IN = 64 << 10
+LEAD_IN = 64 << 10  # how many bytes before its start a split begins to parse
 LONGEST_GUESSED_ROW = 4 << 20  # after a wrong guess, all the rest may look like one row
 READ_SIZE = 256 << 10
+NO_LINE = -1  # as the kernel reports it
 
 
 class Findings(NamedTuple):
-    """What some rows have shown, beside their counts. rows.pxd describes most of the fields."""
+    """What some rows have shown besides their counts. The fields after `lines` come from the kernel, in this order."""
 
     lines: int
     has_seen_quote: bool = False
-    has_seen_backslash: bool = False
-    needs_quotes: bool = False
-    joined_line: int = -1
-    bad_rows: int = 0
-    bad_lines: int = 0
+    has_seen_backslash: bool = False  # only looked for if bad rows are skipped
+    needs_quotes: bool = False  # more rows would have the wrong width without quoting
+    joined_line: int = NO_LINE  # the first line that quotes join to the next
+    bad_rows: int = 0  # that were skipped
+    bad_lines: int = 0  # in those rows
     repeated_headers: int = 0
-    blank_rows: int = 0
-    last_blanks: int = 0
-    last_row: tuple[int, bytes] | None = None
+    # In a file of one column, a blank line is a missing label, unless no row comes after it.
+    blank_rows: int = 0  # before the last row
+    last_blanks: int = 0  # after it
+    last_row: tuple[int, bytes] | None = None  # the position and the text of its first cell that has text
 
     def followed_by(self, later: Self) -> Findings:
+        """Return the findings of these rows together with those of the rows that come next."""
+        joined_line = self.joined_line
+        if joined_line == NO_LINE and later.joined_line != NO_LINE:
+            joined_line = self.lines + later.joined_line
+        blank_rows, last_blanks = self.blank_rows + later.blank_rows, later.last_blanks
+        if later.last_row:
+            blank_rows += self.last_blanks
+        else:
+            last_blanks += self.last_blanks
         return Findings(
             self.lines + later.lines,
             self.has_seen_quote or later.has_seen_quote,
             self.has_seen_backslash or later.has_seen_backslash,
             self.needs_quotes or later.needs_quotes,
-            self.lines + later.joined_line if self.joined_line < 0 <= later.joined_line else self.joined_line,
+            joined_line,
             self.bad_rows + later.bad_rows,
             self.bad_lines + later.bad_lines,
             self.repeated_headers + later.repeated_headers,
-            self.blank_rows + later.blank_rows + (self.last_blanks if later.last_row else 0),
-            later.last_blanks + (0 if later.last_row else self.last_blanks),
+            blank_rows,
+            last_blanks,
             later.last_row or self.last_row,
         )
 
     @property
     def is_plain(self) -> bool:
-        return self.joined_line < 0 and not (self.bad_rows or self.repeated_headers or self.blank_rows)
+        """Whether quotes joined no lines, and there were no bad rows, repeated headers or blank rows."""
+        return self.joined_line == NO_LINE and not (self.bad_rows or self.repeated_headers or self.blank_rows)
 
     @property
     def may_hide_rows(self) -> bool:
         """Whether quotes join lines that would all be rows without them."""
-        return self.joined_line >= 0 and not self.needs_quotes
+        return self.joined_line != NO_LINE and not self.needs_quotes
 
 
-class CsvCounts(NamedTuple):
+class CsvSplitCounts(NamedTuple):
+    """What a worker found in one split of a CSV."""
+
     layout: CsvLayout
-    start: int = -1  # -1 if the split found none that it trusts
-    end: int = 0
+    start: int | None = None  # of its first row; None if it met an error after guessing where that is
+    end: int = 0  # of its last row
     outcome: Tally | Fault | DataError | None = None
     findings: Findings = Findings(0)
     marks: tuple[tuple[str, int], ...] = ()  # the decimal marks seen in each column of numbers
 
 
 class CsvSplit(NamedTuple):
+    """A range of bytes of a CSV, whose rows one worker counts."""
+
     task: FileTask
     layout: CsvLayout
     start: int
     stop: int
-    is_guess: bool = False
+    is_guess: bool = False  # whether `start` may be in the middle of a row
 
-    def open_and_read(self) -> CsvCounts:
+    def open_and_read(self) -> CsvSplitCounts:
         with errors_about(self.task.file.path), open_and_verify(self.task.file) as source:
             return self.read(source)
 
-    def read(self, source: OpenFile) -> CsvCounts:
+    def read(self, source: OpenFile) -> CsvSplitCounts:
+        """Count the rows that start in this split. An error is returned as the outcome, not raised.
+
+        After a guessed start the error is dropped, since the guess may have caused it. The split is then read again.
+        """
         task, layout = self.task, self.layout
         offset = max(self.start - LEAD_IN, layout.start) if self.is_guess else self.start
         source.expect([(offset, min(self.stop + LEAD_IN, task.file.size))])
@@ -107,22 +127,25 @@ class CsvSplit(NamedTuple):
             tally = count.finish()
         except DataError as error:
             if self.is_guess:
-                return CsvCounts(layout)
-            fault = fault_of(error, layout, task.file.is_pipe) if isinstance(error, RowError) else error
-            return CsvCounts(layout, self.start, 0, fault, Findings(0, *rows.findings()))
+                return CsvSplitCounts(layout)
+            fault = make_fault(error, layout, task.file.is_pipe) if isinstance(error, RowError) else error
+            return CsvSplitCounts(layout, self.start, 0, fault, Findings(0, *rows.findings()))
         marks = tuple((name, numbers.marks_seen()) for (name, _), numbers in count.numbers.items())
-        return CsvCounts(layout, start, chunks.offset, tally, Findings(chunks.lines, *rows.findings()), marks)
+        return CsvSplitCounts(layout, start, chunks.offset, tally, Findings(chunks.lines, *rows.findings()), marks)
 
 
 def start_count(
     task: FileTask, layout: CsvLayout, source: OpenFile, offset: int
 ) -> tuple[Chunks, Rows, tuple[CsvColumn, ...], Count]:
+    """Set up the kernel's objects to count a CSV's rows from `offset`."""
+
     def open_column(name: str, is_key: bool) -> CsvColumn:
-        columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key, null_names(options.null)))
+        columns.append(CsvColumn(separators, dict(layout.positions)[name], is_key, make_null_names(options.null)))
         return columns[-1]
 
     options = task.request.spec.csv
     separators, unquoted = Separators(layout.delimiter, layout.dialect, True), None
+    # Where quoting is in doubt, the kernel also splits without it, to see whether quotes hide rows.
     if options.quote is None and layout.dialect.quote and layout.delimiter in SELDOM_QUOTED:
         unquoted = Separators(layout.delimiter, layout.dialect._replace(quote=""))
     columns: list[CsvColumn] = []
@@ -132,28 +155,30 @@ def start_count(
 
 
 @lru_cache(maxsize=8)
-def null_names(texts: tuple[str, ...]) -> Names | None:
+def make_null_names(texts: tuple[str, ...]) -> Names | None:
+    """Return the set of cells that `--null` makes missing, in both Unicode normal forms, or None if there are none."""
     spellings = {normalize(form, text).encode() for text in texts for form in ("NFC", "NFD")}
     return Names(tuple(spellings)) if texts else None
 
 
 def count_plan_for(request: Request, layout: CsvLayout) -> CountPlan:
-    return shared_count_plan(request, layout.delimiter, layout.positions)
+    """Return the CountPlan for a layout, which splits and files can share."""
+    return cached_count_plan(request, layout.delimiter, layout.positions)
 
 
 @lru_cache(maxsize=32)
-def shared_count_plan(request: Request, delimiter: str, positions: tuple[tuple[str, int], ...]) -> CountPlan:
+def cached_count_plan(request: Request, delimiter: str, positions: tuple[tuple[str, int], ...]) -> CountPlan:
     marks = request.spec.csv.decimal or ("either" if delimiter == ";" else "plain")
     return CountPlan(request, {name: Shape(ColumnType("cell")) for name, _ in positions}, csv_marks=marks)
 
 
 class Reading:
-    """One pass over a file. It is over at the last split, or at the first fault."""
+    """One pass over a file in one dialect. It is over after the last split, or at the first fault."""
 
     def __init__(self, task: FileTask, layout: CsvLayout, ranges: Sequence[ByteRange]) -> None:
         self.task, self.layout = task, layout
         self.splits = [CsvSplit(task, layout, start, stop, start != layout.start) for start, stop in ranges]
-        self.folded, self.end = 0, layout.start
+        self.folded, self.end = 0, layout.start  # how many splits have been added, and where their rows end
         self.tallies: dict[KeyTypes, Tally] = {}
         self.findings = Findings(layout.lines)
         self.marks: dict[str, int] = {}
@@ -163,8 +188,8 @@ class Reading:
     def is_over(self) -> bool:
         return self.fault is not None or self.folded == len(self.splits)
 
-    def fold(self, counts: CsvCounts) -> CsvSplit | None:
-        """Takes the next split's result, or else returns what to read in its place."""
+    def fold(self, counts: CsvSplitCounts) -> CsvSplit | None:
+        """Add the next split's result. If its guessed start was wrong, return the split to read in its place."""
         if counts.start != self.end or counts.outcome is None:
             return self.splits[self.folded]._replace(start=self.end, is_guess=False)
         if isinstance(counts.outcome, DataError):
@@ -173,12 +198,15 @@ class Reading:
             self.fault = counts.outcome._replace(lines=self.findings.lines + counts.outcome.lines)
         else:
             add_tally(self.tallies, count_plan_for(self.task.request, self.layout).key_types, counts.outcome)
-        self.folded, self.end, self.findings = self.folded + 1, counts.end, self.findings.followed_by(counts.findings)
+        self.folded += 1
+        self.end = counts.end
+        self.findings = self.findings.followed_by(counts.findings)
         for name, seen in counts.marks:
             self.marks[name] = self.marks.get(name, 0) | seen
         return None
 
     def finish(self) -> FileCounts:
+        """Return the file's counts and warnings. Raise if the decimal marks of its numbers are ambiguous."""
         task, findings, plan = self.task, self.findings, count_plan_for(self.task.request, self.layout)
         for name, seen in self.marks.items():
             check_marks(name, seen, plan.marks, name == task.request.spec.count_column)

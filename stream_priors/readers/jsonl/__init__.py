@@ -1,1 +1,1 @@
-"""JSON Lines files, plain or compressed, and pipes."""
+"""This package reads JSON Lines, from plain files, compressed files and pipes. Start at `reader.py`."""

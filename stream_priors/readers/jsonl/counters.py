@@ -1,4 +1,7 @@
-"""A split's counters: one for each combination of types that its rows have."""
+"""This module keeps the counters of a JSON Lines split: one for each combination of types that its rows have.
+
+A key's values can change type from line to line, while a counter takes one type for each column.
+"""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -14,7 +17,8 @@ from stream_priors.readers.tasks import FileTask, KeyTypes, add_tally
 from stream_priors.rules.columns import uncountable_error
 from stream_priors.rules.values import ColumnType, spell_label
 
-TYPES = {  # by the kernel's kinds. Untyped cells take the type of the values that they meet.
+# The type for each kind of value that the kernel reports. A "cell" takes the type of the values that it is added to.
+TYPES = {
     "string": ColumnType("string"),
     "integer": ColumnType("integer", "integer", "signed"),
     "float": ColumnType("float", "float", "float"),
@@ -25,49 +29,64 @@ TYPES = {  # by the kernel's kinds. Untyped cells take the type of the values th
 
 
 class Counters:
+    """The counters of one split. The kernel calls `start`, `finish` and `complaint` as it reads the lines."""
+
     def __init__(self, task: FileTask, names: Iterable[str]) -> None:
         spec = task.request.spec
         self.task = task
-        self.columns = {name: Values(decode, name == spec.label or name in spec.by) for name in names}
-        self.open: list[tuple[KeyTypes, Count]] = []
+        self.columns = {name: Values(decode_token, name == spec.label or name in spec.by) for name in names}
+        self.in_progress: list[tuple[KeyTypes, Count]] = []
         self.tallies: dict[KeyTypes, Tally] = {}
 
     def start(self) -> tuple[Counter, tuple[JsonColumn, ...]]:
+        """Return a new counter for the types that the columns have now, and the Columns that it reads."""
+
         def open_column(name: str, _: bool) -> JsonColumn:
             columns.append(JsonColumn(self.columns[name]))
             return columns[-1]
 
         columns: list[JsonColumn] = []
         try:
-            plan = count_plan(self.task.request, tuple((name, self.shape_of(name)) for name in self.columns))
+            plan = cached_count_plan(self.task.request, tuple((name, self.shape_of(name)) for name in self.columns))
             count = plan.start(open_column, self.task.max_classes, self.task.control.halt)
         except DataError as error:
             raise RowError(error.message, 0) from None
-        self.open.append((plan.key_types, count))
+        self.in_progress.append((plan.key_types, count))
         return count.counter, tuple(columns)
 
     def shape_of(self, name: str) -> Shape:
+        """Return the Shape of a column's current values. Raise if they are objects."""
         kind, depth = self.columns[name].run_type()
         if kind == "object":
             raise uncountable_error(name, f"it holds an object; name one of its keys, as {name}.KEY")
         return Shape(TYPES[kind], depth)
 
     def finish(self) -> None:
-        for key_types, count in self.open:
+        """End every count in progress, and add its tally to `tallies`."""
+        for key_types, count in self.in_progress:
             add_tally(self.tallies, key_types, count.finish())
-        self.open.clear()
+        self.in_progress.clear()
 
     def complaint(self, line: bytes) -> str:
-        return complaint(line)
+        """Return the error message for a line that is not one JSON object."""
+        import orjson
+
+        try:
+            orjson.loads(line)
+            cause = ""
+        except orjson.JSONDecodeError as error:
+            cause = f" ({error.msg}, at character {error.pos + 1})"
+        return f"{quote(line.decode(errors='replace').strip())} is not one whole JSON object{cause}"
 
 
 @lru_cache(maxsize=64)
-def count_plan(request: Request, shapes: tuple[tuple[str, Shape], ...]) -> CountPlan:
+def cached_count_plan(request: Request, shapes: tuple[tuple[str, Shape], ...]) -> CountPlan:
+    """Return the CountPlan for these shapes, which splits and files can share."""
     return CountPlan(request, dict(shapes))
 
 
-def decode(token: bytes) -> bytes:
-    """The plain spelling of a quoted string or a float. Raises ValueError."""
+def decode_token(token: bytes) -> bytes:
+    """Return the plain spelling of a quoted string or a float. Raise ValueError if it is malformed."""
     import orjson
 
     if not token.startswith(b'"'):
@@ -78,14 +97,3 @@ def decode(token: bytes) -> bytes:
         raise ValueError(
             f"the string {quote(token[1:-1].decode(errors='replace'))} is not sound ({error.msg})"
         ) from None
-
-
-def complaint(line: bytes) -> str:
-    import orjson
-
-    try:
-        orjson.loads(line)
-        cause = ""
-    except orjson.JSONDecodeError as error:
-        cause = f" ({error.msg}, at character {error.pos + 1})"
-    return f"{quote(line.decode(errors='replace').strip())} is not one whole JSON object{cause}"

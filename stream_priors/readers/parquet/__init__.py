@@ -1,1 +1,1 @@
-"""Parquet files, through the kernel or else through pyarrow."""
+"""This package reads Parquet, with the kernels or else with pyarrow. Start at `reader.py`."""

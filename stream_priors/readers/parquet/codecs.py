@@ -1,4 +1,7 @@
-"""The libraries that the page kernel calls. They load on first use, and faster than pyarrow."""
+"""The kernel that reads Parquet pages calls these functions to decompress and check them.
+
+Their libraries are imported on first use, and load faster than pyarrow.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,7 +9,8 @@ from typing import Any
 
 from stream_priors.errors import NotForKernel, damage_error
 
-# By Parquet's number. The old LZ4, which has two framings, and LZO are left to pyarrow.
+# cramjam's module and function for each of Parquet's codec numbers. LZO is left to pyarrow, and so is the old LZ4,
+# which has two framings.
 CODECS = {
     1: ("snappy", "decompress_raw_into"),
     2: ("gzip", "decompress_into"),
@@ -18,7 +22,8 @@ LZ4_RAW = 7
 
 
 @cache
-def decompressor(codec: int) -> Any:
+def load_decompressor(codec: int) -> Any:
+    """Return cramjam's function for a codec. Raise NotForKernel if only pyarrow can read that codec."""
     if codec not in CODECS:
         raise NotForKernel
     import cramjam
@@ -28,17 +33,19 @@ def decompressor(codec: int) -> Any:
 
 
 def inflate(codec: int, packed: memoryview, into: memoryview) -> None:
-    decompress = decompressor(codec)
+    """Decompress a page into `into`. Raise unless it fills that buffer exactly."""
+    decompress = load_decompressor(codec)
     try:
         size = decompress(packed, into, len(into)) if codec == LZ4_RAW else decompress(packed, into)
     except Exception:  # its errors have no common base
-        size = -1
+        size = None
     if size != len(into):
         raise damage_error("a page does not decompress to its stated size")
 
 
 @cache
 def crc32() -> Callable[[memoryview], int]:
+    """Return the function that computes a page's checksum."""
     from isal.isal_zlib import crc32
 
     return crc32

@@ -1,6 +1,9 @@
-"""A file's counts, and the options behind them, as each format version of the state file holds them.
+"""This module encodes a file's counts, and the options behind them, for the state file.
 
-Fields are stored by name, so to rename a field of `Request` or `FileCounts` makes a new format version.
+An entry has three encoded parts. Its `recipe` is JSON of all that decides the counts. Its `about` is JSON of the
+FileCounts without the tallies' contents, which most files of a lake have in common. Its `counts` are the tallies.
+
+Fields are stored by name, so renaming a stored field of `Request` or `FileCounts` needs a new format version.
 """
 
 import json
@@ -16,53 +19,58 @@ from stream_priors.readers.request import Request, narrow_request
 from stream_priors.readers.tasks import FileCounts, KeyTypes
 from stream_priors.rules.columns import fold_name
 
-SIZE_BYTES = 8
+SIZE_BYTES = 8  # of the size that stands before each stored tally
 
 
-def named(value: Any) -> Any:
-    """With names for the fields of tuples, and without the fields that are at their defaults."""
+def to_json_value(value: Any) -> Any:
+    """Convert named tuples to dicts, without the fields that are at their defaults, and other tuples to lists."""
     if hasattr(value, "_fields"):
-        fields = value._asdict().items()
-        return {name: named(field) for name, field in fields if field != value._field_defaults.get(name, ...)}
-    return list(map(named, value)) if isinstance(value, tuple) else value
+        defaults = value._field_defaults
+        return {
+            name: to_json_value(field)
+            for name, field in value._asdict().items()
+            if name not in defaults or field != defaults[name]
+        }
+    return list(map(to_json_value, value)) if isinstance(value, tuple) else value
 
 
-def restored(value: Any, hint: Any) -> Any:
-    """The inverse of `named`, led by the fields' annotations."""
+def from_json_value(value: Any, hint: Any) -> Any:
+    """Undo `to_json_value`, where `hint` is the annotation of the value's type."""
     if not isinstance(value, dict | list):
         return value
     if isinstance(hint, UnionType):
-        hint = get_args(hint)[0]
+        hint = get_args(hint)[0]  # the X of `X | None`
     if isinstance(value, list):
-        return tuple(map(restored, value, cycle(item for item in get_args(hint) if item is not ...)))
+        item_hints = [item for item in get_args(hint) if item is not ...]
+        return tuple(map(from_json_value, value, cycle(item_hints)))  # `tuple[X, ...]` has one hint for all its items
     hints = get_type_hints(hint)
-    return hint(**{name: restored(field, hints[name]) for name, field in value.items()})
+    return hint(**{name: from_json_value(field, hints[name]) for name, field in value.items()})
 
 
 @lru_cache(maxsize=1024)
-def recipe_of(format: str, request: Request, own_keys: tuple[str, ...]) -> str:
-    """All that decides the counts of a file that has these folder keys as columns, as JSON."""
+def make_recipe(format: str, request: Request, own_keys: tuple[str, ...]) -> str:
+    """Return, as JSON, all that decides the counts of a file that has these folder keys as columns."""
     request = narrow_request(request, own_keys)
     request = request._replace(folder_keys=tuple(sorted(map(fold_name, request.folder_keys))))
-    return json.dumps({"format": format, **named(request)}, sort_keys=True)
+    return json.dumps({"format": format, **to_json_value(request)}, sort_keys=True)
 
 
 def encode_counts(counts: FileCounts) -> tuple[str, bytes]:
-    """JSON that most files of a lake have in common, and the tallies, each after its size."""
+    """Return an entry's `about`, and its `counts`: the bytes of each tally, after their size."""
     tallies = (tally.to_bytes() for tally in counts.tallies.values())
     packed = b"".join(len(tally).to_bytes(SIZE_BYTES, "little") + tally for tally in tallies)
-    return describe(counts._replace(tallies=tuple(counts.tallies), bytes_read=None)), packed  # type: ignore[arg-type]
+    return encode_about(counts._replace(tallies=tuple(counts.tallies), bytes_read=None)), packed  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=64)
-def describe(counts: FileCounts) -> str:
-    """`counts` has only the key types of its tallies."""
-    return json.dumps({name: value for name, value in named(counts).items() if name != "bytes_read"})
+def encode_about(counts: FileCounts) -> str:
+    """Return an entry's `about`. In `counts`, `tallies` must be a tuple of only the key types."""
+    return json.dumps({name: value for name, value in to_json_value(counts).items() if name != "bytes_read"})
 
 
 def decode_counts(about: str, packed: bytes, max_classes: int) -> FileCounts:
-    """The inverse of `encode_counts`."""
-    found, tallies, end = read_about(about), {}, 0
+    """Undo `encode_counts`."""
+    found, tallies, end = decode_about(about), {}, 0
     for key_types in found.tallies:
         start = end + SIZE_BYTES
         end = start + int.from_bytes(packed[end:start], "little")
@@ -71,15 +79,18 @@ def decode_counts(about: str, packed: bytes, max_classes: int) -> FileCounts:
 
 
 @lru_cache(maxsize=64)
-def read_about(about: str) -> FileCounts:
-    """The inverse of `describe`: it has only the key types of its tallies."""
+def decode_about(about: str) -> FileCounts:
+    """Undo `encode_about`. In the result, `tallies` is a tuple of only the key types."""
     fields = json.loads(about)
-    counts: FileCounts = restored({**fields, "tallies": None, "bytes_read": None}, FileCounts)
-    return counts._replace(tallies=restored(fields["tallies"], tuple[KeyTypes, ...]))
+    counts: FileCounts = from_json_value({**fields, "tallies": None, "bytes_read": None}, FileCounts)
+    return counts._replace(tallies=from_json_value(fields["tallies"], tuple[KeyTypes, ...]))
 
 
-def from_format_1(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[tuple[str, str, str, str, bytes], int]]:
-    """The fields of each entry that is worth keeping, and the day of its last use. A damaged one is dropped."""
+def upgrade_format_1(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[tuple[str, str, str, str, bytes], int]]:
+    """Yield the fields of each format 1 entry that is still valid, in today's form, with the day of its last use.
+
+    A damaged entry is dropped.
+    """
     for row in rows:
         if tuple(map(type, row)) != (bytes, str, str, str, bytes, int, int):
             continue
@@ -87,17 +98,24 @@ def from_format_1(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[tuple[str, 
         if crc32(b"\0".join([path, recipe.encode(), version.encode(), about.encode()]) + counts) != checksum:
             continue
         key_types = json.loads(about)["layouts"]
-        # A key=value folder could hide a column, and two web URLs could share a name.
-        if b"=" not in path and not path.startswith(b"http") and is_plain(json.loads(recipe), key_types):
-            about, counts = json.dumps({"tallies": key_types}), len(counts).to_bytes(SIZE_BYTES, "little") + counts
+        # Format 1 let a key=value folder hide a column, and let two web URLs share a name, so those entries go.
+        if b"=" not in path and not path.startswith(b"http") and is_still_valid(json.loads(recipe), key_types):
+            about = json.dumps({"tallies": key_types})
+            counts = len(counts).to_bytes(SIZE_BYTES, "little") + counts
             yield (path.decode(errors="surrogateescape"), recipe, version, about, counts), used_on
 
 
-def is_plain(recipe: dict[str, Any], key_types: list[dict[str, Any]]) -> bool:
-    """Whether it is a loose Parquet file's histogram of single text, integer or boolean values: no rule shaped that."""
+def is_still_valid(recipe: dict[str, Any], key_types: list[dict[str, Any]]) -> bool:
+    """Return whether a format 1 entry is too simple for any counting rule to have shaped it.
+
+    That is so for a histogram of single text, integer or boolean values, from a Parquet file that is not in a table.
+    """
     if recipe.keys() != {"format", "spec"} or recipe["format"] != "parquet" or recipe["spec"].keys() - {"label", "by"}:
         return False
-    if len(key_types) != 1 or key_types[0]["multi_label"]:
+    if len(key_types) != 1:
         return False
-    columns = key_types[0]["label"], *(column for _, column in key_types[0]["groups"])
+    [types] = key_types
+    if types["multi_label"]:
+        return False
+    columns = types["label"], *(column for _, column in types["groups"])
     return all(column.get("meaning", "text") in ("text", "integer", "boolean") for column in columns)

@@ -43,7 +43,7 @@ def test_an_odd_file_among_many(tmp_path, monkeypatch, odd, options):
     monkeypatch.setattr(small_files, "count_files", lambda *given: taken.extend(given[3]) or count_files(*given))
     together = outcome(paths, **options)
     assert str(paths[3]) in [file.path for file in taken]
-    monkeypatch.setattr(small_files, "can_lead", lambda first: False)
+    monkeypatch.setattr(small_files, "can_share_layout", lambda first: False)
     assert together == outcome(paths, **options)
 
 
@@ -51,6 +51,6 @@ def test_an_odd_file_among_many(tmp_path, monkeypatch, odd, options):
 def test_the_marks_in_counts_are_judged_file_by_file(tmp_path, monkeypatch, count):
     paths = write_files(tmp_path, PLAIN, f"x\ty\n{count}\ta\n", "x\ty\n3.0\ta\n", PLAIN + "3\tb\n" * 5000)
     together = outcome(paths, count="x")
-    monkeypatch.setattr(small_files, "can_lead", lambda first: False)
+    monkeypatch.setattr(small_files, "can_share_layout", lambda first: False)
     assert together == outcome(paths, count="x")
     assert isinstance(together, str) == (count == "3.000")
