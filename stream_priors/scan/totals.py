@@ -42,7 +42,7 @@ class ScanTotals(Totals):
         if counts.bad_rows:
             self._bad_rows[path] = counts.bad_rows
         if counts.extra_files:
-            self.leaders.append(path)
+            self.batch_starts.append(path)
 
     def stats(self) -> ScanStats:
         """Return how many files were counted, read and taken from the cache, and how many bytes were read."""

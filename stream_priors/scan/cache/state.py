@@ -82,7 +82,7 @@ class State:
         singles = [Run(add_unused_keys(file_request, file), [file]) for file_request, files in runs for file in files]
         cached = [self._is_cached(file, file_request.request) for file_request, [file] in singles]
         unread = [single for single, is_cached in zip(singles, cached, strict=True) if not is_cached]
-        pipeline.meanwhile = self._flush_if_due
+        pipeline.on_poll = self._flush_if_due
         self._wait_for_clock_tick([file for _, [file] in unread])
         with closing(pipeline.read(unread, singly=True)) as fresh:
             for single, is_cached in zip(singles, cached, strict=True):
