@@ -51,9 +51,8 @@ def advance_search(task: FileTask, search: DialectSearch) -> Reading | None:
                 reading = Reading(task, layout, [(layout.start, ENDLESS)])
             else:
                 size = max(task.file.size - layout.start, 0)
-                reading = Reading(
-                    task, layout, divide_range(layout.start, layout.start + size, task.choose_split_count(size))
-                )
+                ranges = divide_range(layout.start, layout.start + size, task.choose_split_count(size))
+                reading = Reading(task, layout, ranges)
                 if not task.is_small(size):
                     return reading
             reading.fold(reading.splits[0].read(text.source))

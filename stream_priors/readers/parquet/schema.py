@@ -40,6 +40,7 @@ UNIT_DIGITS = {MILLIS: 3, MICROS: 6, NANOS: 9}
 REFUSALS = {AS_MAP: MAP, AS_VARIANT: VARIANT}  # why a column of this logical type cannot be counted
 # The physical types in which a logical one can be stored.
 PHYSICAL_TYPES = {DATE: [INT32], TIME: [INT32, INT64], TIMESTAMP: [INT64, INT96], INTEGER: [INT32, INT64]}
+
 # Old writers give only a "converted type". Each stands for a logical one.
 CONVERTED_DECIMAL = 5  # its scale and precision are fields of the SchemaElement
 LOGICAL_TYPES: dict[int, Element] = {
