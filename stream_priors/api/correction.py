@@ -7,7 +7,7 @@ from stream_priors.api.result import Shown
 from stream_priors.messages import Wording
 from stream_priors.model.counts import Key
 from stream_priors.render.correction import CorrectionReport
-from stream_priors.render.report import escape_text, key_text
+from stream_priors.render.report import escape_text, format_key
 from stream_priors.results.correct.correction import Corrected
 from stream_priors.rules.class_names import names_of_labels
 
@@ -38,7 +38,7 @@ class CorrectedGroup(TruePriors):
         self.key: Key = corrected.predicted.table.key(at)
 
     def __repr__(self) -> str:
-        return escape_text(f"<CorrectedGroup {key_text(self._corrected.predicted.table, self.key)}>")
+        return escape_text(f"<CorrectedGroup {format_key(self._corrected.predicted.table, self.key)}>")
 
 
 class Correction(TruePriors, Shown):

@@ -10,9 +10,9 @@ from stream_priors.api.messages import python_wording
 from stream_priors.errors import UsageError, reword_errors
 from stream_priors.messages import Wording
 from stream_priors.model.counts import GroupCounts, Key, Label
-from stream_priors.render.estimate import EstimateReport, totals_text
-from stream_priors.render.output import choose_format, report_bytes, write_file
-from stream_priors.render.report import Report, Screen, escape_text, key_text
+from stream_priors.render.estimate import EstimateReport, format_totals
+from stream_priors.render.output import choose_format, render_report, write_file
+from stream_priors.render.report import Report, Screen, escape_text, format_key
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import summarise
 
@@ -33,7 +33,7 @@ class Shown:
         """The JSON form."""
         import json
 
-        return dict(json.loads(b"".join(report_bytes(self._report, "json", Screen()))))
+        return dict(json.loads(b"".join(render_report(self._report, "json", Screen()))))
 
     def to_arrow(self) -> "pyarrow.Table":
         """The rows of the CSV form."""
@@ -42,7 +42,7 @@ class Shown:
         from stream_priors.render.arrow import to_record_batches
 
         with reword_errors(python_wording(())):
-            return pyarrow.Table.from_batches(to_record_batches(self._report.rows()))
+            return pyarrow.Table.from_batches(to_record_batches(self._report.make_rows()))
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
@@ -54,23 +54,23 @@ class Shown:
 
     def plot(self) -> "Figure":
         """A Matplotlib figure, of the kind that suits the classes and groups. It needs the `plot` extra."""
-        return self._report.picture()
+        return self._report.draw_picture()
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Writes the whole file or nothing, in one of the command line's formats: by default, as its suffix says."""
         path = os.fspath(path)
         with reword_errors(python_wording(["format"])):
             format = choose_format(format, path) if format or os.path.splitext(path)[1] else "json"
-            write_file(path, report_bytes(self._report, format, Screen()))
+            write_file(path, render_report(self._report, format, Screen()))
 
     def __repr__(self) -> str:
         screen = Screen(encoding=getattr(sys.stdout, "encoding", None) or "utf-8")
-        return b"".join(report_bytes(self._report, "table", screen)).decode(screen.encoding).rstrip()
+        return b"".join(render_report(self._report, "table", screen)).decode(screen.encoding).rstrip()
 
     def _repr_html_(self) -> str:
-        from stream_priors.render.html import view_html
+        from stream_priors.render.html import view_to_html
 
-        return view_html(self._report.view(Screen().top))
+        return view_to_html(self._report.make_view(Screen().top))
 
 
 class Priors:
@@ -162,7 +162,9 @@ class Group(Priors):
         return self._estimate.table.key(self._at)
 
     def __repr__(self) -> str:
-        return escape_text(f"<Group {key_text(self._estimate.table, self.key)}: {totals_text(self._groups, self._at)}>")
+        return escape_text(
+            f"<Group {format_key(self._estimate.table, self.key)}: {format_totals(self._groups, self._at)}>"
+        )
 
 
 class Result(Priors, Shown):

@@ -114,7 +114,7 @@ def correct(arguments: Namespace) -> int:
 def sql(arguments: Namespace) -> int:
     import warnings
 
-    from stream_priors.render.query import query_bytes
+    from stream_priors.render.query import render_query
     from stream_priors.sql.connection import run_query
 
     output = make_output(arguments)
@@ -124,7 +124,7 @@ def sql(arguments: Namespace) -> int:
         warnings.simplefilter("always", StreamPriorsWarning)
         table = run_query(text("QUERY", arguments.query), output.path)
     output.warn(dict.fromkeys(str(warning.message) for warning in caught))
-    output.write(query_bytes(table, output.format, output.screen))
+    output.write(render_query(table, output.format, output.screen))
     return DONE
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from stream_priors.errors import DataError, UsageError
 from stream_priors.messages import Text, Wording
-from stream_priors.render.output import PICTURES, check_writable, choose_format, report_bytes, write_file
+from stream_priors.render.output import PICTURES, check_writable, choose_format, render_report, write_file
 from stream_priors.render.report import Report, Screen, escape_text, terminal_width
 
 
@@ -44,7 +44,7 @@ class Output:
 
     def show(self, report: Report, warnings: Iterable[Text] = ()) -> None:
         self.warn(warnings)
-        self.write(report_bytes(report, self.format, self.screen))
+        self.write(render_report(report, self.format, self.screen))
 
     def write(self, pieces: Iterable[bytes]) -> None:
         with suppress(BrokenPipeError):  # the reader, such as `head`, has all that it wants

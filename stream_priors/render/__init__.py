@@ -1,1 +1,1 @@
-"""Writes estimates, comparisons and query results as tables, JSON, CSV, Parquet and HTML."""
+"""Writes the outcome of each command as a table, JSON, CSV, Parquet, a picture or a page. Start at `report.py`."""

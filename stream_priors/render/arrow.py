@@ -1,4 +1,4 @@
-"""Rows as Arrow batches, and as Parquet.
+"""Converts output columns to Arrow arrays and batches, and writes those as Parquet.
 
 Arrays are made from their buffers, because `pa.array` and `to_numpy` import pandas wherever it is installed.
 """
@@ -15,35 +15,43 @@ from stream_priors.model.columns import Coded, Columns
 from stream_priors.rules.values import spell_label
 from stream_priors.threads import Threads
 
-TYPES: dict[type | None, pa.DataType] = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+ARROW_TYPES: dict[type | None, pa.DataType] = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def to_record_batches(batches: Iterable[Columns]) -> Iterator[pa.RecordBatch]:
-    known: dict[str, tuple[Sequence[Any], pa.Array]] = {}  # batches share their labels and keys
+    """Convert each batch to Arrow. Values that the batches share, such as labels and keys, are converted once."""
+    converted: dict[str, tuple[Sequence[Any], pa.Array]] = {}  # each column's latest values, and their array
     for columns in batches:
-        for name, (values, _, kind) in columns.items():
-            if name not in known or known[name][0] is not values:
-                known[name] = values, from_values(values, kind)
-        yield pa.record_batch([taken(known[name][1], one.positions) for name, one in columns.items()], list(columns))
+        arrays = []
+        for name, column in columns.items():
+            if name not in converted or converted[name][0] is not column.values:
+                converted[name] = column.values, from_values(column.values, column.kind)
+            arrays.append(take_rows(converted[name][1], column.positions))
+        yield pa.record_batch(arrays, list(columns))
 
 
-def taken(values: pa.Array, positions: Sequence[int] | None) -> pa.Array:
+def take_rows(values: pa.Array, positions: Sequence[int] | None) -> pa.Array:
+    """Return the values at `positions`, or all of them if that is None."""
     return values if positions is None else values.take(from_numbers(np.asarray(positions)))
 
 
-def arrow_column(column: Coded) -> pa.Array:
-    return taken(from_values(column.values, column.kind), column.positions)
+def to_arrow_column(column: Coded) -> pa.Array:
+    return take_rows(from_values(column.values, column.kind), column.positions)
 
 
 def from_values(values: Sequence[Any], if_empty: type | None) -> pa.Array:
-    """Integers take the first type that holds them all: a CSV label can have any number of digits."""
+    """Return Python values as an Arrow array. `if_empty` gives its type if there is no value other than None.
+
+    Integers take the first of int64, uint64, decimal and text that holds them all, because a CSV label can have any
+    number of digits.
+    """
     if isinstance(values, array):
         return from_floats(values) if values.typecode == "d" else from_numbers(np.asarray(values))
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {str}:
         return from_texts(values)
     if not kinds:
-        return pa.nulls(len(values), TYPES.get(if_empty, pa.string()))
+        return pa.nulls(len(values), ARROW_TYPES.get(if_empty, pa.string()))
     if kinds != {int}:
         return from_floats(values) if kinds <= {float, int} else pa.array(values)
     present = [value for value in values if value is not None]
@@ -57,16 +65,21 @@ def from_values(values: Sequence[Any], if_empty: type | None) -> pa.Array:
 
 
 def spell_labels(values: Sequence[Any]) -> Any:
-    return values if set(map(type, values)) == {str} else [None if one is None else spell_label(one) for one in values]
+    """Return the labels as text. None stays None."""
+    if set(map(type, values)) == {str}:
+        return values
+    return [None if value is None else spell_label(value) for value in values]
 
 
-def parquet(parts: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
+def render_parquet(parts: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
+    """Yield the bytes of a Parquet file that holds the parts, of which there must be at least one."""
     import pyarrow.parquet as pq
 
     parts, sink = iter(parts), pa.BufferOutputStream()
     first = next(parts)
-    ranged = [field.name for field in first.schema if not pa.types.is_floating(field.type)]  # nobody prunes by a prior
-    with pq.ParquetWriter(sink, first.schema, write_statistics=ranged) as writer, Threads(1) as thread:
+    # Floats get no statistics, because nobody prunes row groups by a prior.
+    with_statistics = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
+    with pq.ParquetWriter(sink, first.schema, write_statistics=with_statistics) as writer, Threads(1) as thread:
         writing = thread.submit(writer.write, first)
         try:
             for part in parts:  # each is made while the one before it is written
@@ -77,52 +90,58 @@ def parquet(parts: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
     yield sink.getvalue().to_pybytes()
 
 
-def validity(is_null: NDArray[np.bool_] | None) -> pa.Buffer | None:
-    return pa.py_buffer(np.packbits(~is_null, bitorder="little")) if is_null is not None and is_null.any() else None
+def make_validity_bitmap(is_null: NDArray[np.bool_] | None) -> pa.Buffer | None:
+    """Return Arrow's bitmap of the values that are not null, or None if no value is null."""
+    if is_null is None or not is_null.any():
+        return None
+    return pa.py_buffer(np.packbits(~is_null, bitorder="little"))
 
 
-def nones(values: Sequence[object]) -> NDArray[np.bool_] | None:
+def find_nulls(values: Sequence[object]) -> NDArray[np.bool_] | None:
+    """Return a mask of the values that are None, or None if there are none."""
     return np.array([value is None for value in values]) if None in values else None
 
 
 def from_numbers(numbers: NDArray[Any], is_null: NDArray[np.bool_] | None = None) -> pa.Array:
-    buffers = [validity(is_null), pa.py_buffer(np.ascontiguousarray(numbers))]
+    buffers = [make_validity_bitmap(is_null), pa.py_buffer(np.ascontiguousarray(numbers))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
 def from_floats(values: Any) -> pa.Array:
-    """None and NaN become null."""
+    """Return a float64 array, in which None and NaN are null."""
     floats = np.asarray(values, np.float64)
     return from_numbers(floats, np.isnan(floats))
 
 
 def from_integers(values: Sequence[int | None], kind: type[np.integer[Any]]) -> pa.Array:
-    is_null = nones(values)
+    is_null = find_nulls(values)
     return from_numbers(np.array(values if is_null is None else [value or 0 for value in values], kind), is_null)
 
 
 def from_texts(values: Sequence[str | None]) -> pa.Array:
-    is_null = nones(values)
+    is_null = find_nulls(values)
     texts: Any = values if is_null is None else [value or "" for value in values]
     joined = "".join(texts)
     sizes = map(len, texts if joined.isascii() else map(str.encode, texts))
     data = joined.encode()
     kind, offset_type = (pa.string(), np.int32) if len(data) < 2**31 else (pa.large_string(), np.int64)
-    starts = offsets(np.fromiter(sizes, np.int64, len(texts)), offset_type)
-    return pa.Array.from_buffers(kind, len(texts), [validity(is_null), starts, pa.py_buffer(data)])
+    starts = make_offsets(np.fromiter(sizes, np.int64, len(texts)), offset_type)
+    return pa.Array.from_buffers(kind, len(texts), [make_validity_bitmap(is_null), starts, pa.py_buffer(data)])
 
 
 def wrap_in_lists(items: pa.Array, sizes: ArrayLike) -> pa.Array:
-    buffers = [None, offsets(sizes, np.int32)]
+    """Return a list array that cuts `items` into consecutive lists of these sizes."""
+    buffers = [None, make_offsets(sizes, np.int32)]
     return pa.Array.from_buffers(pa.list_(items.type), np.size(sizes), buffers, children=[items])
 
 
-def offsets(sizes: ArrayLike, kind: type[np.integer[Any]]) -> pa.Buffer:
+def make_offsets(sizes: ArrayLike, kind: type[np.integer[Any]]) -> pa.Buffer:
+    """Return Arrow's buffer of offsets for values of these sizes."""
     return pa.py_buffer(np.concatenate([[0], np.cumsum(sizes)]).astype(kind))
 
 
 def to_numbers(array: pa.Array, if_null: float) -> NDArray[Any]:
-    """Of signed integers or floats."""
+    """Return an Arrow array of signed integers or floats as a NumPy array, with `if_null` for each null."""
     kind = np.dtype(f"{'f' if pa.types.is_floating(array.type) else 'i'}{array.type.byte_width}")
     valid, data = array.buffers()
     end = array.offset + len(array)

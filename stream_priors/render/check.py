@@ -1,20 +1,21 @@
-"""A check as a report."""
+"""Presents the outcome of `check`: whether a result passed, and each breach of a rule."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.messages import flag
 from stream_priors.model.columns import Coded, Columns, Objects, columns_of
+from stream_priors.model.counts import Label
 from stream_priors.render.report import (
     Section,
     TextTable,
     View,
-    class_text,
-    key_text,
-    more,
-    plural,
+    format_class,
+    format_count,
+    format_key,
+    format_label,
+    format_omitted,
+    format_share,
     refuse_output_names,
-    share,
-    shown,
 )
 from stream_priors.results.check import Breach, Verdict
 from stream_priors.rules.values import spell_label
@@ -26,9 +27,11 @@ FORMAT, VERSION = "stream-priors-check", 1
 
 
 class CheckReport(NamedTuple):
+    """The `Report` of a check."""
+
     verdict: Verdict
 
-    def document(self) -> dict[str, Any]:
+    def make_document(self) -> dict[str, Any]:
         breaches = self.verdict.breaches
         return {
             "format": FORMAT,
@@ -38,50 +41,54 @@ class CheckReport(NamedTuple):
             "breaches": Objects([columns_of(Breach._fields, breaches)]),
         }
 
-    def rows(self) -> list[Columns]:
-        """Keys and labels are text here, as they may come from two results."""
+    def make_rows(self) -> list[Columns]:
+        """Return a row for each breach. Keys and labels are text, because they may come from two results."""
+
+        def spell_column(values: list[Label | None]) -> Coded:
+            return Coded([None if value is None else spell_label(value) for value in values])
+
         by, breaches = self.verdict.estimate.table.by, self.verdict.breaches
         refuse_output_names(by, Breach._fields)
-        texts = {name: [(one.key or {}).get(name) for one in breaches] for name in by}
-        texts["label"] = [one.label for one in breaches]
-        return [
-            {
-                "rule": Coded([one.rule for one in breaches]),
-                **{name: Coded([None if v is None else spell_label(v) for v in own]) for name, own in texts.items()},
-                "status": Coded([one.status for one in breaches]),
-                **{name: Coded([getattr(one, name) for one in breaches], kind=float) for name in ("value", "limit")},
-            }
-        ]
+        columns = {"rule": Coded([breach.rule for breach in breaches])}
+        for name in by:
+            columns[name] = spell_column([breach.key.get(name) if breach.key else None for breach in breaches])
+        columns["label"] = spell_column([breach.label for breach in breaches])
+        columns["status"] = Coded([breach.status for breach in breaches])
+        columns["value"] = Coded([breach.value for breach in breaches], kind=float)
+        columns["limit"] = Coded([breach.limit for breach in breaches], kind=float)
+        return [columns]
 
-    def picture(self) -> Figure:
-        from stream_priors.render.pictures.reports import estimate_picture
+    def draw_picture(self) -> Figure:
+        from stream_priors.render.pictures.reports import draw_estimate
 
-        return estimate_picture(self.verdict.estimate)
+        return draw_estimate(self.verdict.estimate)
 
-    def view(self, top: int) -> View:
-        def row(breach: Breach) -> list[str]:
-            label = "" if breach.label is None else texts.get(breach.label) or shown(breach.label)
-            numbers = [
-                "" if n is None else f"{n:,}" if type(n) is int else share(n) for n in (breach.value, breach.limit)
-            ]
-            key = key_text(table, breach.key) if breach.key else "(all rows)"
-            return [flag(breach.rule), key, label, breach.status or numbers[0], numbers[1]]
-
+    def make_view(self, top: int) -> View:
+        """Return a table of the first `top` breaches of each rule."""
         estimate, rules, breaches = self.verdict
-        table = estimate.table
         if not breaches:
             return View([], [], f"passed {', '.join(map(flag, rules))}")
-        texts = (
-            {label: class_text(table, at) for at, label in enumerate(table.labels)}
-            if table.label_info.class_names
-            else {}
-        )
-        by_rule = [[breach for breach in breaches if breach.rule == rule] for rule in rules]
-        sections = [
-            Section(
-                "", list(map(row, own[: top or None])), note=more(len(own[top or len(own) :]), "breach", "breaches")
-            )
-            for own in by_rule
-        ]
-        listed = TextTable(["rule", "group", "class", "found", "limit"], (0, 1, 2), sections)
-        return View([listed], [], f"failed: {plural(len(breaches), 'breach', 'breaches')}", is_alarm=True)
+        table = estimate.table
+        with_names: dict[Label, str] = {}
+        if table.label_info.class_names:
+            with_names = {label: format_class(table, at) for at, label in enumerate(table.labels)}
+
+        def format_breach(breach: Breach) -> list[str]:
+            key = format_key(table, breach.key) if breach.key else "(all rows)"
+            label = "" if breach.label is None else with_names.get(breach.label) or format_label(breach.label)
+            found = breach.status or format_count_or_share(breach.value)
+            return [flag(breach.rule), key, label, found, format_count_or_share(breach.limit)]
+
+        sections = []
+        for rule in rules:
+            of_rule = [breach for breach in breaches if breach.rule == rule]
+            rows = list(map(format_breach, of_rule[: top or None]))
+            sections.append(Section("", rows, note=format_omitted(len(of_rule) - len(rows), "breach", "breaches")))
+        breach_table = TextTable(["rule", "group", "class", "found", "limit"], (0, 1, 2), sections)
+        return View([breach_table], [], f"failed: {format_count(len(breaches), 'breach', 'breaches')}", is_alarm=True)
+
+
+def format_count_or_share(number: float | None) -> str:
+    if number is None:
+        return ""
+    return f"{number:,}" if type(number) is int else format_share(number)

@@ -1,24 +1,25 @@
-"""A comparison as a report."""
+"""Presents the outcome of `compare`: how each share changed, and which changes are drift."""
 
 from array import array
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.kernels.result.collate import ascending, owners, take
 from stream_priors.model.columns import Coded, Columns, Objects, Runs
-from stream_priors.model.counts import Key
+from stream_priors.model.counts import Key, Label
 from stream_priors.render.report import (
     Section,
     TextTable,
     View,
-    class_text,
-    key_text,
-    more,
-    plural,
-    ranked,
+    format_class,
+    format_count,
+    format_key,
+    format_omitted,
+    format_share,
+    rank_by_size,
     refuse_output_names,
-    share,
+    weigh_changes,
 )
 from stream_priors.results.compare import Changes, Drift, GroupChanges, change_columns, flag_column
 from stream_priors.results.estimate import label_columns
@@ -27,17 +28,20 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT, VERSION = "stream-priors-comparison", 1
-MOST_KEYS = 3
+MOST_KEYS = 3  # groups that a line of the footer names
 
 
-def row_of(columns: Columns, at: int) -> dict[str, Any]:
+def read_row(columns: Columns, at: int) -> dict[str, Any]:
     return {name: column.at(at) for name, column in columns.items()}
 
 
 class ComparisonReport(NamedTuple):
+    """The `Report` of a comparison."""
+
     drift: Drift
 
-    def members(self, pairs: GroupChanges) -> dict[str, Any]:
+    def make_group_members(self, pairs: GroupChanges) -> dict[str, Any]:
+        """Return the JSON members of some pairs of groups, as columns."""
         return {
             "key": {name: Coded(column) for name, column in pairs.keys.items()},
             "drifted": flag_column(pairs.drifted),
@@ -48,8 +52,8 @@ class ComparisonReport(NamedTuple):
             ),
         }
 
-    def document(self) -> dict[str, Any]:
-        drift, overall = self.drift, self.members(self.drift.overall)
+    def make_document(self) -> dict[str, Any]:
+        drift, overall = self.drift, self.make_group_members(self.drift.overall)
         return {
             "format": FORMAT,
             "version": VERSION,
@@ -58,117 +62,153 @@ class ComparisonReport(NamedTuple):
             "thresholds": drift.thresholds._asdict(),
             "tests": drift.tests,
             "classes": Objects([overall["classes"].columns]),
-            "missing": row_of(overall["missing"], 0),
-            "rare_classes": row_of(overall["rare_classes"], 0),
-            "groups": Objects([self.members(drift.groups)]),
-            "each": Objects([self.members(drift.each)]),
+            "missing": read_row(overall["missing"], 0),
+            "rare_classes": read_row(overall["rare_classes"], 0),
+            "groups": Objects([self.make_group_members(drift.groups)]),
+            "each": Objects([self.make_group_members(drift.each)]),
             "new_groups": drift.new_groups,
             "vanished_groups": drift.vanished_groups,
             "untested_groups": drift.untested_groups,
             "warnings": list(map(str, drift.warnings)),
         }
 
-    def rows(self) -> Iterator[Columns]:
-        """A row for each class and one, with no label, for the missing rows: overall, and then for each group."""
+    def make_rows(self) -> Iterator[Columns]:
+        """Yield the rows of the overall comparison, and then those of the groups if any was tested."""
         drift = self.drift
         scope, groups = ("each", drift.each) if drift.each.keys else ("group", drift.groups)
-        keys = groups.keys if len(groups.drifted) else {}  # whether any group was tested
-        for name, pairs in [("all", drift.overall), (scope, groups)][: 1 + bool(keys)]:
-            count, size, table = len(pairs.drifted), len(pairs.classes), drift.table
-            order = array("I", [at for g in range(count) for at in (*range(*pairs.starts[g : g + 2]), size + g)])
-            labels = take(pairs.classes + array("I", [len(table.labels)]) * count, order)
-            both: Any = zip(pairs.shares, pairs.missing, strict=True)
-            changes = Changes._make(take(one + other, order) for one, other in both)
-            fields = {"label": Coded([*table.labels, None], labels), **change_columns(changes)}
-            refuse_output_names(list(keys), ["scope", *fields])
-            firsts = array("I", [0]) * len(order)
-            places = firsts if name == "all" else take(owners(pairs.starts, 1) + ascending(count, 1, 1), order)
-            values = {key: Coded([None, *column], places) for key, column in keys.items()}
-            yield {**({"scope": Coded([name], firsts)} if keys else {}), **values, **fields}
+        if groups.keys and len(groups.drifted):
+            yield self.make_scope_rows("all", drift.overall, groups.keys)
+            yield self.make_scope_rows(scope, groups, groups.keys)
+        else:
+            yield self.make_scope_rows("all", drift.overall, {})
 
-    def picture(self) -> Figure:
-        from stream_priors.render.pictures.reports import comparison_picture
+    def make_scope_rows(self, scope: str, pairs: GroupChanges, keys: Mapping[str, Sequence[Label | None]]) -> Columns:
+        """Return a row for each class of each pair, followed by one with no label for the pair's missing rows.
 
-        return comparison_picture(self.drift)
+        If there are `keys`, the rows start with the scope and the keys' values, which are null in the scope "all".
+        """
+        labels, pair_count = self.drift.table.labels, len(pairs.drifted)
+        # Each column is built as the classes of all pairs followed by their missing rows, and then put in this order.
+        order = array("I")
+        for pair, (start, end) in enumerate(pairwise(pairs.starts)):
+            order.extend(range(start, end))
+            order.append(len(pairs.classes) + pair)
+        label_positions = take(pairs.classes + array("I", [len(labels)]) * pair_count, order)
+        both: Any = zip(pairs.shares, pairs.missing, strict=True)
+        changes = Changes._make(take(of_classes + of_missing, order) for of_classes, of_missing in both)
+        fields = {"label": Coded([*labels, None], label_positions), **change_columns(changes)}
+        if not keys:
+            return fields
 
-    def view(self, top: int) -> View:
+        refuse_output_names(list(keys), ["scope", *fields])
+        zeros = array("I", [0]) * len(order)
+        # A key's values follow a None, so the pairs are numbered from 1.
+        key_positions = zeros if scope == "all" else take(owners(pairs.starts, 1) + ascending(pair_count, 1, 1), order)
+        key_columns = {key: Coded([None, *values], key_positions) for key, values in keys.items()}
+        return {"scope": Coded([scope], zeros), **key_columns, **fields}
+
+    def draw_picture(self) -> Figure:
+        from stream_priors.render.pictures.reports import draw_comparison
+
+        return draw_comparison(self.drift)
+
+    def make_view(self, top: int) -> View:
+        """Return a table of the overall changes, if there is a baseline, and of the first `top` groups that drifted."""
         drift = self.drift
-        sections = [self.section(drift.overall, 0, "", top)] * drift.has_baseline
         pairs = drift.each if drift.each.keys else drift.groups
         drifted = list(compress(range(len(pairs.drifted)), pairs.drifted))
-        sections += [
-            self.section(pairs, at, key_text(drift.table, pairs.key(at)), top) for at in drifted[: top or None]
-        ]
+        shown = drifted[: top or None]
+        sections = [self.make_section(drift.overall, 0, "", top)] if drift.has_baseline else []
+        sections += [self.make_section(pairs, at, format_key(drift.table, pairs.key(at)), top) for at in shown]
+        if drift.has_baseline:
+            header = ["class", "baseline", "current", "change", "", "rows before", "rows now"]
+        else:
+            header = ["class", "the others", "this one", "change", "", "their rows", "its rows"]
+        tables = [TextTable(header, (0, 4), sections, optional_columns=2)] if sections else []
+
         footer = [
-            more(len(drifted) - len(drifted[: top or None]), "drifted group"),
-            self.keys_text("new", drift.new_groups),
-            self.keys_text("vanished", drift.vanished_groups),
+            format_omitted(len(drifted) - len(shown), "drifted group"),
+            self.describe_untested("new", drift.new_groups),
+            self.describe_untested("vanished", drift.vanished_groups),
         ]
         if drift.has_baseline and drift.distances["psi"] is not None:
-            footer.append(
-                "PSI {:.4g}, Jensen-Shannon distance {:.4g}, L-infinity {:.4g}".format(*drift.distances.values())
-            )
-        before, now = ("baseline", "current") if drift.has_baseline else ("the others", "this one")
-        header = [
-            "class",
-            before,
-            now,
-            "change",
-            "",
-            *(("rows before", "rows now") if drift.has_baseline else ("their rows", "its rows")),
-        ]
-        return View(
-            [TextTable(header, (0, 4), sections, 2)] * bool(sections),
-            list(filter(None, footer)),
-            self.verdict(pairs, drifted),
-            drift.warnings,
-            drift.drifted,
-        )
+            psi, js_distance, l_infinity = drift.distances.values()
+            footer.append(f"PSI {psi:.4g}, Jensen-Shannon distance {js_distance:.4g}, L-infinity {l_infinity:.4g}")
+        verdict = self.describe_drift(pairs, drifted)
+        return View(tables, list(filter(None, footer)), verdict, drift.warnings, is_alarm=drift.drifted)
 
-    def section(self, pairs: GroupChanges, group: int, title: str, top: int) -> Section:
-        """All rows show every class, and a group just what drifted in it."""
-
-        def row(label: str, one: dict[str, Any]) -> list[str]:
-            before, after = one["baseline_share"], one["current_share"]
-            movement = f"{after / before - 1:+,.1%}" if before and after else one["status"] or "-"
-            counts = f"{one['baseline_count']:,}", f"{one['current_count']:,}"
-            return [label, share(before), share(after), movement, "DRIFT" * one["drifted"], *counts]
-
+    def make_section(self, pairs: GroupChanges, group: int, title: str, top: int) -> Section:
+        """Return the rows of one pair. A group, which has a title, shows only what drifted in it."""
+        is_overall = not title
         start, end = pairs.starts[group : group + 2]
         changes = pairs.shares.part(start, end)
-        columns, missing = (
-            change_columns(changes),
-            row_of(change_columns(pairs.missing.part(group, group + 1)), 0),
-        )
-        shares = zip(
-            columns["baseline_share"].to_list(), columns["current_share"].to_list(), changes.drifted, strict=True
-        )
-        order = ranked([2 * drifted + max(before or 0, after or 0) for before, after, drifted in shares], top)
-        order = [at for at in order if changes.drifted[at] or not title]
-        rows = [row(class_text(self.drift.table, pairs.classes[start + at]), row_of(columns, at)) for at in order]
-        rows += [row("(missing)", missing)] * (missing["drifted"] or not title)
-        notes = [more((sum(changes.drifted) if title else end - start) - len(order), "class", "classes")]
-        notes += ["DRIFT in the rare classes, taken together"] * pairs.tail_drifted[group]
-        return Section(title, rows, note="; ".join(filter(None, notes)))
+        columns = change_columns(changes)
+        before, after = columns["baseline_share"].to_list(), columns["current_share"].to_list()
+        order = rank_by_size(weigh_changes(before, after, changes.drifted), top)
+        rows = [
+            format_change(format_class(self.drift.table, pairs.classes[start + at]), read_row(columns, at))
+            for at in order
+            if is_overall or changes.drifted[at]
+        ]
+        omitted = (end - start if is_overall else sum(changes.drifted)) - len(rows)
 
-    def keys_text(self, status: str, keys: Sequence[Key]) -> str:
-        return f"{plural(len(keys), f'{status} group')}, not tested: {self.some(keys)}" if keys else ""
+        missing = read_row(change_columns(pairs.missing.part(group, group + 1)), 0)
+        if is_overall or missing["drifted"]:
+            rows.append(format_change("(missing)", missing))
+        notes = [format_omitted(omitted, "class", "classes")] if omitted else []
+        if pairs.tail_drifted[group]:
+            notes.append("DRIFT in the rare classes, taken together")
+        return Section(title, rows, note="; ".join(notes))
 
-    def some(self, keys: Sequence[Key]) -> str:
-        return "; ".join(key_text(self.drift.table, key) for key in keys[:MOST_KEYS]) + "; ..." * (
-            len(keys) > MOST_KEYS
-        )
+    def describe_untested(self, status: str, keys: Sequence[Key]) -> str:
+        """Return the footer's line about the "new" or the "vanished" groups, or empty text if there are none."""
+        if not keys:
+            return ""
+        return f"{format_count(len(keys), f'{status} group')}, not tested: {self.format_first_keys(keys)}"
 
-    def verdict(self, pairs: GroupChanges, drifted: Sequence[int]) -> str:
-        overall, untested = self.drift.overall, self.drift.untested_groups
-        classes = sum(overall.shares.drifted)
-        found = [f"{classes:,} of {plural(len(overall.classes), 'class', 'classes')}"] * bool(classes)
-        found += ["the rare classes together"] * overall.tail_drifted[0]
-        found += ["the share of missing rows"] * overall.missing.drifted[0]
+    def format_first_keys(self, keys: Sequence[Key]) -> str:
+        texts = [format_key(self.drift.table, key) for key in keys[:MOST_KEYS]]
+        if len(keys) > MOST_KEYS:
+            texts.append("...")
+        return "; ".join(texts)
+
+    def describe_drift(self, pairs: GroupChanges, drifted: Sequence[int]) -> str:
+        """Return the one-line verdict. `drifted` holds the positions in `pairs` of the groups that drifted."""
+        overall = self.drift.overall
+        found = []
+        if classes := sum(overall.shares.drifted):
+            found.append(f"{classes:,} of {format_count(len(overall.classes), 'class', 'classes')}")
+        if overall.tail_drifted[0]:
+            found.append("the rare classes together")
+        if overall.missing.drifted[0]:
+            found.append("the share of missing rows")
         if overall.drifted[0] and not found:
-            found = ["the current result, which has no labelled rows"]
-        groups = plural(len(pairs.drifted), "group")
+            found.append("the current result, which has no labelled rows")
+        groups = format_count(len(pairs.drifted), "group")
         if drifted:
-            found.append(f"{len(drifted):,} of {groups} ({self.some(list(map(pairs.key, drifted[: MOST_KEYS + 1])))})")
-        verdict = "drift in " + ", ".join(found) if found else "no drift" + f" in {groups}" * bool(self.drift.each.keys)
-        return verdict + f"; {plural(untested, 'group')} not tested" * bool(untested)
+            keys = [pairs.key(at) for at in drifted[: MOST_KEYS + 1]]  # the extra key shows that there are more
+            found.append(f"{len(drifted):,} of {groups} ({self.format_first_keys(keys)})")
+
+        if found:
+            verdict = "drift in " + ", ".join(found)
+        elif self.drift.each.keys:
+            verdict = f"no drift in {groups}"
+        else:
+            verdict = "no drift"
+        if self.drift.untested_groups:
+            verdict += f"; {format_count(self.drift.untested_groups, 'group')} not tested"
+        return verdict
+
+
+def format_change(label: str, change: Mapping[str, Any]) -> list[str]:
+    """Return the table's cells for one row of `change_columns`."""
+    before, after = change["baseline_share"], change["current_share"]
+    return [
+        label,
+        format_share(before),
+        format_share(after),
+        f"{after / before - 1:+,.1%}" if before and after else change["status"] or "-",
+        "DRIFT" if change["drifted"] else "",
+        f"{change['baseline_count']:,}",
+        f"{change['current_count']:,}",
+    ]

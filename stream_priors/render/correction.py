@@ -1,21 +1,22 @@
-"""A correction as a report."""
+"""Presents the outcome of `correct`: the estimated true priors, beside the shares that the model predicted."""
 
 from array import array
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.model.columns import Coded, Columns, Objects, Runs
-from stream_priors.render.estimate import totals_text
+from stream_priors.render.estimate import format_totals
 from stream_priors.render.report import (
     Section,
     TextTable,
     View,
-    class_text,
-    key_text,
-    more,
-    plural,
-    ranked,
+    format_class,
+    format_count,
+    format_interval,
+    format_key,
+    format_omitted,
+    format_share,
+    rank_by_size,
     refuse_output_names,
-    share,
 )
 from stream_priors.results.correct.correction import Corrected
 from stream_priors.results.estimate import label_columns
@@ -27,28 +28,32 @@ FORMAT, VERSION = "stream-priors-correction", 1
 
 
 class CorrectionReport(NamedTuple):
+    """The `Report` of a correction."""
+
     corrected: Corrected
 
     @property
     def group_count(self) -> int:
         return len(self.corrected.uncorrected) - 1
 
-    def fields(self, first: int, end: int) -> dict[str, Coded]:
-        """The classes of some rows of the arrays, end to end: 0 is all rows, and the groups follow."""
+    def make_class_columns(self, first: int, end: int) -> dict[str, Coded]:
+        """Return the classes of rows `first` up to `end` of the correction's arrays, end to end.
+
+        Row 0 of the arrays is for all of the data, and a row for each group follows.
+        """
         corrected = self.corrected
         numbers = corrected.shares._asdict() | {"uncorrected": corrected.uncorrected}
         labels = label_columns(corrected.truth.table, array("I", corrected.classes) * (end - first))
-        return labels | {name: Coded(array("d", own[first:end].tobytes())) for name, own in numbers.items()}
+        return labels | {name: Coded(array("d", values[first:end].tobytes())) for name, values in numbers.items()}
 
-    def document(self) -> dict[str, Any]:
+    def make_document(self) -> dict[str, Any]:
         corrected, table, size = self.corrected, self.corrected.predicted.table, len(self.corrected.classes)
+        starts = array("q", range(0, self.group_count * size + 1, size))  # every group has every class
         groups: dict[str, Any] = {
             "key": dict(zip(table.by, map(Coded, table.groups.keys), strict=True)),
             "missing": Coded(table.groups.missing),
             "total": Coded(table.groups.totals),
-            "classes": Runs(
-                self.fields(1, self.group_count + 1), array("q", range(0, self.group_count * size + 1, size))
-            ),
+            "classes": Runs(self.make_class_columns(1, self.group_count + 1), starts),
         }
         return {
             "format": FORMAT,
@@ -61,51 +66,56 @@ class CorrectionReport(NamedTuple):
             "missing": table.overall.missing[0],
             "total": table.overall.totals[0],
             "checked": sum(corrected.checked),
-            "classes": Objects([dict(self.fields(0, 1), checked=Coded(corrected.checked))]),
+            "classes": Objects([dict(self.make_class_columns(0, 1), checked=Coded(corrected.checked))]),
             "groups": Objects([groups] if self.group_count else []),
             "warnings": list(map(str, corrected.warnings)),
         }
 
-    def rows(self) -> list[Columns]:
-        """A row for each class; with groups, for each class of each group."""
+    def make_rows(self) -> list[Columns]:
+        """Return a row for each class or, if there are groups, for each class of each group."""
         if not self.group_count:
-            return [self.fields(0, 1)]
-        table, fields = self.corrected.predicted.table, self.fields(1, self.group_count + 1)
+            return [self.make_class_columns(0, 1)]
+        table, fields = self.corrected.predicted.table, self.make_class_columns(1, self.group_count + 1)
         refuse_output_names(table.by, list(fields))
         positions = array("I", [at for at in range(self.group_count) for _ in self.corrected.classes])
         return [{name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields]
 
-    def picture(self) -> Figure:
-        from stream_priors.render.pictures.reports import correction_picture
+    def draw_picture(self) -> Figure:
+        from stream_priors.render.pictures.reports import draw_correction
 
-        return correction_picture(self.corrected)
+        return draw_correction(self.corrected)
 
-    def view(self, top: int) -> View:
+    def make_view(self, top: int) -> View:
+        """Return a table with a section for all of the data, and one for each of the `top` largest groups."""
         corrected, table = self.corrected, self.corrected.predicted.table
-        largest = sorted(ranked(table.groups.totals[: self.group_count], top))
-        sections = [self.section(0, "", top)] + [
-            self.section(at + 1, f"{key_text(table, table.key(at))}: {totals_text(table.groups, at)}", top)
-            for at in largest
-        ]
+        largest = sorted(rank_by_size(table.groups.totals[: self.group_count], top))
+        sections = [self.make_section(0, "", top)]
+        for at in largest:
+            title = f"{format_key(table, table.key(at))}: {format_totals(table.groups, at)}"
+            sections.append(self.make_section(at + 1, title, top))
         header = [corrected.truth.label, "uncorrected", "prior", f"{corrected.confidence * 100:.12g}% interval"]
+
         source = "sampled row" if corrected.method == "sample" else "validation row"
-        facts = f"{totals_text(table.overall)}, corrected by {plural(sum(corrected.checked), source)}"
-        facts += "; a sample corrects no groups" * bool(table.by and not self.group_count)
-        footer = [*filter(None, [more(self.group_count - len(largest), "group")]), facts]
+        facts = f"{format_totals(table.overall)}, corrected by {format_count(sum(corrected.checked), source)}"
+        if table.by and not self.group_count:
+            facts += "; a sample corrects no groups"
+        omitted = format_omitted(self.group_count - len(largest), "group")
+        footer = [omitted, facts] if omitted else [facts]
         return View([TextTable(header, [0], sections)], footer, warnings=corrected.warnings)
 
-    def section(self, row: int, title: str, top: int) -> Section:
-        fields = self.fields(row, row + 1)
+    def make_section(self, row: int, title: str, top: int) -> Section:
+        """Return the `top` largest classes of one row of the correction's arrays."""
+        fields = self.make_class_columns(row, row + 1)
         counted, prior, lower, upper = (fields[name].to_list() for name in ("uncorrected", "prior", "lower", "upper"))
-        order = ranked([value or 0 for value in prior], top)
+        order = rank_by_size([value or 0 for value in prior], top)
         rows = [
             [
-                class_text(self.corrected.truth.table, self.corrected.classes[at]),
-                share(counted[at]),
-                share(prior[at]),
-                "-" if lower[at] is None else f"{share(lower[at])} - {share(upper[at])}",
+                format_class(self.corrected.truth.table, self.corrected.classes[at]),
+                format_share(counted[at]),
+                format_share(prior[at]),
+                format_interval(lower[at], upper[at]),
             ]
             for at in order
         ]
         bars = [prior[at] / prior[order[0]] if prior[at] else 0 for at in order]
-        return Section(title, rows, bars, more(len(prior) - len(order), "class", "classes"))
+        return Section(title, rows, bars, format_omitted(len(prior) - len(order), "class", "classes"))

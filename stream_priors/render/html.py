@@ -28,44 +28,48 @@ tbody th {{ background: #f3f4f6 }}
 """
 
 
-def page_html(view: View, svg: str = "") -> str:
+def render_page(view: View, svg: str = "") -> str:
+    """Return a whole page: the verdict, the warnings, the picture if there is one, and the tables."""
     return PAGE.format(
-        verdict=text(view.verdict or "stream-priors"),
+        verdict=escape_html(view.verdict or "stream-priors"),
         colour="#d1242f" if view.is_alarm else "#3b75af",
-        warnings="".join(f"<ul><li>{text(str(warning))}</li></ul>" for warning in view.warnings),
-        picture=svg[max(svg.find("<svg"), 0) :],
-        tables=view_html(view._replace(verdict="")),
+        warnings="".join(f"<ul><li>{escape_html(str(warning))}</li></ul>" for warning in view.warnings),
+        picture=svg[svg.index("<svg") :] if svg else "",  # without the XML declaration
+        tables=view_to_html(view._replace(verdict="")),
     )
 
 
-def view_html(view: View) -> str:
-    footer = "".join(f"<p>{text(line)}</p>" for line in [*view.footer, *filter(None, [view.verdict])])
-    return f'<div class="{NO_MATHS}">{"".join(map(table_html, view.tables))}{footer}</div>'
+def view_to_html(view: View) -> str:
+    """Return a `<div>` with the view's tables and its closing lines."""
+    footer = "".join(f"<p>{escape_html(line)}</p>" for line in view.closing_lines)
+    return f'<div class="{NO_MATHS}">{"".join(map(table_to_html, view.tables))}{footer}</div>'
 
 
-def table_html(table: TextTable) -> str:
-    head = f"<thead><tr>{row_html(table, 'th', table.header)}</tr></thead>"
-    body = "".join(f"<tr>{row}</tr>\n" for row in body_rows(table))
+def table_to_html(table: TextTable) -> str:
+    head = f"<thead><tr>{cells_to_html(table, 'th', table.header)}</tr></thead>"
+    body = "".join(f"<tr>{row}</tr>\n" for row in sections_to_html(table))
     return f"<table>{head}\n<tbody>{body}</tbody></table>"
 
 
-def body_rows(table: TextTable) -> Iterator[str]:
-    across = f'colspan="{len(table.header) + 1}" style="text-align:left"'
+def sections_to_html(table: TextTable) -> Iterator[str]:
+    """Yield the content of each `<tr>` in the table's body."""
+    full_width = f'colspan="{len(table.header) + 1}" style="text-align:left"'
     for section in table.sections:
         if section.title:
-            yield f"<th {across}>{text(section.title)}</th>"
+            yield f"<th {full_width}>{escape_html(section.title)}</th>"
         for at, row in enumerate(section.rows):
-            yield row_html(table, "td", row) + (BAR.format(section.bars[at]) if section.bars else "")
+            yield cells_to_html(table, "td", row) + (BAR.format(section.bars[at]) if section.bars else "")
         if section.note:
-            yield f"<td {across}>{text(section.note)}</td>"
+            yield f"<td {full_width}>{escape_html(section.note)}</td>"
 
 
-def row_html(table: TextTable, tag: str, row: Sequence[str]) -> str:
-    return "".join(
-        f'<{tag} style="text-align:{"left" if at in table.text_columns else "right"}">{text(cell)}</{tag}>'
-        for at, cell in enumerate(row)
-    )
+def cells_to_html(table: TextTable, tag: str, row: Sequence[str]) -> str:
+    cells = []
+    for at, cell in enumerate(row):
+        side = "left" if at in table.text_columns else "right"
+        cells.append(f'<{tag} style="text-align:{side}">{escape_html(cell)}</{tag}>')
+    return "".join(cells)
 
 
-def text(raw: str) -> str:
+def escape_html(raw: str) -> str:
     return escape(escape_text(raw))

@@ -1,4 +1,4 @@
-"""Writes a report in one of the output formats. A file gets all of it, or nothing."""
+"""Renders a report in one of the output formats, and writes files so that they get all of the output or none."""
 
 import os
 import stat
@@ -11,10 +11,11 @@ from stream_priors.render.report import Report, Screen, View
 
 PICTURES = "html", "svg", "png"
 FORMATS = "table", "json", "csv", "parquet", *PICTURES
-SUFFIXES = {"": "table", ".txt": "table", ".pq": "parquet", **{f".{format}": format for format in FORMATS[1:]}}
+SUFFIXES = {"": "table", ".txt": "table", ".pq": "parquet"} | {f".{name}": name for name in FORMATS if name != "table"}
 
 
 def choose_format(format: str | None, path: str | None) -> str:
+    """Return `format` if it is given, or else the format that the path's suffix names. Raise if it is unknown."""
     chosen = format or SUFFIXES.get(os.path.splitext(path or "")[1].lower())
     if chosen is None:
         raise UsageError(f"{path}: the suffix names no format; use .json, .csv, .parquet, .html, .svg, .png or .txt")
@@ -24,32 +25,33 @@ def choose_format(format: str | None, path: str | None) -> str:
 
 
 def check_writable(path: str) -> None:
-    """Fails before a long scan where `write_file` would fail after it."""
+    """Raise if `path` cannot be written, so that the user learns of it before a long scan."""
     if "://" in path:
         with needs_extra("cloud", "writing to a URL"):
             from stream_priors.sources.cloud.objects import check_object_url
         return check_object_url(path)
     if not path or path.endswith(os.sep) or os.path.isdir(path):
         raise DataError(f"cannot write {path!r}: it is a folder; name a file")
-    if own_descriptor(path) is not None:
+    if find_descriptor(path) is not None:
         return
     folder = os.path.dirname(os.path.realpath(path))
     if not os.path.isdir(folder):
         raise DataError(f"cannot write {path}: there is no folder {folder}")
-    needed = [path] * os.path.exists(path) + [folder] * is_replaced(path)
-    if not all(os.access(place, os.W_OK) for place in needed):
+    is_file_read_only = os.path.exists(path) and not os.access(path, os.W_OK)
+    if is_file_read_only or (is_replaceable(path) and not os.access(folder, os.W_OK)):
         raise DataError(f"cannot write {path}: permission denied")
 
 
 def write_file(path: str, pieces: Iterable[bytes]) -> None:
+    """Write to a URL, a file, a device or a pipe. A file is replaced only once all of the pieces are written."""
     check_writable(path)
     if "://" in path:
         from stream_priors.sources.cloud.objects import write_object
 
         return write_object(path, b"".join(pieces))
     try:
-        descriptor = own_descriptor(path)
-        if descriptor is None and is_replaced(path):
+        descriptor = find_descriptor(path)
+        if descriptor is None and is_replaceable(path):
             replace_file(os.path.realpath(path), pieces)
         else:
             with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
@@ -60,13 +62,16 @@ def write_file(path: str, pieces: Iterable[bytes]) -> None:
         raise DataError(f"cannot write {path}: {error.strerror or error}") from None
 
 
-def is_replaced(path: str) -> bool:
-    """A device or a pipe can be written to, but must never be replaced."""
+def is_replaceable(path: str) -> bool:
+    """Return whether the path is a regular file or a new one. A device or a pipe must be written to in place."""
     return os.path.isfile(path) or not os.path.exists(path)
 
 
-def own_descriptor(path: str) -> int | None:
-    """The descriptor behind a name like /dev/stdout. Opening that name anew would wipe a log that it appends to."""
+def find_descriptor(path: str) -> int | None:
+    """Return the open file descriptor that a name like /dev/stdout stands for, or None for any other path.
+
+    Opening such a name anew would truncate a log that the descriptor appends to.
+    """
     folder, name = os.path.split(os.path.abspath(path))
     if folder in ("/dev/fd", "/proc/self/fd") and name.isdecimal():
         return int(name)
@@ -74,6 +79,7 @@ def own_descriptor(path: str) -> int | None:
 
 
 def replace_file(path: str, pieces: Iterable[bytes]) -> None:
+    """Write a temporary file, and rename it to `path`. It keeps the old file's mode and, if allowed, its owners."""
     old = None
     with suppress(FileNotFoundError):
         old = os.stat(path)
@@ -83,7 +89,8 @@ def replace_file(path: str, pieces: Iterable[bytes]) -> None:
         with open(draft, "xb") as stream:
             if old is not None:
                 with suppress(PermissionError):
-                    os.fchown(stream.fileno(), old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+                    owner = old.st_uid if os.geteuid() == 0 else -1  # only root may change it, and -1 leaves it
+                    os.fchown(stream.fileno(), owner, old.st_gid)
                 os.fchmod(stream.fileno(), stat.S_IMODE(old.st_mode))
             stream.writelines(pieces)
             stream.flush()
@@ -95,29 +102,33 @@ def replace_file(path: str, pieces: Iterable[bytes]) -> None:
         raise
 
 
-def report_bytes(report: Report, format: str, screen: Screen) -> Iterator[bytes]:
+def render_report(report: Report, format: str, screen: Screen) -> Iterator[bytes]:
+    """Return the report's bytes in pieces. Only the modules of the chosen format are imported."""
     if format == "json":
-        from stream_priors.render.json import document
+        from stream_priors.render.json import render_json
 
-        return document(report.document())
+        return render_json(report.make_document())
     if format == "csv":
-        from stream_priors.render.csv import csv_lines
+        from stream_priors.render.csv import render_csv
 
-        return csv_lines(report.rows())
+        return render_csv(report.make_rows())
     if format == "parquet":
-        from stream_priors.render.arrow import parquet, to_record_batches
+        from stream_priors.render.arrow import render_parquet, to_record_batches
 
-        return parquet(to_record_batches(report.rows()))
+        return render_parquet(to_record_batches(report.make_rows()))
     if format in PICTURES:
-        from stream_priors.render.html import page_html
-        from stream_priors.render.pictures.canvas import picture_bytes
+        from stream_priors.render.html import render_page
+        from stream_priors.render.pictures.canvas import render_picture
 
-        picture = picture_bytes(report.picture(), "png" if format == "png" else "svg")
-        return iter([page_html(report.view(screen.top), picture.decode()).encode() if format == "html" else picture])
-    return view_bytes(report.view(screen.top), screen)
+        picture = render_picture(report.draw_picture(), "png" if format == "png" else "svg")
+        if format == "html":
+            return iter([render_page(report.make_view(screen.top), picture.decode()).encode()])
+        return iter([picture])
+    return render_view(report.make_view(screen.top), screen)
 
 
-def view_bytes(view: View, screen: Screen) -> Iterator[bytes]:
-    from stream_priors.render.terminal import view_lines
+def render_view(view: View, screen: Screen) -> Iterator[bytes]:
+    """Return the view as a text table, in the screen's encoding."""
+    from stream_priors.render.terminal import format_view
 
-    return iter(["".join(view_lines(view, screen)).encode(screen.encoding)])
+    return iter(["".join(format_view(view, screen)).encode(screen.encoding)])

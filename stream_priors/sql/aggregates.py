@@ -19,7 +19,7 @@ from stream_priors.messages import option, quote
 from stream_priors.model.counts import ColumnInfo, CountTable, GroupCounts
 from stream_priors.model.files import Kind
 from stream_priors.model.options import Options
-from stream_priors.render.arrow import arrow_column, from_numbers, from_texts, to_numbers, wrap_in_lists
+from stream_priors.render.arrow import from_numbers, from_texts, to_arrow_column, to_numbers, wrap_in_lists
 from stream_priors.results.class_order import apply_class_list
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.formulas import class_fields
@@ -149,7 +149,7 @@ def class_structs(
     call: Call, labels: pa.Array, groups: GroupCounts, k: int | array[int], names: Sequence[str]
 ) -> pa.Array:
     found = class_fields(groups, k, call.options.alpha, call.options.confidence)
-    arrays = {name: arrow_column(column) for name, column in found.items()}
+    arrays = {name: to_arrow_column(column) for name, column in found.items()}
     arrays["label"] = labels.take(from_numbers(np.asarray(groups.classes)))
     arrays["group"] = from_numbers(np.asarray(owners(groups.starts)))
     arrays.setdefault("weight", pa.nulls(len(groups.counts), pa.float64()))

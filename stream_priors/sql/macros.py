@@ -5,10 +5,10 @@ Nothing in `priors` has side effects (as `error()` has), or a query could not re
 """
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from stream_priors.errors import UsageError
 from stream_priors.messages import option
+from stream_priors.render.report import refuse_output_names
 from stream_priors.rules.option_checks import columns
 from stream_priors.rules.options import OPTIONS
 
@@ -114,12 +114,6 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def refuse_output_names(keys: Sequence[str], outputs: Collection[str]) -> None:
-    for key in keys:
-        if key.lower() in outputs:  # DuckDB's names ignore case
-            raise UsageError(f"the group key {key!r} has the name of an output column; rename that column")
-
-
 def keys_of(group_by: str) -> tuple[str, ...]:
     """From a JSON list that holds the argument."""
     [given] = json.loads(group_by)
@@ -147,7 +141,7 @@ def as_integer(key: str) -> str:
 def classes_query(fields: str, group_by: str) -> str:
     """The `fields` of each class, which are a JSON list, after its group's keys."""
     keys, names = keys_of(group_by), json.loads(fields)
-    refuse_output_names(keys, names)
+    refuse_output_names(keys, names, in_sql=True)
     selected = ", ".join([*map(identifier, keys), *(f'_class."{name}" AS "{name}"' for name in names)])
     if not keys:
         return f"SELECT {selected} FROM _classes"

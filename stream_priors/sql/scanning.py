@@ -13,6 +13,7 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.model.options import Options
 from stream_priors.render.arrow import from_numbers, spell_labels, to_record_batches, wrap_in_lists
 from stream_priors.render.estimate import EstimateReport
+from stream_priors.render.report import refuse_output_names
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.kinds import are_integers
 from stream_priors.rules.option_checks import as_list, text
@@ -26,7 +27,6 @@ from stream_priors.sql.macros import (
     WEIGHTED,
     identifier,
     literal,
-    refuse_output_names,
 )
 from stream_priors.sql.messages import SCAN_WORDING
 
@@ -51,7 +51,7 @@ def scan_query(arguments: str) -> str:
     names = [label, *["name"] * bool(given["names"]), *fields]
     names += ["pos_weight"] * bool(given["pos_weight"] or spec.label_columns or spec.list_mode in ("set", "vector"))
     names += ["missing"] * bool(spec.label_columns)
-    refuse_output_names(spec.by, names)
+    refuse_output_names(spec.by, names, in_sql=True)
     columns = [f"class.keys[{at}] AS {identifier(key)}" for at, key in enumerate(spec.by, 1)]
     columns += [f'class."{name}" AS "{name}"' for name in names]
     rows = (
@@ -90,7 +90,7 @@ def class_list(estimate: Estimate, is_users_order: bool) -> pa.Array:
     as_text = estimate.table._replace(
         labels=spell_labels(estimate.table.labels), label_type="string", by=keys, groups=groups
     )
-    batch = pa.concat_batches(to_record_batches(EstimateReport(estimate._replace(table=as_text)).rows()))
+    batch = pa.concat_batches(to_record_batches(EstimateReport(estimate._replace(table=as_text)).make_rows()))
     values = [*estimate.table.groups.keys, estimate.table.labels][: len(by) + (not is_users_order)]
     batch = in_numeric_order(batch, values)
     found = {**dict(zip(batch.schema.names, batch.columns, strict=True)), "keys": key_lists(batch.columns[: len(by)])}

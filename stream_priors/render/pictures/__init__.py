@@ -1,4 +1,4 @@
-"""Pictures of reports. Matplotlib loads only with this package."""
+"""Draws reports as pictures. Matplotlib loads only with this package."""
 
 from stream_priors.errors import needs_extra
 

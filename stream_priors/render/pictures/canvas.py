@@ -1,4 +1,4 @@
-"""Figures, the look that they share, and users' text on them."""
+"""Makes and saves figures, gives them a common look, and puts users' text on them safely."""
 
 import io
 import warnings
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from stream_priors.render.report import escape_text, fitted
+from stream_priors.render.report import escape_text, fit_text
 
 WIDTH = 9  # inches
 BLUE, GREY, RED = "#3b75af", "#b4b9c0", "#d1242f"
@@ -23,24 +23,25 @@ MOST_FONTS = 200
 
 
 class Picture(Figure):
+    """A figure that a notebook can show. A plain `Figure` shows itself only once pyplot has been used."""
+
     def _repr_png_(self) -> bytes:
-        """A notebook shows a figure by itself only once pyplot has been used."""
-        return picture_bytes(self, "png")
+        return render_picture(self, "png")
 
 
-def panels(*heights: float) -> tuple[Figure, list[Axes]]:
-    """One above the other, each so many inches high."""
+def make_figure(*heights: float) -> tuple[Figure, list[Axes]]:
+    """Return a figure and its axes, one above the other, with these heights in inches."""
     figure = Picture(figsize=(WIDTH, sum(heights)), layout="constrained")
     rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     axes = [row.add_subplot() for row in rows]
-    for one in axes:
-        one.spines[["top", "right"]].set_visible(False)
-        one.set_axisbelow(True)
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.set_axisbelow(True)
     return figure, axes
 
 
-def picture_bytes(figure: Figure, format: str) -> bytes:
-    """An SVG keeps its text as text, so the viewer's fonts draw any script."""
+def render_picture(figure: Figure, format: str) -> bytes:
+    """Return the figure as "png" or "svg". An SVG keeps its text as text, so the viewer's fonts draw any script."""
     out = io.BytesIO()
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "stream-priors"}), warnings.catch_warnings():
         if format == "svg":
@@ -49,47 +50,50 @@ def picture_bytes(figure: Figure, format: str) -> bytes:
     return out.getvalue()
 
 
-def short(text: str, width: int = 36) -> str:
-    return fitted(escape_text(text), width).rstrip()
+def shorten(text: str, width: int = 36) -> str:
+    """Escape a user's text, and cut it to at most `width` columns."""
+    return fit_text(escape_text(text), width).rstrip()
 
 
-def as_text(texts: Sequence[str]) -> dict[str, Any]:
-    """The properties of users' text: `$` starts no formula, and installed fonts fill in other scripts."""
-    families = ["DejaVu Sans", *(() if all(map(str.isascii, texts)) else other_fonts()), "sans-serif"]
-    return {"parse_math": False, "usetex": False, "fontfamily": families}
+def text_properties(texts: Sequence[str]) -> dict[str, Any]:
+    """Return Matplotlib's properties for users' text: `$` starts no formula, and other scripts get fallback fonts."""
+    fallbacks = [] if all(map(str.isascii, texts)) else find_fallback_fonts()
+    return {"parse_math": False, "usetex": False, "fontfamily": ["DejaVu Sans", *fallbacks, "sans-serif"]}
 
 
 @cache
-def other_fonts() -> list[str]:
+def find_fallback_fonts() -> list[str]:
+    """Return the installed fonts that cover scripts which Matplotlib's own font lacks."""
     names = {font.name for font in fontManager.ttflist if font.name.startswith(OTHER_SCRIPTS) and font.weight == 400}
     return sorted(names)[:MOST_FONTS]
 
 
 def set_title(axes: Axes, title: str) -> None:
-    axes.set_title(short(title, 72), loc="left", fontsize=11, **as_text([title]))
+    axes.set_title(shorten(title, 72), loc="left", fontsize=11, **text_properties([title]))
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
-    """From the top down."""
-    axes.set_yticks(range(len(names)), list(map(short, names)), **as_text(names))
+    """Label the y axis with a row for each name, from the top down."""
+    axes.set_yticks(range(len(names)), list(map(shorten, names)), **text_properties(names))
     axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
 
 
 def add_legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     legend = axes.legend(
-        handles, [short(name, 24) for name in names], loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+        handles, [shorten(name, 24) for name in names], loc="upper left", bbox_to_anchor=(1, 1), frameon=False
     )
     for text in legend.get_texts():
-        text.set(**as_text(names))
+        text.set(**text_properties(names))
 
 
-def percent(share: float) -> str:
+def format_percent(share: float) -> str:
+    """Return a share in percent, with more digits if it is just short of 100%."""
     return f"{100 * share:.3g}%" if share < 0.999 or share == 1 else f"{100 * share:.6g}%"
 
 
 def scale_shares(axes: Axes, along: str, shares: Sequence[float] | None = None) -> None:
-    """Labels the x or y axis in percent. It is logarithmic if `shares` are so far apart that small ones would hide."""
+    """Label the "x" or "y" axis in percent. It is logarithmic if `shares` are so far apart that small ones vanish."""
     axis: Axis = getattr(axes, f"{along}axis")
     seen = [share for share in shares or () if share > 0]
     if seen and max(seen) > 30 * min(seen):
@@ -98,5 +102,5 @@ def scale_shares(axes: Axes, along: str, shares: Sequence[float] | None = None) 
         axis.set_minor_formatter(NullFormatter())
     else:
         axes.set(**{f"{along}lim": (0, None)})
-    axis.set_major_formatter(FuncFormatter(lambda share, _: percent(share)))
+    axis.set_major_formatter(FuncFormatter(lambda share, _: format_percent(share)))
     axis.grid(color="#e8eaed")

@@ -1,4 +1,4 @@
-"""The kinds of chart. Each draws plain lists on the axes that it is given."""
+"""Draws each kind of chart, from plain lists, on the axes that it is given."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -16,18 +16,19 @@ from stream_priors.render.pictures.canvas import (
     COLOURS,
     RED,
     add_legend,
-    as_text,
+    format_percent,
     name_rows,
-    percent,
     scale_shares,
-    short,
+    shorten,
+    text_properties,
 )
 from stream_priors.rules.values import period_start
 
 MOST_ROWS = 30  # of bars or of groups
-NAMED = 5  # classes at each end of a curve
+BARS_HEIGHT = 0.76  # the part of a row that its bars fill
+MOST_NAMES = 5  # written on a chart: the classes at each end of a rank curve, or the groups that drifted
 ALARM: Any = {"color": RED, "fontweight": "bold", "va": "center", "bbox": {"color": "white", "alpha": 0.85, "pad": 1}}
-RING: Any = {
+RING: Any = {  # marks a share that drifted
     "marker": "o",
     "linestyle": "",
     "markersize": 11,
@@ -39,7 +40,7 @@ RING: Any = {
 
 
 class Bars(NamedTuple):
-    """A share for each row of a chart."""
+    """One set of bars: a share for each row of a chart, perhaps with its interval."""
 
     name: str
     colour: str
@@ -58,37 +59,43 @@ class Series(NamedTuple):
 
 
 def rows_height(rows: int, each: float = 0.28) -> float:
+    """Return the height in inches of a chart whose rows are `each` inches high."""
     return 1.1 + each * max(rows, 3)
 
 
 def draw_bars(axes: Axes, names: Sequence[str], sets: Sequence[Bars]) -> None:
-    """Each bar has its share written after it."""
-    thickness, handles = 0.76 / len(sets), []
-    for at, (_, colour, shares, lower, upper, alarms) in enumerate(sets):
-        places = [row - 0.38 + thickness * (at + 0.5) for row in range(len(names))]
-        handles.append(axes.barh(places, [share or 0 for share in shares], thickness, color=colour))
-        for row, (place, share) in enumerate(zip(places, shares, strict=True)):
-            end, is_alarm = share or 0, bool(alarms and alarms[row])
-            look = ALARM if is_alarm else {"va": "center"}
-            if lower and lower[row] is not None:
-                axes.plot([lower[row] or 0, end := upper[row] or 0], [place] * 2, color="#222", lw=1, marker="|", ms=5)
-            text = ("-" if share is None else percent(share)) + "  drift" * is_alarm
-            axes.annotate(text, (end, place), (5, 0), textcoords="offset points", fontsize=8.5, **look)
+    """Draw a row for each name, with a bar from each set. Each bar has its share written after it."""
+    thickness = BARS_HEIGHT / len(sets)
+    handles = []
+    for at, bars in enumerate(sets):
+        centres = [row - BARS_HEIGHT / 2 + thickness * (at + 0.5) for row in range(len(names))]
+        handles.append(axes.barh(centres, [share or 0 for share in bars.shares], thickness, color=bars.colour))
+        for row, (centre, share) in enumerate(zip(centres, bars.shares, strict=True)):
+            end = share or 0
+            if bars.lower and bars.lower[row] is not None:
+                end = bars.upper[row] or 0
+                axes.plot([bars.lower[row] or 0, end], [centre, centre], color="#222", lw=1, marker="|", ms=5)
+            text = "-" if share is None else format_percent(share)
+            style: Any = {"va": "center"}
+            if bars.alarms and bars.alarms[row]:
+                text += "  drift"
+                style = ALARM
+            axes.annotate(text, (end, centre), (5, 0), textcoords="offset points", fontsize=8.5, **style)
     name_rows(axes, names)
     axes.margins(x=0.22)
     axes.autoscale(axis="x")
     scale_shares(axes, "x")
     axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
     if len(sets) > 1:
-        add_legend(axes, handles, [one.name for one in sets])
+        add_legend(axes, handles, [bars.name for bars in sets])
 
 
 def draw_rank_curve(axes: Axes, sizes: Sequence[float], head: Sequence[str], tail: Sequence[str]) -> None:
-    """`sizes` are positive and descending. The names are listed in the corners that a long tail leaves empty."""
-    ranks = [
-        at for at in range(len(sizes)) if at in (0, len(sizes) - 1) or not sizes[at - 1] == sizes[at] == sizes[at + 1]
-    ]
-    ranks = ranks[:1000] + ranks[1000 : -1 : len(ranks) // 2000 + 1] + ranks[1000:][-1:]
+    """Draw the classes' sizes, which are positive and descending, against their ranks on logarithmic axes.
+
+    `head` and `tail` name the commonest and the rarest classes, and are listed to the right of the chart.
+    """
+    ranks = choose_curve_points(sizes)
     axes.loglog([at + 1 for at in ranks], [sizes[at] for at in ranks], color=BLUE, lw=2)
     ends = [
         ("commonest", head, range(len(head)), 1.0, COLOURS[1]),
@@ -97,7 +104,7 @@ def draw_rank_curve(axes: Axes, sizes: Sequence[float], head: Sequence[str], tai
     for title, names, places, top, colour in ends:
         axes.plot([at + 1 for at in places], [sizes[at] for at in places], "o", color=colour, ms=5)
         axes.text(1.03, top, title, transform=axes.transAxes, va="top", color=colour, fontweight="bold")
-        lines = [f"{short(name, 26)}  ({sizes[at]:,.15g})" for name, at in zip(names, places, strict=True)]
+        lines = [f"{shorten(name, 26)}  ({sizes[at]:,.15g})" for name, at in zip(names, places, strict=True)]
         axes.text(
             1.03,
             top - 0.07,
@@ -106,27 +113,41 @@ def draw_rank_curve(axes: Axes, sizes: Sequence[float], head: Sequence[str], tai
             va="top",
             fontsize=9,
             linespacing=1.5,
-            **as_text(lines),
+            **text_properties(lines),
         )
-    for axis, numbers in (axes.xaxis, (len(sizes), 1)), (axes.yaxis, sizes):
-        plain = FuncFormatter(lambda number, _: f"{number:,.12g}")
-        axis.set_major_formatter(plain)
-        axis.set_minor_formatter(plain if numbers[0] < 6 * numbers[-1] else NullFormatter())
+    for axis, lowest, highest in (axes.xaxis, 1, len(sizes)), (axes.yaxis, sizes[-1], sizes[0]):
+        in_full = FuncFormatter(lambda number, _: f"{number:,.12g}")
+        axis.set_major_formatter(in_full)
+        axis.set_minor_formatter(in_full if highest < 6 * lowest else NullFormatter())
     axes.set_xlabel("rank of the class")
     axes.grid(color="#e8eaed")
 
 
-def along_an_axis(keys: Sequence[Label | None]) -> list[Any] | None:
-    """Keys as numbers or times, if that is what they are. A missing key stays None."""
+def choose_curve_points(sizes: Sequence[float]) -> list[int]:
+    """Return the positions to draw: the ends of each run of equal sizes, thinned out after the first thousand."""
+    last = len(sizes) - 1
+    points = [at for at in range(len(sizes)) if at in (0, last) or not sizes[at - 1] == sizes[at] == sizes[at + 1]]
+    if len(points) <= 1000:
+        return points
+    step = len(points) // 2000 + 1
+    return [*points[:1000], *points[1000:-1:step], last]
+
+
+def to_coordinates(keys: Sequence[Label | None]) -> list[Any] | None:
+    """Return the keys as numbers or as times, in which a missing key stays None.
+
+    Return None if they are not all of one of those kinds, or are too few to draw a line through.
+    """
     try:
-        places = [as_place(key) for key in keys]
+        places = [to_coordinate(key) for key in keys]
     except ValueError, OverflowError:
         return None
     kinds = {type(place) for place in places if place is not None}
     return places if len(keys) > 3 and len(kinds) == 1 else None
 
 
-def as_place(key: Label | None) -> float | datetime | None:
+def to_coordinate(key: Label | None) -> float | datetime | None:
+    """Return a key as a number or a time. Raise ValueError if it is neither."""
     if isinstance(key, bool):
         raise ValueError
     if not isinstance(key, str):
@@ -140,22 +161,26 @@ def as_place(key: Label | None) -> float | datetime | None:
 
 
 def draw_lines(axes: Axes, places: Sequence[Any], series: Sequence[Series], names: Sequence[str]) -> None:
-    """The first few groups that drifted are named."""
+    """Draw a line for each class through the groups, which lie at `places` on the x axis.
+
+    Shares that drifted get a ring. If only a few groups drifted, their `names` are written beside the rings.
+    """
     shown = sorted((at for at, place in enumerate(places) if place is not None), key=places.__getitem__)
     handles = []
-    for (_, shares, _), colour in zip(series, COLOURS, strict=False):
-        heights = [nan if (share := shares[at]) is None else share for at in shown]
-        handles += axes.plot(
-            [places[at] for at in shown], heights, color=colour, lw=1.3, marker="." * (len(shown) < 60)
-        )
-    finish_groups(axes, "y", series, handles)
+    marker = "." if len(shown) < 60 else ""
+    for one, colour in zip(series, COLOURS, strict=False):
+        heights = [nan if (share := one.shares[at]) is None else share for at in shown]
+        handles += axes.plot([places[at] for at in shown], heights, color=colour, lw=1.3, marker=marker)
+    add_scale_and_legend(axes, "y", series, handles)
     least = axes.get_ylim()[0]  # where a share of 0 stands on a logarithmic axis
     points = [(at, max(one.shares[at] or 0, least)) for one in series for at in one.drifted if places[at] is not None]
     axes.plot([places[at] for at, _ in points], [share for _, share in points], clip_on=False, scaley=False, **RING)
-    marked = dict(reversed(points))
-    for at, share in marked.items() if len(marked) <= NAMED else ():
-        text = short(names[at], 24)
-        axes.annotate(text, (places[at], share), (10, 0), textcoords="offset points", **ALARM, **as_text([text]))
+    first_rings = dict(reversed(points))  # for each group, the share of the first class that drifted in it
+    if len(first_rings) <= MOST_NAMES:
+        for at, share in first_rings.items():
+            text = shorten(names[at], 24)
+            style = ALARM | text_properties([text])
+            axes.annotate(text, (places[at], share), (10, 0), textcoords="offset points", **style)
     if isinstance(places[shown[0]], datetime):
         axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
@@ -165,7 +190,10 @@ def draw_lines(axes: Axes, places: Sequence[Any], series: Sequence[Series], name
 
 
 def draw_dots(axes: Axes, names: Sequence[str], series: Sequence[Series]) -> None:
-    """A row for each group. Each class has its own height in it, so that equal shares do not hide each other."""
+    """Draw a row for each group, with a dot for each class. Shares that drifted get a ring.
+
+    Each class has its own height within a row, so that equal shares do not hide each other.
+    """
 
     def height(row: int, at: int) -> float:
         return row + 0.5 * ((at + 0.5) / len(series) - 0.5)
@@ -177,14 +205,18 @@ def draw_dots(axes: Axes, names: Sequence[str], series: Sequence[Series]) -> Non
     name_rows(axes, names)
     for row in range(0, len(names), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f3f4f6", zorder=0)
-    finish_groups(axes, "x", series, handles)
+    add_scale_and_legend(axes, "x", series, handles)
     least = axes.get_xlim()[0]
     for at, one in enumerate(series):
         shares = [max(one.shares[row] or 0, least) for row in one.drifted]
         axes.plot(shares, [height(row, at) for row in one.drifted], clip_on=False, scalex=False, **RING)
 
 
-def finish_groups(axes: Axes, along: str, series: Sequence[Series], handles: list[Any]) -> None:
+def add_scale_and_legend(axes: Axes, along: str, series: Sequence[Series], handles: list[Any]) -> None:
+    """Scale the axis of the shares, and add a legend of the classes, and of the ring if any share drifted."""
     scale_shares(axes, along, [share for one in series for share in one.shares if share])
-    rings = axes.plot([], [], **RING) if any(one.drifted for one in series) else []
-    add_legend(axes, [*handles, *rings], [*(one.name for one in series), *["drift"] * len(rings)])
+    names = [one.name for one in series]
+    if any(one.drifted for one in series):
+        handles = [*handles, *axes.plot([], [], **RING)]
+        names.append("drift")
+    add_legend(axes, handles, names)

@@ -4,27 +4,27 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, Label
-from stream_priors.render.pictures.canvas import BLUE, COLOURS, GREY, panels, set_title
+from stream_priors.render.pictures.canvas import BLUE, COLOURS, GREY, make_figure, set_title
 from stream_priors.render.pictures.charts import (
+    MOST_NAMES,
     MOST_ROWS,
-    NAMED,
     Bars,
     Series,
-    along_an_axis,
     draw_bars,
     draw_dots,
     draw_lines,
     draw_rank_curve,
     rows_height,
+    to_coordinates,
 )
-from stream_priors.render.report import class_text, key_value_text, plural, ranked
+from stream_priors.render.report import format_class, format_count, format_key_value, rank_by_size, weigh_changes
 from stream_priors.results.compare import Drift, GroupChanges, change_columns
 from stream_priors.results.correct.correction import Corrected
 from stream_priors.results.estimate import Estimate
@@ -37,45 +37,57 @@ Keys = Mapping[str, Sequence[Label | None]]
 
 
 class Panel(NamedTuple):
+    """One chart of a figure, not yet drawn. Its height is in inches."""
+
     title: str
     height: float
     draw: Callable[[Axes], None]
 
 
-def figure_of(*parts: Panel) -> Figure:
-    figure, axes = panels(*(part.height for part in parts))
-    for part, own in zip(parts, axes, strict=True):
-        part.draw(own)
-        set_title(own, part.title)
+def draw_panels(*panels: Panel) -> Figure:
+    """Return a figure with the panels one above the other."""
+    figure, all_axes = make_figure(*(panel.height for panel in panels))
+    for panel, axes in zip(panels, all_axes, strict=True):
+        panel.draw(axes)
+        set_title(axes, panel.title)
     return figure
 
 
-def estimate_picture(estimate: Estimate) -> Figure:
+def draw_estimate(estimate: Estimate) -> Figure:
+    """Draw the classes of all rows and, if there are groups, the commonest classes' priors in each group."""
     table = estimate.table
-    order = ranked(table.overall.masses, 0)
+    order = rank_by_size(table.overall.masses, 0)
     if not table.groups.size or not order:
-        return figure_of(classes_panel(estimate, order))
-    if len(table.by) > 1:  # a date or a number among the keys is the one to follow
+        return draw_panels(make_classes_panel(estimate, order))
+    if len(table.by) > 1:  # group by the first key that is a time or a number, if any, so as to draw lines along it
         for key, values in zip(table.by, table.groups.keys, strict=True):
-            if not table.key_info[key].class_names and along_an_axis(list(dict.fromkeys(values))):
+            if not table.key_info[key].class_names and to_coordinates(list(dict.fromkeys(values))):
                 rolled_up = regroup([("", table)], (key,))
                 estimate = estimate._replace(table=rolled_up) if rolled_up.labels == table.labels else estimate
                 break
     groups, chosen = estimate.table.groups, order[:MOST_SERIES]
     priors = estimate.fields(groups)["prior"].to_list()
-    series = [Series(class_text(table, k), shares_of(k, groups.starts, groups.classes, priors)) for k in chosen]
+    series = [
+        Series(format_class(table, k), find_class_shares(k, groups.starts, groups.classes, priors)) for k in chosen
+    ]
     keys = dict(zip(estimate.table.by, groups.keys, strict=True))
-    what = "Priors" if len(chosen) == len(order) else f"Priors of the {len(chosen)} commonest classes"
-    return figure_of(classes_panel(estimate, order), groups_panel(what, table, keys, series, groups.totals))
+    subject = "Priors" if len(chosen) == len(order) else f"Priors of the {len(chosen)} commonest classes"
+    return draw_panels(
+        make_classes_panel(estimate, order), make_groups_panel(subject, table, keys, series, groups.totals)
+    )
 
 
-def classes_panel(estimate: Estimate, order: Sequence[int]) -> Panel:
+def make_classes_panel(estimate: Estimate, order: Sequence[int]) -> Panel:
+    """Return a bar for each class, or a rank curve if they are many. `order` lists the classes, largest first."""
     table, sizes = estimate.table, estimate.table.overall.masses
-    title = f"{estimate.label}: {plural(len(order), 'class', 'classes')} in {plural(table.overall.totals[0], 'row')}"
+    classes = format_count(len(order), "class", "classes")
+    title = f"{estimate.label}: {classes} in {format_count(table.overall.totals[0], 'row')}"
     seen = [at for at in order if sizes[at]]
     if len(seen) > MOST_ROWS:
-        head, tail = ([class_text(table, at) for at in end] for end in (seen[:NAMED], seen[-NAMED:]))
-        title += f", {len(order) - len(seen):,} with none" * (len(seen) < len(order))
+        head = [format_class(table, at) for at in seen[:MOST_NAMES]]
+        tail = [format_class(table, at) for at in seen[-MOST_NAMES:]]
+        if len(seen) < len(order):
+            title += f", {len(order) - len(seen):,} with none"
 
         def draw(axes: Axes) -> None:
             draw_rank_curve(axes, [sizes[at] for at in seen], head, tail)
@@ -83,102 +95,130 @@ def classes_panel(estimate: Estimate, order: Sequence[int]) -> Panel:
 
         return Panel(title, CURVE_HEIGHT, draw)
     shown, fields = order[:MOST_ROWS], estimate.fields(table.overall)
-    bars = Bars("", BLUE, *([fields[name].at(at) for at in shown] for name in ("prior", "lower", "upper")))
-    title += f", with {estimate.confidence * 100:.12g}% intervals" * (not table.weighted)
-    return Panel(
-        title, rows_height(len(shown)), lambda axes: draw_bars(axes, [class_text(table, at) for at in shown], [bars])
+    names = [format_class(table, at) for at in shown]
+    bars = Bars(
+        "",
+        BLUE,
+        pick_rows(fields["prior"], shown),
+        pick_rows(fields["lower"], shown),
+        pick_rows(fields["upper"], shown),
     )
+    if not table.weighted:
+        title += f", with {estimate.confidence * 100:.12g}% intervals"
+    return Panel(title, rows_height(len(shown)), lambda axes: draw_bars(axes, names, [bars]))
 
 
-def place_of(k: int, group: int, starts: Sequence[int], classes: Sequence[int]) -> int | None:
+def pick_rows(column: Coded, rows: Sequence[int]) -> list[Any]:
+    return [column.at(row) for row in rows]
+
+
+def find_class(k: int, group: int, starts: Sequence[int], classes: Sequence[int]) -> int | None:
+    """Return where a group's class `k` is among the classes of all groups, or None if the group lacks it."""
     at = bisect_left(classes, k, starts[group], starts[group + 1])
     return at if at < starts[group + 1] and classes[at] == k else None
 
 
-def shares_of(
+def find_class_shares(
     k: int, starts: Sequence[int], classes: Sequence[int], shares: Sequence[float | None]
 ) -> list[float | None]:
-    places = (place_of(k, group, starts, classes) for group in range(len(starts) - 1))
+    """Return the share of class `k` in each group, which is 0 in a group that lacks it."""
+    places = (find_class(k, group, starts, classes) for group in range(len(starts) - 1))
     return [0 if at is None else shares[at] for at in places]
 
 
-def groups_panel(
-    what: str, table: CountTable, keys: Keys, series: Sequence[Series], importance: Sequence[float]
+def make_groups_panel(
+    subject: str, table: CountTable, keys: Keys, series: Sequence[Series], importance: Sequence[float]
 ) -> Panel:
-    title = f"{what} by {', '.join(keys)}"
-    names = [
-        ", ".join(map(key_value_text, [table] * len(keys), keys, row, strict=True))
-        for row in zip(*keys.values(), strict=True)
-    ]
-    [(key, values), *others] = keys.items()
-    if not others and not table.key_info[key].class_names and (places := along_an_axis(values)):
-        return Panel(title, CURVE_HEIGHT, lambda axes: draw_lines(axes, places, series, names))
-    rows = sorted(ranked(importance, MOST_ROWS))
-    title += f" ({len(rows)} of {len(names):,} groups)" * (len(rows) < len(names))
-    series = [
+    """Return lines along the key if it is one time or number, or else rows of dots for the most important groups."""
+    title = f"{subject} by {', '.join(keys)}"
+    texts = [[format_key_value(table, key, value) for value in values] for key, values in keys.items()]
+    names = [", ".join(row) for row in zip(*texts, strict=True)]
+    if len(keys) == 1:
+        [(key, values)] = keys.items()
+        if not table.key_info[key].class_names and (places := to_coordinates(values)):
+            return Panel(title, CURVE_HEIGHT, lambda axes: draw_lines(axes, places, series, names))
+    rows = sorted(rank_by_size(importance, MOST_ROWS))
+    if len(rows) < len(names):
+        title += f" ({len(rows)} of {len(names):,} groups)"
+    shown_series = [
         Series(name, [shares[at] for at in rows], [row for row, at in enumerate(rows) if at in drifted])
         for name, shares, drifted in series
     ]
     height = max(rows_height(len(rows), 0.3), 1 + 0.25 * len(series))
-    return Panel(title, height, lambda axes: draw_dots(axes, [names[at] for at in rows], series))
+    return Panel(title, height, lambda axes: draw_dots(axes, [names[at] for at in rows], shown_series))
 
 
-def comparison_picture(drift: Drift) -> Figure:
-    """Where groups were tested, they come first."""
+def draw_comparison(drift: Drift) -> Figure:
+    """Draw the groups that were tested, if any, and then all rows before and after."""
     pairs = drift.each if drift.each.keys else drift.groups
-    parts = [changes_panel(drift.table, pairs)] if pairs.drifted else []
-    return figure_of(*parts, *([sides_panel(drift.table, drift.overall)] if drift.has_baseline or not parts else []))
+    panels = []
+    if len(pairs.drifted):
+        panels.append(make_changes_panel(drift.table, pairs))
+    if drift.has_baseline or not panels:
+        panels.append(make_overall_panel(drift.table, drift.overall))
+    return draw_panels(*panels)
 
 
-def sides_panel(table: CountTable, overall: GroupChanges) -> Panel:
+def make_overall_panel(table: CountTable, overall: GroupChanges) -> Panel:
+    """Return bars of the baseline's and the current shares: first those that drifted, and then the largest."""
     columns, missing = change_columns(overall.shares), change_columns(overall.missing)
-    before, after = ([*columns[side].to_list(), missing[side].at(0)] for side in ("baseline_share", "current_share"))
+    before = [*columns["baseline_share"].to_list(), missing["baseline_share"].at(0)]
+    after = [*columns["current_share"].to_list(), missing["current_share"].at(0)]
     drifted = [*overall.shares.drifted, *overall.missing.drifted]
-    sizes = [2 * moved + max(old or 0, new or 0) for old, new, moved in zip(before, after, drifted, strict=True)]
-    shown = [at for at in ranked(sizes, MOST_PAIRS_OF_BARS) if sizes[at]]
-    names = [class_text(table, at) if at < len(table.labels) else "(missing)" for at in shown]
+    sizes = weigh_changes(before, after, drifted)
+    shown = [at for at in rank_by_size(sizes, MOST_PAIRS_OF_BARS) if sizes[at]]
+    names = [format_class(table, at) if at < len(table.labels) else "(missing)" for at in shown]
     sets = [
         Bars("baseline", GREY, [before[at] for at in shown]),
         Bars("current", BLUE, [after[at] for at in shown], alarms=[drifted[at] for at in shown]),
     ]
-    title = f"All rows: {sum(overall.shares.drifted):,} of {plural(len(table.labels), 'class', 'classes')} drifted"
-    title += ", and the rare classes together" * overall.tail_drifted[0]
+    classes = format_count(len(table.labels), "class", "classes")
+    title = f"All rows: {sum(overall.shares.drifted):,} of {classes} drifted"
+    if overall.tail_drifted[0]:
+        title += ", and the rare classes together"
     return Panel(title, rows_height(len(shown), 0.42), lambda axes: draw_bars(axes, names, sets))
 
 
-def changes_panel(table: CountTable, pairs: GroupChanges) -> Panel:
-    """The classes that drifted most often, and then the commonest."""
-    alarms, groups = Counter(compress(pairs.classes, pairs.shares.drifted)), range(len(pairs.drifted))
+def make_changes_panel(table: CountTable, pairs: GroupChanges) -> Panel:
+    """Return each group's current shares of the classes that drifted most often, and then of the commonest."""
+    groups = range(len(pairs.drifted))
+    alarms = Counter(compress(pairs.classes, pairs.shares.drifted))  # the number of groups in which each class drifted
     sizes = [(alarms[at], count) for at, count in enumerate(table.overall.counts)]
-    shares, series = change_columns(pairs.shares)["current_share"].to_list(), []
+    shares = change_columns(pairs.shares)["current_share"].to_list()
+    series = []
     for k in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)[:MOST_SERIES]:
-        places = [place_of(k, group, pairs.starts, pairs.classes) for group in groups] if alarms[k] else []
+        places = [find_class(k, group, pairs.starts, pairs.classes) for group in groups] if alarms[k] else []
         drifted = [group for group, at in enumerate(places) if at is not None and pairs.shares.drifted[at]]
-        series.append(Series(class_text(table, k), shares_of(k, pairs.starts, pairs.classes, shares), drifted))
+        class_shares = find_class_shares(k, pairs.starts, pairs.classes, shares)
+        series.append(Series(format_class(table, k), class_shares, drifted))
     if drifted := list(compress(groups, pairs.missing.drifted)):
         series.append(Series("(missing)", change_columns(pairs.missing)["current_share"].to_list(), drifted))
-    most = max(pairs.missing.after_totals) + 1
-    importance = [moved * most + rows for moved, rows in zip(pairs.drifted, pairs.missing.after_totals, strict=True)]
-    what = f"{sum(pairs.drifted):,} of {plural(len(groups), 'group')} drifted: shares"
-    return groups_panel(what, table, pairs.keys, series, importance)
+
+    group_rows = pairs.missing.after_totals
+    bonus = max(group_rows) + 1  # puts a group that drifted before any that did not
+    importance = [rows + bonus if pairs.drifted[group] else rows for group, rows in enumerate(group_rows)]
+    subject = f"{sum(pairs.drifted):,} of {format_count(len(groups), 'group')} drifted: shares"
+    return make_groups_panel(subject, table, pairs.keys, series, importance)
 
 
-def correction_picture(corrected: Corrected) -> Figure:
-    """The classes that are largest on either side."""
-    table, (priors, *_) = corrected.predicted.table, corrected.shares
-    counted, prior, lower, upper = (Coded(own[0].tolist()) for own in (corrected.uncorrected, *corrected.shares))
-    shown = ranked([max(counted.at(at) or 0, prior.at(at)) for at in range(prior.size)], MOST_PAIRS_OF_BARS)
+def draw_correction(corrected: Corrected) -> Figure:
+    """Draw the classes that are largest before or after the correction, and their priors in each corrected group."""
+    table, priors = corrected.predicted.table, corrected.shares.prior
+    counted = Coded(corrected.uncorrected[0].tolist())
+    prior, lower, upper = (Coded(values[0].tolist()) for values in corrected.shares)
+    shown = rank_by_size([max(counted.at(at) or 0, prior.at(at)) for at in range(prior.size)], MOST_PAIRS_OF_BARS)
     shown.sort(key=prior.at, reverse=True)
-    names = [class_text(corrected.truth.table, corrected.classes[at]) for at in shown]
-    sets = [
-        Bars("counted", GREY, list(map(counted.at, shown))),
-        Bars("corrected", BLUE, *(list(map(own.at, shown)) for own in (prior, lower, upper))),
-    ][all(counted.at(at) is None for at in shown) :]
+    names = [format_class(corrected.truth.table, corrected.classes[at]) for at in shown]
+    sets = []
+    if any(counted.at(at) is not None for at in shown):
+        sets.append(Bars("counted", GREY, pick_rows(counted, shown)))
+    sets.append(Bars("corrected", BLUE, pick_rows(prior, shown), pick_rows(lower, shown), pick_rows(upper, shown)))
     title = f"{corrected.truth.label}: corrected priors, with {corrected.confidence * 100:.12g}% intervals"
-    title += f" ({len(shown)} of {prior.size:,} classes)" * (len(shown) < prior.size)
-    parts = [Panel(title, rows_height(len(shown), 0.42), lambda axes: draw_bars(axes, names, sets))]
-    if len(priors) > 1:
+    if len(shown) < prior.size:
+        title += f" ({len(shown)} of {prior.size:,} classes)"
+    panels = [Panel(title, rows_height(len(shown), 0.42), lambda axes: draw_bars(axes, names, sets))]
+    if len(priors) > 1:  # the rows after the first are the groups
         series = [Series(name, Coded(priors[1:, at].tolist()).to_list()) for name, at in zip(names, shown, strict=True)]
         keys = dict(zip(table.by, table.groups.keys, strict=True))
-        parts.append(groups_panel("Corrected priors", table, keys, series[:MOST_SERIES], table.groups.totals))
-    return figure_of(*parts)
+        panels.append(make_groups_panel("Corrected priors", table, keys, series[:MOST_SERIES], table.groups.totals))
+    return draw_panels(*panels)
