@@ -1,4 +1,7 @@
-"""Class priors over label data too big for memory."""
+"""Class priors over label data too big for memory.
+
+Each public name is imported on first use, so that no interface pays for another's imports.
+"""
 
 from importlib import import_module
 
@@ -32,15 +35,24 @@ __all__ = [
     "register",
 ]
 
-# Each name loads on first use, so that no interface pays for another's imports.
+# The module that defines each public name.
 _MODULES = {
     "Check": "api.verdicts",
     "Comparison": "api.verdicts",
     "Correction": "api.correction",
     "Counts": "api.counts",
+    "DataError": "errors",
     "Result": "api.result",
+    "StreamPriorsError": "errors",
+    "StreamPriorsWarning": "errors",
+    "UsageError": "errors",
+    "check": "api.functions",
+    "compare": "api.functions",
+    "correct": "api.functions",
+    "estimate": "api.functions",
+    "load": "api.functions",
+    "merge": "api.functions",
     "register": "sql.connection",
-    **dict.fromkeys(["DataError", "StreamPriorsError", "StreamPriorsWarning", "UsageError"], "errors"),
 }
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for an attribute
@@ -48,7 +60,7 @@ if not TYPE_CHECKING:  # a type checker would take any misspelt name for an attr
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api.functions')}"), name)
+        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
         return globals()[name]
 
 

@@ -1,9 +1,10 @@
-"""What `correct` gives back to Python users."""
+"""Defines the objects that `correct` returns to Python users."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from math import isnan
 
-from stream_priors.api.result import Shown
+from stream_priors.api.result import Presentable
 from stream_priors.messages import Wording
 from stream_priors.model.counts import Key
 from stream_priors.render.correction import CorrectionReport
@@ -22,26 +23,30 @@ class TruePriors:
         self._corrected, truth = corrected, corrected.truth.table
         self.classes = [truth.labels[at] for at in corrected.classes]
         names = names_of_labels(truth)
-        self.names = names and [names[at] for at in corrected.classes]
+        self.names = None if names is None else [names[at] for at in corrected.classes]
         self.priors: list[float] = corrected.shares.prior[row].tolist()
-        self.lower, self.upper, self.uncorrected = (
-            [None if isnan(value) else float(value) for value in own[row]]
-            for own in (corrected.shares.lower, corrected.shares.upper, corrected.uncorrected)
-        )
+        self.lower = replace_nans(corrected.shares.lower[row])
+        self.upper = replace_nans(corrected.shares.upper[row])
+        self.uncorrected = replace_nans(corrected.uncorrected[row])
+
+
+def replace_nans(values: Iterable[float]) -> list[float | None]:
+    """Return the values as Python floats, with None for NaN."""
+    return [None if isnan(value) else float(value) for value in values]
 
 
 class CorrectedGroup(TruePriors):
     """The true priors within one group."""
 
     def __init__(self, corrected: Corrected, at: int) -> None:
-        super().__init__(corrected, at + 1)
+        super().__init__(corrected, at + 1)  # row 0 is for all rows
         self.key: Key = corrected.predicted.table.key(at)
 
     def __repr__(self) -> str:
         return escape_text(f"<CorrectedGroup {format_key(self._corrected.predicted.table, self.key)}>")
 
 
-class Correction(TruePriors, Shown):
+class Correction(TruePriors, Presentable):
     """The true priors of all rows, with those of each group in `groups`."""
 
     _report: CorrectionReport
@@ -54,5 +59,5 @@ class Correction(TruePriors, Shown):
 
     @cached_property
     def groups(self) -> list[CorrectedGroup]:
-        """Those of the result, with `validation=`. A sample corrects none."""
+        """The result's groups, corrected by `validation=`. The list is empty with `sample=`, which corrects no group."""
         return [CorrectedGroup(self._corrected, at) for at in range(self._report.group_count)]

@@ -1,4 +1,4 @@
-"""The N_k accumulator, for labels that come a batch at a time."""
+"""Defines `Counts`, which accumulates the rows of each class (N_k) from labels that come a batch at a time."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -24,9 +24,9 @@ from stream_priors.rules.options import make_options
 from stream_priors.scan.frames import count_batches
 from stream_priors.threads import fork_safe_lock
 
-SMALL_BATCH = 1 << 14
-MOST_OPEN_ROWS = 1 << 18
-# With the keywords of `Counts` and of its `estimate`.
+SMALL_BATCH = 1 << 14  # rows; a plain batch with fewer goes to a counter that stays open
+MOST_OPEN_ROWS = 1 << 18  # an open counter is closed once it has more
+# An error's advice may name only the keywords of `Counts` and of its `estimate`.
 WORDING = python_wording(
     {"label", "missing", "map", "label_separator", "lists", "max_classes", "alpha", "confidence", "classes", "min_rows"}
 )
@@ -54,14 +54,15 @@ class Counts:
             self._options = make_options(
                 label, missing=missing, map=map, label_separator=label_separator, lists=lists, max_classes=max_classes
             )
+        # The weights become a column beside the labels, so they need a different name.
         weight = "weight" if self._options.read.label != "weight" else "weights"
         self._weighted_options = self._options._replace(read=self._options.read._replace(weight=weight))
         self._tallies: Tallies = {}
-        self._open: dict[bool, BatchCounter] = {}  # by whether the labels are NumPy's strings
+        self._open_counters: dict[bool, BatchCounter] = {}  # by whether the labels are NumPy's strings
         self._lock = fork_safe_lock()
 
     def update(self, labels: Any, weights: Any = None) -> "Counts":
-        """Adds a list, or a NumPy, Arrow, pandas or Polars column. A batch with a bad row adds nothing.
+        """Count the labels in a list, or a NumPy, Arrow, pandas or Polars column. A bad row rejects its whole batch.
 
         With `lists`, an array may have more dimensions, and its first axis is the rows: a batch of masks, say.
         Once any batch has weights, each row of the others weighs 1. Several threads may call this at once.
@@ -85,27 +86,28 @@ class Counts:
         else:
             counted = count_batches(batches, options, traits)
             with self._lock:
-                self._add({(key_types, weights is not None): tally for key_types, tally in counted.items()})
+                self._add_tallies({(key_types, weights is not None): tally for key_types, tally in counted.items()})
 
     def _count_small(self, batch: pa.RecordBatch, traits: Traits | None) -> None:
-        """Setting a counter up takes longer than counting a small batch, so one stays open.
+        """Add a batch to a counter that stays open, because setting one up takes longer than counting a small batch.
 
-        It cannot take rows back, so it gets no batch in which a row could be refused.
+        An open counter cannot take rows back, so it must get no batch in which a row could be refused.
         """
-        counter = self._open.get(traits is not None)
+        counter = self._open_counters.get(traits is not None)
         if counter is None:
             counter = BatchCounter(Request(self._options.read), self._options.max_classes, traits=traits)
-            self._open[traits is not None] = counter
+            self._open_counters[traits is not None] = counter
         counter.add(batch)
         if counter.rows > MOST_OPEN_ROWS:  # the limit on classes is checked as it closes
-            self._close()
+            self._close_counters()
 
-    def _close(self) -> None:
-        for key, counter in list(self._open.items()):
-            self._add({(key_types, False): tally for key_types, tally in counter.finish().items()})
-            del self._open[key]
+    def _close_counters(self) -> None:
+        """Move the open counters' counts into the tallies. The caller holds the lock."""
+        for key, counter in list(self._open_counters.items()):
+            self._add_tallies({(key_types, False): tally for key_types, tally in counter.finish().items()})
+            del self._open_counters[key]
 
-    def _add(self, tallies: Tallies) -> None:
+    def _add_tallies(self, tallies: Tallies) -> None:
         for key, tally in tallies.items():
             if key not in self._tallies:
                 self._tallies[key] = Tally(self._options.max_classes)
@@ -123,11 +125,11 @@ class Counts:
 
     def _add_to(self, total: "Counts") -> None:
         with self._lock:
-            self._close()
-            total._add(self._tallies)
+            self._close_counters()
+            total._add_tallies(self._tallies)
 
     def __radd__(self, zero: int) -> "Counts":
-        """For `sum`."""
+        """Return a copy for `0 + counts`, which is how `sum` starts."""
         return self.__copy__() if zero == 0 else NotImplemented
 
     def __copy__(self) -> "Counts":
@@ -141,7 +143,7 @@ class Counts:
 
     def __setstate__(self, state: tuple[Options, Options, Tallies]) -> None:
         self._options, self._weighted_options, self._tallies = state
-        self._open, self._lock = {}, fork_safe_lock()
+        self._open_counters, self._lock = {}, fork_safe_lock()
 
     def estimate(
         self,
@@ -151,7 +153,7 @@ class Counts:
         classes: str | Iterable[Label] | None = None,
         min_rows: int | None = None,
     ) -> Result:
-        """The priors of all the labels so far. More can be added afterwards."""
+        """Return the priors of all the labels so far. More can be added afterwards."""
         with reword_errors(WORDING):
             options = make_options("", alpha=alpha, confidence=confidence, classes=classes, min_rows=min_rows)
             return make_result(self._make_estimate(options), WORDING)
@@ -165,7 +167,8 @@ class Counts:
         for (key_types, is_weighted), tally in tallies.items():
             if weighted and not is_weighted:
                 tally.weigh_rows_as_one()
-            totals.add("one batch" if totals.tallies else "a batch", key_types, tally)
+            name = "one batch" if totals.tallies else "a batch"  # stands for a file's path in messages
+            totals.add(name, key_types, tally)
         return make_estimate(totals, options)
 
     def __repr__(self) -> str:

@@ -26,14 +26,14 @@ if TYPE_CHECKING:
     from stream_priors.results.merge import MergeKeywords
     from stream_priors.results.named import NamedEstimate
 
-Saved = Result | str | os.PathLike[str] | dict[str, Any]
+ResultSource = Result | str | os.PathLike[str] | dict[str, Any]
 ESTIMATE_KEYWORDS = {"label", *OPTIONS}
 
 
 def estimate(
     source: object, label: str | int | None = None, *, executor: "Executor | None" = None, **keywords: Unpack[Keywords]
 ) -> Result:
-    """Estimates the class priors of the column `label`.
+    """Estimate the class priors of the column `label`.
 
     `source` is a file, folder, glob, URL, `DeltaTable` or pyiceberg `Table`, or a list of them; or a Polars or
     pandas frame, a DuckDB relation or an Arrow stream, or an iterator of them. The keywords are the command line's long
@@ -41,31 +41,33 @@ def estimate(
     the files on.
     """
     with reword_errors(python_wording(ESTIMATE_KEYWORDS)) as wording:
-        return make_result(count(source, make_options(label, **keywords), executor), wording)
+        return make_result(count_source(source, make_options(label, **keywords), executor), wording)
 
 
-def count(source: object, options: Options, executor: "Executor | None" = None) -> Estimate:
+def count_source(source: object, options: Options, executor: "Executor | None" = None) -> Estimate:
+    """Count any source that `estimate` takes: scan it if it is paths or tables, or else read it as a frame."""
     if isinstance(source, Iterator) and not hasattr(source, "__arrow_c_stream__"):
-        source = listed_if_paths(source)
+        source = collect_if_paths(source)
     sources: Sequence[Any] = list(source) if isinstance(source, list | tuple | set) else [source]
     if not sources:
         raise UsageError("the list of sources is empty")
     if all(isinstance(one, str | os.PathLike) or is_table(one) for one in sources):
         from stream_priors.scan.files import scan
 
-        return scan(list(map(as_path, sources)), options, executor)
+        return scan(list(map(to_path, sources)), options, executor)
     from stream_priors.scan.frames import count_frame
 
     return count_frame(source, options)
 
 
 def is_table(source: object) -> bool:
-    """Whether it is a `DeltaTable` or a pyiceberg `Table`. Neither library is loaded to find out."""
+    """Return whether the source is a `DeltaTable` or a pyiceberg `Table`, without importing either library."""
     classes = (f"{kind.__module__}.{kind.__name__}" for kind in type(source).__mro__)
     return not {"deltalake.table.DeltaTable", "pyiceberg.table.Table"}.isdisjoint(classes)
 
 
-def as_path(source: Any) -> str:
+def to_path(source: Any) -> str:
+    """Return a path or a table object as the text that a scan takes."""
     if isinstance(source, str | os.PathLike):
         return os.fsdecode(source)
     from stream_priors.sources.tables.objects import as_source
@@ -73,20 +75,25 @@ def as_path(source: Any) -> str:
     return as_source(source)
 
 
-def listed_if_paths(items: Iterator[object]) -> Iterable[object]:
-    """`Path.glob` gives paths one by one, and a chunked reader gives frames, which must not all be held."""
+def collect_if_paths(items: Iterator[object]) -> Iterable[object]:
+    """Return the items as a list if they are paths, such as those of `Path.glob`, or if there are none.
+
+    Anything else stays an iterator, because the frames of a chunked reader must not all be held at once.
+    """
     first = list(islice(items, 1))
-    return [*first, *items] if all(isinstance(item, str | os.PathLike) for item in first) else chain(first, items)
+    if not first or isinstance(first[0], str | os.PathLike):
+        return [*first, *items]
+    return chain(first, items)
 
 
-def load(path: Saved) -> Result:
-    """Reads a result's JSON from a path, a URL, "-" for standard input, or a dict. A glob's results are merged."""
+def load(path: ResultSource) -> Result:
+    """Read a result's JSON from a path, a URL, "-" for standard input, or a dict. A glob's results are merged."""
     with reword_errors(python_wording(())) as wording:
         return Result(load_one(path, "the result", wording).estimate, wording)
 
 
-def merge(results: Saved | Iterable[Saved], **keywords: "Unpack[MergeKeywords]") -> Result:
-    """Adds up the counts of results. `alpha` and `confidence` default to the results' own."""
+def merge(results: ResultSource | Iterable[ResultSource], **keywords: "Unpack[MergeKeywords]") -> Result:
+    """Add up the counts of results. `alpha` and `confidence` default to the results' own."""
     from stream_priors.results.merge import MergeKeywords, merge_estimates, new_warnings
 
     with reword_errors(python_wording(options_of(MergeKeywords))) as wording:
@@ -97,8 +104,10 @@ def merge(results: Saved | Iterable[Saved], **keywords: "Unpack[MergeKeywords]")
     return Result(merged, wording)
 
 
-def compare(baseline: Saved, current: Saved | None = None, **keywords: "Unpack[CompareKeywords]") -> "Comparison":
-    """Tests two results for drift. `each` tests every value of a group key; with one result, against all the others.
+def compare(
+    baseline: ResultSource, current: ResultSource | None = None, **keywords: "Unpack[CompareKeywords]"
+) -> "Comparison":
+    """Test two results for drift. `each` tests every value of a group key; with one result, against all the others.
 
     A share has drifted when it changes by a factor of `ratio` (1.5) or by `difference` (0.05), and by more than chance
     explains at `significance` (0.001) over all of the tests.
@@ -113,8 +122,8 @@ def compare(baseline: Saved, current: Saved | None = None, **keywords: "Unpack[C
     return Comparison(drift, wording)
 
 
-def check(result: Saved, **keywords: "Unpack[CheckKeywords]") -> "Check":
-    """Holds a result to `min_count`, `min_prior`, `max_missing`, and the `same_classes` or `same_groups` of another."""
+def check(result: ResultSource, **keywords: "Unpack[CheckKeywords]") -> "Check":
+    """Check a result against `min_count`, `min_prior`, `max_missing`, and another's `same_classes` or `same_groups`."""
     from stream_priors.api.verdicts import Check
     from stream_priors.results.check import CheckKeywords, check_estimate
 
@@ -123,8 +132,8 @@ def check(result: Saved, **keywords: "Unpack[CheckKeywords]") -> "Check":
         return Check(check_estimate(load_one(result, "the result", wording), load_baseline, **keywords))
 
 
-def correct(result: Saved, **keywords: "Unpack[CorrectKeywords]") -> "Correction":
-    """Estimates the true priors of data whose labels are a model's predictions, from rows that were checked.
+def correct(result: ResultSource, **keywords: "Unpack[CorrectKeywords]") -> "Correction":
+    """Estimate the true priors of data whose labels are a model's predictions, from rows that were checked.
 
     Give `sample` (rows of the same data) or `validation` (other rows, on which the model errs in the same way): any
     source of `estimate`, with the true class in the column `truth` and the prediction in `predicted`.
@@ -133,13 +142,13 @@ def correct(result: Saved, **keywords: "Unpack[CorrectKeywords]") -> "Correction
     from stream_priors.results.correct.correction import CorrectKeywords, correct_estimate
 
     with reword_errors(python_wording(options_of(CorrectKeywords))) as wording:
-        corrected = correct_estimate(load_one(result, "the result", wording), count, **keywords)
+        corrected = correct_estimate(load_one(result, "the result", wording), count_source, **keywords)
     warn(corrected.warnings, wording)
     return Correction(corrected, wording)
 
 
-def load_each(result: Saved, name: str) -> "list[NamedEstimate]":
-    """The estimate of a result, or those of all the results that a glob matches. Messages call it `name`."""
+def load_each(result: ResultSource, name: str) -> "list[NamedEstimate]":
+    """Return the estimate of a result, or those of all the results that a glob matches. Messages call it `name`."""
     from stream_priors.results.named import NamedEstimate
 
     if isinstance(result, Result):
@@ -151,8 +160,8 @@ def load_each(result: Saved, name: str) -> "list[NamedEstimate]":
     return load_all(result if isinstance(result, dict) else os.fspath(result), name)
 
 
-def load_one(result: Saved, name: str, wording: Wording) -> "NamedEstimate":
-    """As `load_each`, but the results that a glob matches are merged."""
+def load_one(result: ResultSource, name: str, wording: Wording) -> "NamedEstimate":
+    """Return the estimate of a result. The results that a glob matches are merged into one."""
     from stream_priors.results.merge import merge_into_one, new_warnings
 
     parts = load_each(result, name)
@@ -162,6 +171,6 @@ def load_one(result: Saved, name: str, wording: Wording) -> "NamedEstimate":
 
 
 def make_result(estimate: Estimate, wording: Wording) -> Result:
-    """Gives the estimate's warnings, and wraps it."""
+    """Issue the estimate's warnings, and return it as a `Result`."""
     warn(estimate.warnings, wording)
     return Result(estimate, wording)

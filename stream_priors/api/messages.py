@@ -10,16 +10,17 @@ from stream_priors.render.report import escape_text
 
 
 def write_keyword(mention: Mention) -> str:
+    """Return an option as a keyword argument, such as `missing='NA'`."""
     return f"{mention.keyword}=" if mention.value is None else f"{mention.keyword}={mention.value!r}"
 
 
 def python_wording(keywords: Container[str]) -> Wording:
-    """For a function that takes these keywords."""
+    """Return the wording for a function that takes these keywords. Advice about any other is left out."""
     return Wording(write_keyword, keywords)
 
 
 def warn(messages: Iterable[Text], wording: Wording) -> None:
-    """Gives Python warnings that point at the nearest caller outside this package."""
+    """Issue Python warnings that point at the nearest caller outside this package."""
     frame, stacklevel = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("stream_priors."):
         frame, stacklevel = frame.f_back, stacklevel + 1

@@ -1,4 +1,4 @@
-"""The objects that Python users get back."""
+"""Defines `Result`, which `estimate` returns, and the methods that every answer has for showing and saving it."""
 
 import os
 import sys
@@ -24,19 +24,19 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Shown:
-    """What can be shown and saved."""
+class Presentable:
+    """The base of the objects that can be printed, plotted, converted and saved, all by way of their `Report`."""
 
     _report: Report
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        import json
+        """Return the JSON document as a dict."""
+        import json  # few programs need it
 
         return dict(json.loads(b"".join(render_report(self._report, "json", Screen()))))
 
     def to_arrow(self) -> "pyarrow.Table":
-        """The rows of the CSV form."""
+        """Return the rows of the CSV form as an Arrow table."""
         import pyarrow
 
         from stream_priors.render.arrow import to_record_batches
@@ -53,11 +53,14 @@ class Shown:
         return self.to_arrow().to_pandas()
 
     def plot(self) -> "Figure":
-        """A Matplotlib figure, of the kind that suits the classes and groups. It needs the `plot` extra."""
+        """Return a Matplotlib figure of the kind that suits the classes and groups. It needs the `plot` extra."""
         return self._report.draw_picture()
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Writes the whole file or nothing, in one of the command line's formats: by default, as its suffix says."""
+        """Write the whole file or nothing, in one of the command line's formats.
+
+        By default the path's suffix gives the format, and a path with no suffix gets JSON.
+        """
         path = os.fspath(path)
         with reword_errors(python_wording(["format"])):
             format = choose_format(format, path) if format or os.path.splitext(path)[1] else "json"
@@ -85,41 +88,43 @@ class Priors:
     def _fields(self) -> dict[str, Any]:
         return self._estimate.fields(self._groups.part(self._at, self._at + 1))
 
-    def _list(self, name: str) -> Any:
+    def _read_field(self, name: str) -> Any:
+        """Return a field's value for each class, or None if this kind of result lacks the field."""
         return self._fields[name].to_list() if name in self._fields else None
 
     @cached_property
     def classes(self) -> list[Label]:
-        """Sorted as scikit-learn sorts them, unless `classes=` gave an order."""
-        return list(map(self._estimate.table.labels.__getitem__, self._groups.classes[self._own]))
+        """The labels, sorted as scikit-learn sorts them, unless `classes=` gave an order."""
+        return list(map(self._estimate.table.labels.__getitem__, self._groups.classes[self._class_slice]))
 
     @property
-    def _own(self) -> slice:
-        return slice(*self._groups.starts[self._at : self._at + 2])
+    def _class_slice(self) -> slice:
+        """Where this group's classes lie among those of all groups."""
+        return slice(self._groups.starts[self._at], self._groups.starts[self._at + 1])
 
     @cached_property
     def names(self) -> list[str | None] | None:
         """The class names of a Hugging Face dataset."""
-        return self._list("name")  # type: ignore[no-any-return]
+        return self._read_field("name")  # type: ignore[no-any-return]
 
     @cached_property
     def counts(self) -> list[int]:
-        return self._groups.counts[self._own].tolist()
+        return self._groups.counts[self._class_slice].tolist()
 
     @cached_property
     def weights(self) -> list[float] | None:
         """The sums of the sample weights."""
-        return None if self._groups.weights is None else self._groups.weights[self._own].tolist()
+        return None if self._groups.weights is None else self._groups.weights[self._class_slice].tolist()
 
     @cached_property
     def class_missing(self) -> list[int] | None:
         """With `label_columns`, each class's missing cells."""
-        return None if self._groups.class_missing is None else self._groups.class_missing[self._own].tolist()
+        return None if self._groups.class_missing is None else self._groups.class_missing[self._class_slice].tolist()
 
     @cached_property
     def priors(self) -> list[float]:
-        """NaN in a group that has no labelled rows and no smoothing."""
-        return [nan if prior is None else prior for prior in self._list("prior")]
+        """Each class's prior. They are NaN in a group that has no labelled rows and no smoothing."""
+        return [nan if prior is None else prior for prior in self._read_field("prior")]
 
     @cached_property
     def log_priors(self) -> list[float]:
@@ -127,30 +132,33 @@ class Priors:
 
     @cached_property
     def lower(self) -> list[float | None]:
-        return list(self._list("lower"))
+        """The lower end of each prior's confidence interval, or None where there is none, as with sample weights."""
+        return list(self._read_field("lower"))
 
     @cached_property
     def upper(self) -> list[float | None]:
-        return list(self._list("upper"))
+        """The upper end of each prior's confidence interval, or None where there is none."""
+        return list(self._read_field("upper"))
 
     @cached_property
     def class_weight(self) -> dict[Label, float | None]:
         """scikit-learn's "balanced" weights; None for a class with no rows."""
-        return self._by_label("class_weight", "a multi-label result has pos_weight, not class_weight")
+        return self._map_labels_to("class_weight", "a multi-label result has pos_weight, not class_weight")
 
     @cached_property
     def pos_weight(self) -> dict[Label, float | None]:
         """Each label's negative rows over its positive ones, as PyTorch takes them; None for a label with no rows."""
-        return self._by_label("pos_weight", "a single-label result has class_weight, not pos_weight")
+        return self._map_labels_to("pos_weight", "a single-label result has class_weight, not pos_weight")
 
-    def _by_label(self, name: str, otherwise: str) -> dict[Label, float | None]:
-        if name not in self._fields:  # a model would take None for "no weights" without a word
-            raise WrongKind(otherwise)
-        return dict(zip(self.classes, self._list(name), strict=True))
+    def _map_labels_to(self, name: str, error_if_absent: str) -> dict[Label, float | None]:
+        """Return a field's value by label. Raise if it is absent, since a model would take None for "no weights"."""
+        if name not in self._fields:
+            raise WrongKind(error_if_absent)
+        return dict(zip(self.classes, self._read_field(name), strict=True))
 
 
 class WrongKind(UsageError, AttributeError):
-    """An attribute that only another kind of result has."""
+    """Raised for an attribute that only another kind of result has."""
 
 
 class Group(Priors):
@@ -167,7 +175,7 @@ class Group(Priors):
         )
 
 
-class Result(Priors, Shown):
+class Result(Priors, Presentable):
     """The priors of all rows, with those of each group in `groups`."""
 
     def __init__(self, estimate: Estimate, wording: Wording) -> None:
@@ -181,16 +189,17 @@ class Result(Priors, Shown):
 
     @cached_property
     def groups(self) -> list[Group]:
-        """Sorted by key, with missing keys last."""
+        """The groups, sorted by key, with missing keys last."""
         groups = self._estimate.table.groups
         return [Group(self._estimate, groups, at) for at in range(groups.size)]
 
     def loss_weights(
         self, scheme: str = "balanced", *, beta: float = 0.9999, size: int | None = None
     ) -> "numpy.typing.NDArray[numpy.float64]":
-        """A finite weight for each class, by the scheme "balanced", "effective" or "median"; 0 for one with no rows.
+        """Return a finite weight for each class, by the scheme "balanced", "effective" or "median".
 
-        For labels that are integers from 0 up, the position is the id, and `size` lengthens the vector.
+        A class with no rows gets 0. For labels that are integers from 0 up, the position is the id, and `size`
+        lengthens the vector.
         """
         from stream_priors.results.loss_weights import loss_weights
 
@@ -199,7 +208,9 @@ class Result(Priors, Shown):
     @property
     def scale_pos_weight(self) -> float:
         """N_0 / N_1, as XGBoost and LightGBM take it. Of two names, the second in `classes` stands for 1."""
-        masses = self._groups.masses[:: -1 if self.classes == [1, 0] else 1]
+        masses = self._groups.masses
+        if self.classes == [1, 0]:  # `classes=` put them in this order
+            masses = masses[::-1]
         if len(masses) != 2 or self.multi_label or not masses[1]:
             raise WrongKind("scale_pos_weight needs one label a row, two classes, and rows of the second")
         return float(masses[0] / masses[1])

@@ -1,10 +1,10 @@
-"""What `compare` and `check` give back to Python users."""
+"""Defines the objects that `compare` and `check` return to Python users."""
 
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from stream_priors.api.result import Shown
+from stream_priors.api.result import Presentable
 from stream_priors.messages import Wording
 from stream_priors.model.counts import Key, Label
 from stream_priors.render.check import CheckReport
@@ -26,14 +26,22 @@ class Change(NamedTuple):
     drifted: bool
 
 
+def list_changes(labels: list[Label | None], changes: Changes) -> list[Change]:
+    """Turn columns of changes into a `Change` for each label."""
+    columns = [column.to_list() for column in change_columns(changes).values()]
+    return list(map(Change, labels, *columns, strict=True))
+
+
 class GroupDrift(NamedTuple):
+    """How the shares changed within one group."""
+
     key: Key
     drifted: bool
     missing: Change
     classes: list[Change]
 
 
-class Comparison(Shown):
+class Comparison(Presentable):
     """How the shares moved. Each entry of `classes`, `missing`, `groups` and `each` has its `drifted`."""
 
     def __init__(self, drift: Drift, wording: Wording) -> None:
@@ -42,14 +50,9 @@ class Comparison(Shown):
         self.psi, self.js_distance, self.l_infinity = drift.distances.values()
         self.new_groups, self.vanished_groups = drift.new_groups, drift.vanished_groups
 
-    def _objects(self, pairs: GroupChanges) -> list[GroupDrift]:
-        def changes(labels: list[Label | None], own: Changes) -> list[Change]:
-            return list(
-                map(Change, labels, *(column.to_list() for column in change_columns(own).values()), strict=True)
-            )
-
-        classes = changes([self._drift.table.labels[at] for at in pairs.classes], pairs.shares)
-        missing = changes([None] * len(pairs.drifted), pairs.missing)
+    def _make_groups(self, pairs: GroupChanges) -> list[GroupDrift]:
+        classes = list_changes([self._drift.table.labels[at] for at in pairs.classes], pairs.shares)
+        missing = list_changes([None] * len(pairs.drifted), pairs.missing)
         return [
             GroupDrift(pairs.key(at), bool(pairs.drifted[at]), missing[at], classes[start:end])
             for at, (start, end) in enumerate(pairwise(pairs.starts))
@@ -57,7 +60,7 @@ class Comparison(Shown):
 
     @cached_property
     def _overall(self) -> GroupDrift:
-        return self._objects(self._drift.overall)[0]
+        return self._make_groups(self._drift.overall)[0]
 
     @property
     def classes(self) -> list[Change]:
@@ -69,16 +72,16 @@ class Comparison(Shown):
 
     @cached_property
     def groups(self) -> list[GroupDrift]:
-        """Those that both results have."""
-        return self._objects(self._drift.groups)
+        """The changes in each group that both results have."""
+        return self._make_groups(self._drift.groups)
 
     @cached_property
     def each(self) -> list[GroupDrift]:
-        """Each value of the key that `each=` named."""
-        return self._objects(self._drift.each)
+        """The changes for each value of the key that `each=` named."""
+        return self._make_groups(self._drift.each)
 
 
-class Check(Shown):
+class Check(Presentable):
     """Whether a result has kept its contract. Each breach has `rule`, `key`, `label`, `status`, `value` and `limit`."""
 
     def __init__(self, verdict: Verdict) -> None:

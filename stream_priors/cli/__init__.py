@@ -1,1 +1,1 @@
-"""The command line."""
+"""The command line. `main.py` starts it, `arguments.py` parses its arguments, and `commands.py` does the work."""

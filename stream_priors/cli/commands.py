@@ -1,4 +1,4 @@
-"""What each command does. Each imports only what it needs."""
+"""Runs each command on its parsed arguments, and returns its exit status. Each imports only what it needs."""
 
 import os
 import sys
@@ -25,24 +25,25 @@ if TYPE_CHECKING:
 DONE, ALARM = 0, 3
 
 
-def estimate(arguments: Namespace) -> int:
+def run_estimate(arguments: Namespace) -> int:
     if arguments.label is None and arguments.label_columns is None:
-        raise no_label_given(arguments)
-    options = make_options(arguments.label, **keywords(arguments, Keywords))
+        raise make_no_label_error(arguments)
+    options = make_options(arguments.label, **pick_keywords(arguments, Keywords))
     output = make_output(arguments)
-    if output.format in ("csv", "parquet"):  # what is sure to clash need not wait for the scan
+    if output.format in ("csv", "parquet"):  # every result has these columns, so a clash need not wait for the scan
         refuse_output_names(options.read.by, ("label", "count", "prior", "lower", "upper"))
     refuse_overwrite(output, [options.state] if options.state else [], "the --state file")
     if options.dask is not None and not sys.flags.dev_mode:
         import logging
 
         logging.disable()  # Dask logs a traceback for each fault that it then mends or raises
-    result = count(arguments.sources, options, output)
+    result = scan_sources(arguments.sources, options, output)
     output.show(EstimateReport(result), result.warnings)
     return DONE
 
 
-def count(sources: list[str], options: Options, output: Output) -> Estimate:
+def scan_sources(sources: list[str], options: Options, output: Output) -> Estimate:
+    """Scan the sources, with a progress bar. Raise first if the output file would be one of the inputs."""
     from stream_priors.scan.files import scan
 
     if output.path is not None:
@@ -54,18 +55,18 @@ def count(sources: list[str], options: Options, output: Output) -> Estimate:
         return scan(sources, options, progress=progress)
 
 
-def no_label_given(arguments: Namespace) -> UsageError:
-    """The error lists the columns to choose from, if they can be read."""
+def make_no_label_error(arguments: Namespace) -> UsageError:
+    """Return the error for a missing --label. It lists the columns to choose from, if they can be read."""
     from stream_priors.scan.files import first_columns
 
     error = UsageError("name the label's column with --label")
-    reading = {**keywords(arguments, Files), **keywords(arguments, TextFiles), "allow_missing_columns": None}
+    reading = {**pick_keywords(arguments, Files), **pick_keywords(arguments, TextFiles), "allow_missing_columns": None}
     if names := first_columns(arguments.sources, make_options(NO_COLUMN, **reading)):
         error.with_advice(list_columns(names))
     return error
 
 
-def merge(arguments: Namespace) -> int:
+def run_merge(arguments: Namespace) -> int:
     from stream_priors.results.load import load_all
     from stream_priors.results.merge import MergeKeywords, merge_estimates
 
@@ -73,45 +74,45 @@ def merge(arguments: Namespace) -> int:
     parts = [part for source in arguments.results for part in load_all(source)]
     if output.format != "json":  # as JSON, a running total may replace its own last state
         refuse_overwrite(output, [part.name for part in parts], "one of the results")
-    merged = merge_estimates(parts, **keywords(arguments, MergeKeywords))
+    merged = merge_estimates(parts, **pick_keywords(arguments, MergeKeywords))
     output.show(EstimateReport(merged), merged.warnings)
     return DONE
 
 
-def compare(arguments: Namespace) -> int:
+def run_compare(arguments: Namespace) -> int:
     from stream_priors.render.comparison import ComparisonReport
     from stream_priors.results.compare import CompareKeywords, compare_estimates
 
     output = make_output(arguments)
-    parts = [load(source, output) for source in (arguments.baseline, arguments.current) if source is not None]
-    drift = compare_estimates(parts, **keywords(arguments, CompareKeywords))
+    parts = [load_result(source, output) for source in (arguments.baseline, arguments.current) if source is not None]
+    drift = compare_estimates(parts, **pick_keywords(arguments, CompareKeywords))
     output.show(ComparisonReport(drift), drift.warnings)
     return ALARM if drift.drifted else DONE
 
 
-def check(arguments: Namespace) -> int:
+def run_check(arguments: Namespace) -> int:
     from stream_priors.render.check import CheckReport
     from stream_priors.results.check import CheckKeywords, check_estimate
 
     output = make_output(arguments)
-    read = cache(partial(load, output=output))  # two rules may name one baseline, and it may be a pipe
-    verdict = check_estimate(read(arguments.result), read, **keywords(arguments, CheckKeywords))
+    read = cache(partial(load_result, output=output))  # two rules may name one baseline, and it may be a pipe
+    verdict = check_estimate(read(arguments.result), read, **pick_keywords(arguments, CheckKeywords))
     output.show(CheckReport(verdict))
     return ALARM if verdict.breaches else DONE
 
 
-def correct(arguments: Namespace) -> int:
+def run_correct(arguments: Namespace) -> int:
     from stream_priors.render.correction import CorrectionReport
     from stream_priors.results.correct.correction import CorrectKeywords, correct_estimate
 
     output = make_output(arguments)
-    part, given = load(arguments.result, output), keywords(arguments, CorrectKeywords)
-    corrected = correct_estimate(part, lambda source, options: count([source], options, output), **given)
+    part, given = load_result(arguments.result, output), pick_keywords(arguments, CorrectKeywords)
+    corrected = correct_estimate(part, lambda source, options: scan_sources([source], options, output), **given)
     output.show(CorrectionReport(corrected), corrected.warnings)
     return DONE
 
 
-def sql(arguments: Namespace) -> int:
+def run_sql(arguments: Namespace) -> int:
     import warnings
 
     from stream_priors.render.query import render_query
@@ -128,11 +129,13 @@ def sql(arguments: Namespace) -> int:
     return DONE
 
 
-def keywords(arguments: Namespace, declared: type) -> Any:
+def pick_keywords(arguments: Namespace, declared: type) -> Any:
+    """Return the values of the options that the TypedDict `declared` lists, by their keywords."""
     return {name: getattr(arguments, name) for name in options_of(declared)}
 
 
-def load(source: str, output: Output) -> NamedEstimate:
+def load_result(source: str, output: Output) -> NamedEstimate:
+    """Load a result, merging those that a glob matches. Raise if the output would overwrite one of them."""
     from stream_priors.results.load import load_all
     from stream_priors.results.merge import merge_into_one, new_warnings
 
@@ -143,24 +146,33 @@ def load(source: str, output: Output) -> NamedEstimate:
     return one
 
 
-def wording_for(arguments: Namespace) -> Wording:
-    """Leaves out advice about options that this command lacks."""
+def make_wording(arguments: Namespace) -> Wording:
+    """Return the command line's wording, which leaves out advice about options that this command lacks."""
     return Wording(write_shell_option, vars(arguments))
 
 
 def make_output(arguments: Namespace) -> Output:
-    return Output(
-        arguments.format, arguments.output, whole("--top", arguments.top, 0), arguments.quiet, wording_for(arguments)
-    )
+    top = whole("--top", arguments.top, 0)
+    return Output(arguments.format, arguments.output, top, arguments.quiet, make_wording(arguments))
 
 
 def refuse_overwrite(output: Output, paths: Iterable[str], what: str) -> None:
+    """Raise if the output file is one of `paths`, which the message calls `what`."""
     if output.path is not None and os.path.realpath(output.path) in map(os.path.realpath, paths):
         raise UsageError(f"-o {output.path} would overwrite {what}; write it somewhere else")
 
 
+RUNNERS = {
+    "estimate": run_estimate,
+    "merge": run_merge,
+    "compare": run_compare,
+    "check": run_check,
+    "correct": run_correct,
+    "sql": run_sql,
+}
+
+
 def run_command(arguments: Namespace) -> int:
-    """Runs the command that `arguments` name, and returns its exit status."""
-    commands = {command.__name__: command for command in (estimate, merge, compare, check, correct, sql)}
-    with reword_errors(wording_for(arguments)):
-        return commands[arguments.command](arguments)
+    """Run the command that `arguments` name, and return its exit status."""
+    with reword_errors(make_wording(arguments)):
+        return RUNNERS[arguments.command](arguments)

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
-_signals: list[int] = []  # those that have come
+_signals: list[int] = []  # the numbers of the signals that have been received
 
 
 def run() -> NoReturn:
-    """The entry point of the `stream-priors` program."""
+    """Run the `stream-priors` program on `sys.argv`, and end the process."""
     status = INTERRUPTED
     try:
         handle_signals()
@@ -28,31 +28,35 @@ def run() -> NoReturn:
         for stream in filter(None, (sys.stderr, sys.stdout)):
             stream.flush()
         os._exit(status)  # an orderly exit would wait for the workers of an interrupted scan
-    except KeyboardInterrupt, OSError:  # a second interrupt, or a stream whose failure is told already
+    except KeyboardInterrupt, OSError:  # a second interrupt, or a stream whose failure is already reported
         os._exit(status)
 
 
 def handle_signals() -> None:
+    """Make SIGINT and SIGTERM raise KeyboardInterrupt."""
+
     def interrupt(number: int, _frame: object) -> None:
         _signals.append(number)
         raise KeyboardInterrupt
 
     def on_unraisable(unraisable: sys.UnraisableHookArgs) -> None:
-        """Python drops what is raised in a finalizer, and every import runs one."""
+        """Exit on an interrupt in a finalizer, which Python would ignore. Every import runs a finalizer."""
         if unraisable.exc_type is KeyboardInterrupt:
             os._exit(INTERRUPTED)
         sys.__unraisablehook__(unraisable)
 
     sys.unraisablehook = on_unraisable
     signal.signal(signal.SIGTERM, interrupt)
-    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is for a script's background job
+    if (
+        signal.getsignal(signal.SIGINT) != signal.SIG_IGN
+    ):  # a script's background job ignores it, and should go on doing so
         signal.signal(signal.SIGINT, interrupt)
 
 
-def tell(message: str) -> None:
+def print_message(message: str) -> None:
     from stream_priors.cli import streams  # not above: it would load most of the package before signals are handled
 
-    streams.tell(message)
+    streams.print_message(message)
 
 
 def parse_and_run(argv: Sequence[str]) -> int:
@@ -68,6 +72,7 @@ def parse_and_run(argv: Sequence[str]) -> int:
 
 
 def main(argv: Sequence[str]) -> int:
+    """Run a command and return its exit status. An error is printed as a message."""
     from stream_priors.errors import StreamPriorsError, UsageError
 
     try:
@@ -75,17 +80,19 @@ def main(argv: Sequence[str]) -> int:
     except SystemExit as done:  # --help and --version
         return int(done.code or 0)
     except KeyboardInterrupt:
-        tell("interrupted")
+        print_message("interrupted")
         return INTERRUPTED
     except StreamPriorsError as error:
-        tell(f"error: {error}")
+        print_message(f"error: {error}")
         return BAD_USAGE if isinstance(error, UsageError) else BAD_DATA
     except OSError as error:
-        tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        print_message(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except MemoryError:
-        tell("error: out of memory; use fewer threads, or check that the label and the groups are not id columns")
+        print_message(
+            "error: out of memory; use fewer threads, or check that the label and the groups are not id columns"
+        )
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        tell(f"error: a fault in stream-priors ({error!r}); run it with PYTHONDEVMODE=1 to see where")
+        print_message(f"error: a fault in stream-priors ({error!r}); run it with PYTHONDEVMODE=1 to see where")
     return BAD_DATA

@@ -1,4 +1,4 @@
-"""The progress bar. A short run never shows one, nor pays for loading it."""
+"""Shows a progress bar during a scan. A short run never shows one, nor pays for loading it."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-DELAY = 0.3  # seconds
+DELAY = 0.3  # seconds before the bar appears
 
 
 @contextmanager
 def progress_bar(quiet: bool) -> Iterator[Callable[[int, int], None] | None]:
+    """Yield a function to call with the bytes done and their total, which is 0 if it is unknown.
+
+    Yield None if `quiet` is set or stderr is not a terminal.
+    """
     due = monotonic() + DELAY
     bar: Progress | None = None
 

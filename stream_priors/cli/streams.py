@@ -1,4 +1,4 @@
-"""Messages to stderr, and results to stdout or to a file."""
+"""Writes messages to stderr, and results to stdout or to a file."""
 
 import sys
 from collections.abc import Iterable
@@ -10,15 +10,18 @@ from stream_priors.render.output import PICTURES, check_writable, choose_format,
 from stream_priors.render.report import Report, Screen, escape_text, terminal_width
 
 
-def tell(message: str) -> None:
-    """Messages quote paths and labels. Later lines are indented, so that neither can pose as a message of its own."""
+def print_message(message: str) -> None:
+    """Print a message to stderr.
+
+    It is escaped and its later lines are indented, so that a path or a label in it cannot pose as another message.
+    """
     if sys.stderr:
         with suppress(OSError):  # a closed stderr must not cost the result
             print("stream-priors: " + "\n  ".join(map(escape_text, message.split("\n"))), file=sys.stderr, flush=True)
 
 
 class Output:
-    """The output options, checked before any work is done."""
+    """Where and how a command writes its result. The options are checked here, before any work is done."""
 
     def __init__(self, format: str | None, path: str | None, top: int, quiet: bool, wording: Wording) -> None:
         self.path = None if path == "-" else path
@@ -35,12 +38,14 @@ class Output:
             self.on_terminal = sys.stdout.isatty()
         if self.on_terminal and self.format in ("parquet", "png"):
             raise UsageError(f"{self.format} is not for a terminal; give -o FILE or redirect the output")
-        if self.format in PICTURES:  # the extra may be absent
+        if self.format in PICTURES:  # fail now if Matplotlib is not installed
             import stream_priors.render.pictures  # noqa: F401
 
     def warn(self, warnings: Iterable[Text]) -> None:
-        for warning in () if self.quiet else warnings:
-            tell(f"warning: {self.wording.word(warning)}")
+        if self.quiet:
+            return
+        for warning in warnings:
+            print_message(f"warning: {self.wording.word(warning)}")
 
     def show(self, report: Report, warnings: Iterable[Text] = ()) -> None:
         self.warn(warnings)
@@ -50,14 +55,16 @@ class Output:
         with suppress(BrokenPipeError):  # the reader, such as `head`, has all that it wants
             if self.path is not None:
                 write_file(self.path, pieces)
+            elif self.on_terminal and self.format == "csv":
+                self.write_stdout(map(self.escape_for_terminal, pieces))
             else:
-                self.print(map(self.tamed, pieces) if self.on_terminal and self.format == "csv" else pieces)
+                self.write_stdout(pieces)
 
-    def tamed(self, piece: bytes) -> bytes:
-        """CSV keeps control characters, which a terminal would obey."""
+    def escape_for_terminal(self, piece: bytes) -> bytes:
+        """Escape the control characters in a piece of CSV, which a terminal would obey."""
         return "\n".join(map(escape_text, piece.decode().split("\n"))).encode(self.screen.encoding, "backslashreplace")
 
-    def print(self, pieces: Iterable[bytes]) -> None:
+    def write_stdout(self, pieces: Iterable[bytes]) -> None:
         try:
             # With PYTHONUNBUFFERED, `sys.stdout.buffer` is a raw file, which may take only a part of each piece.
             for piece in pieces:

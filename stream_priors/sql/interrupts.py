@@ -11,7 +11,7 @@ from typing import Any
 
 
 class Relay:
-    """A signal handler that does whatever the one before it did, and counts the times that this was to raise."""
+    """A signal handler that calls the one that it replaced, and counts the times that that one raised."""
 
     interrupts = 0
 
@@ -26,8 +26,11 @@ class Relay:
             raise
 
 
-def listen() -> None:
-    """Needed for each query, because notebooks put their own handler back before each cell."""
+def install_relay() -> None:
+    """Wrap the handlers of SIGINT and SIGTERM in a `Relay`, if this is the main thread.
+
+    Each query must call this, because notebooks put their own handler back before each cell.
+    """
     if current_thread() is main_thread():
         for number in signal.SIGINT, signal.SIGTERM:
             handler = signal.getsignal(number)
@@ -35,8 +38,8 @@ def listen() -> None:
                 signal.signal(number, Relay(handler))
 
 
-def since_now() -> Callable[[], bool]:
-    """A test of whether the program has been interrupted since now."""
+def watch_for_interrupt() -> Callable[[], bool]:
+    """Return a function that says whether the program has been interrupted since this call."""
     listen()
     before = Relay.interrupts
     return lambda: Relay.interrupts != before
