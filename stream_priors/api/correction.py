@@ -59,5 +59,5 @@ class Correction(TruePriors, Presentable):
 
     @cached_property
     def groups(self) -> list[CorrectedGroup]:
-        """The result's groups, corrected by `validation=`. The list is empty with `sample=`, which corrects no group."""
+        """The result's groups, corrected by `validation=`. There are none with `sample=`."""
         return [CorrectedGroup(self._corrected, at) for at in range(self._report.group_count)]

@@ -70,7 +70,7 @@ class EstimateReport(NamedTuple):
             "total_weight": None if overall.total_weights is None else overall.total_weights[0],
             **summarise(table, estimate.alpha)._asdict(),
             "classes": Objects([estimate.fields(overall)]),
-            "groups": Objects(map(self.group_members, table.groups.batches(BATCH_CLASSES))),
+            "groups": Objects(map(self.make_group_members, table.groups.batches(BATCH_CLASSES))),
             **label_spellings,
             **{name: member for name, member in omitted_if_empty.items() if member},
             "inputs": Objects([columns_of(Input._fields, estimate.inputs)]),

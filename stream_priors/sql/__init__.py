@@ -1,1 +1,1 @@
-"""The SQL interface: `priors`, `scan_priors` and `table_priors`. Start at `connection.py`, which adds them to DuckDB."""
+"""The SQL interface: `priors`, `scan_priors` and `table_priors`. `connection.py` adds them to DuckDB."""

@@ -40,6 +40,6 @@ def install_relay() -> None:
 
 def watch_for_interrupt() -> Callable[[], bool]:
     """Return a function that says whether the program has been interrupted since this call."""
-    listen()
+    install_relay()
     before = Relay.interrupts
     return lambda: Relay.interrupts != before
