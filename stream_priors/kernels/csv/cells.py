@@ -1,4 +1,4 @@
-"""The cells of one CSV column, and the way from a cell's bytes to its text."""
+"""Turns the bytes of CSV cells into their text, and gives the cells of one column to the counter."""
 
 import cython
 from cython.cimports.libc.string import memchr
@@ -17,22 +17,32 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.column import Column
 from cython.cimports.stream_priors.kernels.csv.cells import cell_at
+from cython.cimports.stream_priors.kernels.csv.characters import BACKSLASH, CR, LF, SPACE
 from cython.cimports.stream_priors.kernels.csv.names import Names
 from cython.cimports.stream_priors.kernels.csv.separators import Separators
 
 
 def holds_data(row: Bytes, end: Bytes, dialect: Separators) -> cython.bint:
-    """Whether it is neither a comment nor just separators and spaces."""
+    """Return whether the row from `row` to `end` is neither a comment nor just separators and spaces."""
     if dialect.is_comment(row):
         return False
-    while row < end and (is_space(row[0]) or row[0] in (dialect.delimiter, 10, 13)):
+    while row < end and (is_space(row[0]) or row[0] in (dialect.delimiter, LF, CR)):
         row += 1
     return row < end
 
 
-def cleaned(cell: Span, dialect: Separators, scratch: U8s) -> Span:
-    """Without the CR of a CRLF, quotes, escapes and outer spaces. May write to `scratch`, which has room for it."""
-    cell.size -= cell.size > 0 and cell.at[cell.size - 1] == 13
+def drop_final_cr(cell: Span) -> Span:
+    """Return `cell` without the CR that a CRLF leaves at the end of a row's last cell."""
+    cell.size -= cell.size > 0 and cell.at[cell.size - 1] == CR
+    return cell
+
+
+def clean_cell(cell: Span, dialect: Separators, scratch: U8s) -> Span:
+    """Return the text of `cell`, without a final CR, quotes, escapes or outer spaces.
+
+    The text is either part of `cell`, or written to `scratch`, which must have room for the whole cell.
+    """
+    cell = drop_final_cr(cell)
     start, quote, escape = cell.at, dialect.quote, dialect.escape
     cell = trimmed(cell)
     inside: cython.bint = quote and cell.size and cell.at[0] == quote
@@ -42,8 +52,9 @@ def cleaned(cell: Span, dialect: Separators, scratch: U8s) -> Span:
             return cell
         if memchr(cell.at + 1, quote, cell.size - 1) == cell.at + cell.size - 1:
             return trimmed(span_of(cell.at + 1, cell.size - 2))
+    # Copy the text, without its quotes and escapes. Inside quotes, a doubled quote stands for one.
     size: i64 = 0
-    at: i64 = inside
+    at: i64 = 1 if inside else 0
     while at < cell.size:
         if inside and cell.at[at] == quote:
             at += 1
@@ -57,14 +68,19 @@ def cleaned(cell: Span, dialect: Separators, scratch: U8s) -> Span:
 
 
 class CsvColumn(Column):
-    """A `lazy` one, for a key, gives cells as they are in the file, and cleans only the distinct ones."""
+    """The cells at one position of each row (see count/column.py).
 
-    def __init__(self, separators: Separators, position: i64, lazy: cython.bint, nulls: Names | None) -> None:
-        self.separators, self.position, self.lazy, self.nulls = separators, position, lazy, nulls
+    A column that `is_lazy`, as for a key, gives cells as they are in the file. Only the distinct ones are cleaned, by
+    `tidy`.
+    """
+
+    def __init__(self, separators: Separators, position: i64, is_lazy: cython.bint, nulls: Names | None) -> None:
+        self.separators, self.position, self.is_lazy, self.nulls = separators, position, is_lazy, nulls
         self.span_memory, self.scratch = Buffer(cython.sizeof(Span) * BLOCK), Buffer()
         self.spans = self.span_memory.spans
 
     def load(self, data: Bytes, first_cells: U32s, rows: i64) -> cython.int:
+        """Start on `rows` rows of `data`. `first_cells` has the index of each first cell in `separators.bounds`."""
         self.data, self.first_cells, self.left = data, first_cells, rows
         return 0
 
@@ -72,39 +88,42 @@ class CsvColumn(Column):
         return self.left
 
     def take(self, rows: i64) -> cython.int:
-        data, bounds, first_cells, spans = (
-            self.data,
-            self.separators.bounds + self.position,
-            self.first_cells,
-            self.spans,
-        )
+        """Make the next `rows` rows the block, with each cell as its own entry. Clean them, unless it `is_lazy`."""
+        data, bounds = self.data, self.separators.bounds + self.position
+        first_cells, spans = self.first_cells, self.spans
         for row in range(rows):
             spans[row] = cell_at(data, bounds, first_cells[row])
-        if rows and not self.lazy:
+        if rows and not self.is_lazy:
             start, quote = spans[0].at, self.separators.quote
             self.scratch.reserve(spans[rows - 1].at + spans[rows - 1].size - start)
             cleans_all: cython.bint = self.nulls is not None or self.separators.escapes_anywhere
             for row in range(rows):
                 cell = spans[row]
                 first = cell.at[0]
-                if cell.size and (cleans_all or first <= 32 or first in (quote, 92) or cell.at[cell.size - 1] <= 32):
-                    spans[row] = self.value_of(cell, self.scratch.u8s + (cell.at - start))
+                if cell.size and (
+                    cleans_all or first <= SPACE or first in (quote, BACKSLASH) or cell.at[cell.size - 1] <= SPACE
+                ):
+                    spans[row] = self.read_value(cell, self.scratch.u8s + (cell.at - start))
         self.cells = self.entries = rows
         self.first_cells, self.left, self.edition = first_cells + rows, self.left - rows, self.edition + 1
         return 0
 
     def tidy(self, raw: Spans) -> cython.int:
-        if self.lazy:
+        """Replace the entry at `raw` with its text, if `take` did not."""
+        if self.is_lazy:
             self.scratch.reserve(raw.size)
-            raw[0] = self.value_of(raw[0], self.scratch.u8s)
+            raw[0] = self.read_value(raw[0], self.scratch.u8s)
         return 0
 
-    def value_of(self, raw: Span, scratch: U8s) -> Span:
-        """Empty, and so missing, for a null."""
-        bare = trimmed(span_of(raw.at, raw.size - (raw.size > 0 and raw.at[raw.size - 1] == 13)))
-        text = cleaned(raw, self.separators, scratch)
-        if (bare.size == 2 and bare.at[0] == 92 and bare.at[1] == 78) or (  # \N
-            self.nulls is not None and (self.nulls.has(text) or self.nulls.has(bare))
-        ):
+    def read_value(self, raw: Span, scratch: U8s) -> Span:
+        """Return the text of the cell `raw`, which may be written to `scratch`.
+
+        A null gives empty text, which counts as missing. That is one of `nulls`, or a backslash and an N, as databases
+        write it.
+        """
+        bare = trimmed(drop_final_cr(raw))
+        text = clean_cell(raw, self.separators, scratch)
+        is_sql_null: cython.bint = bare.size == 2 and bare.at[0] == BACKSLASH and bare.at[1] == ord("N")
+        if is_sql_null or (self.nulls is not None and (self.nulls.has(text) or self.nulls.has(bare))):
             text.size = 0
         return text

@@ -23,50 +23,52 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.csv.characters import BACKSLASH, CR, LF
 from cython.cimports.stream_priors.kernels.text.masks import escaped_bytes, matches, prefix_xor, spread_last
 
 from stream_priors.model.csv_layout import Dialect
 
-PLACES = cython.declare(u32[8 * 256])  # of the bits in each byte
+BIT_POSITIONS = cython.declare(u32[8 * 256])  # for each possible byte, the positions of its set bits
 
 
-@cython.cfunc
-def fill_places() -> cython.int:
+def fill_bit_positions() -> cython.int:
     byte: i64
     bit: i64
     for byte in range(256):
         for bit in range(8):
             if byte >> bit & 1:
-                PLACES[8 * byte + popcount(byte & low_bits(bit))] = bit
+                BIT_POSITIONS[8 * byte + popcount(byte & low_bits(bit))] = bit
     return 0
 
 
-fill_places()
+fill_bit_positions()
 
 
 def count_lines(at: Bytes, end: Bytes) -> i64:
+    """Return the number of line ends (LF, CRLF or a lone CR) from `at` up to `end`. Also reads the byte at `end`."""
     lines: i64 = 0
     for i in range(end - at):
-        lines += (at[i] == 10) | ((at[i] == 13) & (at[i + 1] != 10))
+        lines += (at[i] == LF) | ((at[i] == CR) & (at[i + 1] != LF))
     return lines
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def list_bits(bits: u64, base: u32, into: U32s) -> i64:
-    """Writes more places than there are bits, to spare a branch for each."""
+def write_positions(bits: u64, base: u32, into: U32s) -> i64:
+    """Write `base` plus the position of each set bit of `bits` to `into`, and return how many bits are set.
+
+    It may write more positions than that, which spares a branch for each.
+    """
     count: i64 = popcount(bits)
     if count <= 4:
         for i in range(4):
             into[i], bits = base + trailing_zeros(bits | cython.cast(u64, 1) << 63), bits & (bits - 1)
     else:
-        put_places(bits, PLACES, base, into)
+        put_places(bits, BIT_POSITIONS, base, into)
     return count
 
 
 class Separators:
+    """Finds where the cells of a text start and end, in one dialect."""
+
     def __init__(self, delimiter: str, dialect: Dialect, checks_quotes: cython.bint = False) -> None:
         self.delimiter, self.quote = ord(delimiter), ord(dialect.quote or "\0")
         self.escape, self.comment = ord(dialect.escape or "\0"), ord(dialect.comment or "\0")
@@ -74,9 +76,10 @@ class Separators:
         self.checks_quotes, self.memory = checks_quotes, Buffer()
 
     def find(self, data: Bytes, size: i64) -> cython.int:
-        """Reads `data`, which starts a row, and the byte after it, to tell a CR that ends a line from that of a CRLF.
+        """Find the cells and rows in `size` bytes of `data`, and write the results that separators.pxd lists.
 
-        Writes the results that separators.pxd lists. A comment is given as a row of one cell.
+        `data` must start a row. The byte after it is read too, to tell a CR that ends a line from that of a CRLF. A
+        comment is given as a row of one cell.
         """
         self.memory.reserve(4 * (size + 1))
         self.bounds = self.memory.u32s
@@ -85,42 +88,44 @@ class Separators:
         delimiter, quote, escape, comment = self.delimiter, self.quote, self.escape, self.comment
         # The C library looks for one byte with the widest instructions that the processor has.
         quoting: cython.bint = quote != 0 and memchr(data, quote, size) != cython.NULL
-        has_returns: cython.bint = memchr(data, 13, size) != cython.NULL
+        has_returns: cython.bint = memchr(data, CR, size) != cython.NULL
         escaping: cython.bint = self.escapes_anywhere or (quoting and escape != 0)
         # What a block needs to know of the one before it.
         inside: u64 = 0  # all ones if it ended in quotes
         may_open: u64 = 1  # whether it ended in a separator or a quote
-        starts_row: u64 = 1
-        after_closer: u64 = 0
-        after_escape: u64 = 0
+        starts_row: u64 = 1  # whether it ended a row
+        after_closer: u64 = 0  # whether it ended in a closing quote
+        after_escape: u64 = 0  # whether it ended in an escape
         rows: i64 = 0
         lines: i64 = 0
         base: i64 = 0
-        if not (quoting or has_returns or escaping or comment):  # all that the second loop would come to
+        if not (quoting or has_returns or escaping or comment):  # plain text needs only this part of the loop below
             while base + 64 <= size:
-                line_ends = matches(data + base, 10)
+                line_ends = matches(data + base, LF)
                 rows += popcount(line_ends)
-                into += list_bits(line_ends | matches(data + base, delimiter), base + 1, into)
+                into += write_positions(line_ends | matches(data + base, delimiter), base + 1, into)
                 base += 64
             lines = rows
         while base < size:
             at = data + base
-            line_ends = matches(at, 10)
-            returns: u64 = matches(at, 13) if has_returns else 0
+            line_ends = matches(at, LF)
+            returns: u64 = matches(at, CR) if has_returns else 0
             quotes: u64 = matches(at, quote) if quoting else 0
-            if returns:
-                line_ends |= returns & ~(line_ends >> 1 | cython.cast(u64, at[64] == 10) << 63)
+            if returns:  # a CR ends a line, unless an LF follows it
+                line_ends |= returns & ~(line_ends >> 1 | cython.cast(u64, at[64] == LF) << 63)
             ends = line_ends | matches(at, delimiter)
             if unlikely(escaping):
                 escaped = escaped_bytes(matches(at, escape), cython.address(after_escape))
                 quotes &= ~escaped
                 if self.escapes_anywhere:  # MySQL leaves a CR in a cell as it is
                     ends &= ~(escaped | returns)
+            # The bytes of the block that count: those before the end of the data, a comment or a fault.
             kept: u64 = low_bits(size - base) if unlikely(size - base < 64) else ~cython.cast(u64, 0)
             overruns: u64 = 0  # text after a closing quote
             if quoting:
                 quotes &= kept
                 quoted = prefix_xor(quotes) ^ inside
+                # The quotes that follow neither a separator nor a quote. One of them that would open a cell is stray.
                 doubtful = quotes & ~((ends | quotes) << 1 | may_open)
                 while unlikely(doubtful & quoted != 0):
                     stray = doubtful & quoted & -(doubtful & quoted)
@@ -143,9 +148,9 @@ class Separators:
             lines += popcount(line_ends & kept)
             if ends | ~inside:  # most blocks of a long quoted text have none
                 rows += popcount(line_ends & ends & kept)
-                into += list_bits(ends & kept, base + 1, into)
+                into += write_positions(ends & kept, base + 1, into)
             base += 64
-            if unlikely(comments != 0):  # begin anew on the line after the first
+            if unlikely(comments != 0):  # skip the first comment, and start a new block on the line after it
                 base += trailing_zeros(comments) - 64
                 while base < size and not count_lines(data + base, data + base + 1):
                     base += 1
@@ -159,41 +164,49 @@ class Separators:
         return 0
 
     def is_comment(self, row: Bytes) -> cython.bint:
+        """Return whether the row that starts at `row` is a comment."""
         return self.comment != 0 and row[0] == self.comment
 
-    def after_spaces(self, at: Bytes, end: Bytes) -> Bytes:
+    def skip_spaces(self, at: Bytes, end: Bytes) -> Bytes:
+        """Return the first byte from `at` that is the delimiter, or is not a space or a tab; `end` if there is none."""
         while at < end and is_space(at[0]) and at[0] != self.delimiter:
             at += 1
         return at
 
     def opens_padded_cell(self, data: Bytes, quote: i64, size: i64) -> cython.bint:
-        """People type a space after the comma, and then a quoted cell."""
+        """Return whether the quote at `data[quote]` opens a cell although spaces come before it.
+
+        People often type a space after the comma, and then a quoted cell.
+        """
         at = quote
         while at and is_space(data[at - 1]) and data[at - 1] != self.delimiter:
             at -= 1
-        starts_cell: cython.bint = at < quote and (at == 0 or data[at - 1] in (self.delimiter, 10, 13))
+        starts_cell: cython.bint = at < quote and (at == 0 or data[at - 1] in (self.delimiter, LF, CR))
         return starts_cell and self.closes_on_line(data + quote, data + size)
 
     def closes_on_line(self, quote: Bytes, end: Bytes) -> cython.bint:
-        """Whether a quote's partner ends a cell on the same line. If not, taking it for a quote could hide rows."""
+        """Return whether the quote at `quote` is closed on the same line, at the end of a cell.
+
+        If it is not, taking it for an opening quote could hide rows.
+        """
         at = quote + 1
-        while at < end and at[0] not in (10, 13) and (at[0] != self.quote or (at + 1 < end and at[1] == self.quote)):
+        while at < end and at[0] not in (LF, CR) and (at[0] != self.quote or (at + 1 < end and at[1] == self.quote)):
             at += 2 if at[0] == self.quote or (self.escape and at[0] == self.escape) else 1
         if at >= end or at[0] != self.quote:
             return False
-        at = self.after_spaces(at + 1, end)
-        return at == end or at[0] in (self.delimiter, 10, 13)
+        at = self.skip_spaces(at + 1, end)
+        return at == end or at[0] in (self.delimiter, LF, CR)
 
     def is_malformed(self, data: Bytes, after_quote: i64, size: i64) -> cython.bint:
-        """Whether the text after a closing quote shows that the file is not in this dialect."""
-        text = self.after_spaces(data + after_quote, data + size)
-        if text == data + size or text[0] in (self.delimiter, 10, 13):
+        """Return whether the text at `data[after_quote]`, after a closing quote, does not fit this dialect."""
+        text = self.skip_spaces(data + after_quote, data + size)
+        if text == data + size or text[0] in (self.delimiter, LF, CR):
             return False
         at = after_quote - 2
-        if not self.is_lenient or data[at] == 92:  # a backslash was meant to escape the quote
+        if not self.is_lenient or data[at] == BACKSLASH:  # a backslash was meant to escape the quote
             return True
         while data[at] != self.quote or (at and data[at - 1] == self.quote):  # back to the opening quote
-            if data[at] in (10, 13):
+            if data[at] in (LF, CR):
                 return True
             at = max(at - 2, 0) if data[at] == self.quote else at - 1
         return False

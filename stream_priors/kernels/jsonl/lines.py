@@ -1,4 +1,4 @@
-"""Walks a file in batches of whole lines, and marks their line ends and quotes, 64 bytes at a time.
+"""Reads a file in batches of whole lines, and marks their line ends and quotes, 64 bytes at a time.
 
 JSON cannot have a line feed inside a string, so every line feed ends a row, and a split can start after any.
 """
@@ -15,28 +15,31 @@ from cython.cimports.stream_priors.kernels.text.masks import escaped_bytes, matc
 from stream_priors.errors import DataError
 from stream_priors.model.files import OpenFile
 
-BATCH = cython.declare(i64, 16 << 10)  # it stays in the first-level cache
+BATCH_SIZE = cython.declare(i64, 16 << 10)  # it stays in the first-level cache
 READ_SIZE = cython.declare(i64, 256 << 10)
 LONGEST_LINE = cython.declare(i64, 64 << 20)
 
 
 class Lines:
-    """The lines that start from `start` up to `stop`."""
+    """The lines that start from offset `start` up to `stop`, a batch at a time."""
 
     def __init__(self, source: OpenFile, start: i64, stop: i64) -> None:
         self.window, self.offset, self.stop = Window(source), max(start - 1, 0), stop
         self.ends, self.quotes = Buffer(), Buffer()
-        if start:
+        if start:  # skip to the first line feed from the byte before `start`
             with cython.nogil:
-                self.offset += self.reach_line_end(1)
+                self.offset += self.load_lines(1)
 
-    def reach_line_end(self, least: i64) -> i64:
-        """Holds `least` bytes from `offset` and the rest of their last line, and returns how many that is."""
+    def load_lines(self, least: i64) -> i64:
+        """Load `least` bytes from `offset` and the rest of their last line, and return how many bytes that is.
+
+        Points `data` at them. If the file ends without a line feed, one is added.
+        """
         held, searched = self.window.held(self.offset), least - 1
         while True:
             self.data = self.window.pointer(self.offset)
             if held > searched:
-                end = cython.cast(U8s, memchr(self.data + searched, 10, held - searched))
+                end = cython.cast(U8s, memchr(self.data + searched, ord("\n"), held - searched))
                 if end:
                     return end + 1 - self.data
                 searched = held
@@ -45,22 +48,23 @@ class Lines:
             wanted = max(min(READ_SIZE, self.stop - self.offset), held + min(held, LONGEST_LINE // 8) + 4096)
             if self.window.fetch(self.offset, wanted) == held:
                 self.data = self.window.pointer(self.offset)
-                if held and self.data[held - 1] != 10:
-                    self.data[held] = 10  # the last line's end, written into the window's padding
+                if held and self.data[held - 1] != ord("\n"):
+                    self.data[held] = ord("\n")  # the last line's end, written into the window's padding
                     return held + 1
                 return held
             held = self.window.held(self.offset)
 
     def advance(self) -> cython.bint:
-        """Moves to the next batch, if there is one."""
-        is_last: cython.bint = self.size > self.window.held(self.offset)
+        """Move to the next batch, and return whether there is one."""
+        is_last: cython.bint = self.size > self.window.held(self.offset)  # its line feed was not in the file
         self.offset, self.before, self.size, self.count = self.offset + self.size, self.before + self.count, 0, 0
         if self.offset < self.stop and not is_last:
-            self.size = self.reach_line_end(min(BATCH, self.stop - self.offset))
-            self.mark()
+            self.size = self.load_lines(min(BATCH_SIZE, self.stop - self.offset))
+            self.mark_batch()
         return self.size > 0
 
-    def mark(self) -> cython.int:
+    def mark_batch(self) -> cython.int:
+        """Read `size` bytes of `data`, and write `ends`, `quotes`, `count` and `has_escapes`."""
         data, size = self.data, self.size
         self.ends.reserve(4 * size + 8)
         self.quotes.reserve(size // 8 + 16)
@@ -69,7 +73,7 @@ class Lines:
         carry: u64 = 0
         base: i64 = 0
         while base < size:
-            found, line_ends = matches(data + base, ord('"')), matches(data + base, 10)
+            found, line_ends = matches(data + base, ord('"')), matches(data + base, ord("\n"))
             if has_escapes:
                 found &= ~escaped_bytes(matches(data + base, ord("\\")), cython.address(carry))
             if unlikely(size - base < 64):
@@ -83,6 +87,6 @@ class Lines:
                 for i in range(2, count):
                     ends[i], line_ends = base + trailing_zeros(line_ends), line_ends & (line_ends - 1)
             ends, base = ends + count, base + 64
-        quotes[base >> 6] = -1
+        quotes[base >> 6] = -1  # all ones, so that a search for a closing quote always ends
         self.count, self.has_escapes = ends - self.ends.u32s, has_escapes
         return 0

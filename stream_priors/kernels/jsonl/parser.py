@@ -23,49 +23,63 @@ from cython.cimports.stream_priors.kernels.jsonl.tokens import (
     DEEPEST,
     OBJECT,
     LineRef,
-    key_end,
-    scalar_end,
-    spaces_end,
-    value_end,
+    skip_key,
+    skip_scalar,
+    skip_spaces,
+    skip_value,
 )
-from cython.cimports.stream_priors.kernels.jsonl.values import Values, append
+from cython.cimports.stream_priors.kernels.jsonl.values import Values, append_cell
 
-MOST_TEXT_BYTES = cython.declare(i64, 1 << 20)  # keys can be ids, with no end to them
+MOST_TEXT_BYTES = cython.declare(i64, 1 << 20)  # a limit is needed, since each line may have keys of its own
 
 
 class Finder(Protocol):
+    """Tells the parser what each key leads to."""
+
     def find(self, outer: tuple[str, ...], key: bytes) -> tuple[tuple[str, ...], bool, list[tuple[int, bool]]]:
-        """A quoted key's path, whether it is watched, and the columns that it leads to: True for one that it is."""
+        """Look up `key`, which still has its quotes, in the object at the path `outer`.
+
+        Returns its path, whether it is watched, and the columns that it leads to. Each of those is a column's index,
+        and whether the column is the key's value itself.
+        """
 
 
 class Parser:
+    """Parses lines into `columns`, and remembers the members that it meets (see parser.pxd)."""
+
     def __init__(self, columns: tuple[Values, ...], finder: Finder) -> None:
         self.columns, self.column_items, self.finder = columns, PySequence_Fast_ITEMS(columns), finder
         self.member_memory, self.link_memory, self.scratch = Buffer(), Buffer(), Buffer()
-        self.forget()
+        self.forget_members()
 
     def start_batch(self) -> cython.int:
+        """Forget the members if their texts have grown too large."""
         if self.texts.footprint() > MOST_TEXT_BYTES:
             with cython.gil:
-                self.forget()
+                self.forget_members()
         return 0
 
-    def forget(self) -> cython.int:
+    def forget_members(self) -> cython.int:
+        """Drop every member but ROOT, which is linked to all the columns."""
         self.texts, self.link_count = Keys(), 0
-        self.paths: list[Sequence[str]] = [(), ()]
+        self.paths: list[Sequence[str]] = [(), ()]  # for id 0, which is no member, and for ROOT
         self.member_memory.reserve(2 * cython.sizeof(Member))
         self.members = cython.cast(Members, self.member_memory.u8s)
         memset(self.members, 0, 2 * cython.sizeof(Member))
         self.members[0].words[0] = 1  # under an empty mask, so that id 0 matches no text
-        self.texts.intern(span_of(self.member_memory.u8s, 1))
-        return self.link(ROOT, 0, [(column, False) for column in range(len(self.columns))])
+        self.texts.intern(span_of(self.member_memory.u8s, 1))  # takes the id of ROOT, with a key that no member has
+        return self.add_links(ROOT, 0, [(column, False) for column in range(len(self.columns))])
 
     def parse_object(self, line: LineRef, at: Bytes, parent: i64, lists: i64, depth: i64) -> Bytes:
-        """Of the member `parent`, inside `lists` arrays. Returns its end, or NULL if it is malformed."""
+        """Parse the object at `at`, which is the value of the member `parent`, and append to the columns inside it.
+
+        The object is inside `lists` arrays, and `depth` arrays and objects. Returns its end, or NULL if it is
+        malformed.
+        """
         for index in range(self.members[parent].first_link, self.members[parent].end_link):
             link = self.links + index
             link.cells, link.depth = cython.cast(Values, link.values).cells, cython.cast(Values, link.values).depth
-            append(cython.cast(Values, link.values), at, at, OBJECT if link.is_leaf else 0)
+            append_cell(cython.cast(Values, link.values), at, at, OBJECT if link.is_leaf else 0)
         kind: u8 = 0
         previous: i64 = 0
         id: i64 = self.members[parent].inner
@@ -78,53 +92,58 @@ class Parser:
             at += member.size
             if member.closes:
                 return at
-            end = scalar_end(line, at, cython.address(kind))
+            end = skip_scalar(line, at, cython.address(kind))
             if not member.is_watched:
-                at = end if end else value_end(line, at, depth + 1)
+                at = end if end else skip_value(line, at, depth + 1)
             else:
+                # Take back what the columns have had since this object opened: a null, or an equal key's value.
                 for index in range(member.first_link, member.end_link):
                     link = self.links + self.links[index].outer
                     cython.cast(Values, link.values).cells = link.cells
                     cython.cast(Values, link.values).depth = link.depth
                 if end:
-                    self.keep(id, at, end, kind)
+                    self.append_scalar(id, at, end, kind)
                 at = end if end else self.parse_value(line, at, id, lists, depth + 1)
             if unlikely(not at):
                 return at
             previous, id = id, self.members[id].next
 
     def parse_value(self, line: LineRef, at: Bytes, id: i64, lists: i64, depth: i64) -> Bytes:
-        """Any value of a watched member. Arrays are flattened, whatever their depth."""
+        """Parse any value of the watched member `id`, and append to its columns, as `parse_object` does.
+
+        Arrays are flattened, whatever their depth.
+        """
         kind: u8 = 0
-        at = spaces_end(at)
+        at = skip_spaces(at)
         if depth > DEEPEST:
             return cython.NULL
         if at[0] == ord("{"):
             return self.parse_object(line, at, id, lists, depth)
         if at[0] != ord("["):
-            end = scalar_end(line, at, cython.address(kind))
+            end = skip_scalar(line, at, cython.address(kind))
             if end:
-                self.keep(id, at, end, kind)
+                self.append_scalar(id, at, end, kind)
             return end
         for index in range(self.members[id].first_link, self.members[id].end_link):
             values = self.links[index].values
             cython.cast(Values, values).depth = max(cython.cast(Values, values).depth, lists + 1)
-        at = spaces_end(at + 1)
+        at = skip_spaces(at + 1)
         if at[0] == ord("]"):
             return at + 1
         while True:
-            end = scalar_end(line, at, cython.address(kind))
+            end = skip_scalar(line, at, cython.address(kind))
             if end:
-                self.keep(id, at, end, kind)
+                self.append_scalar(id, at, end, kind)
             at = end if end else self.parse_value(line, at, id, lists + 1, depth + 1)
             if not at:
                 return at
-            at = spaces_end(at)
+            at = skip_spaces(at)
             if at[0] != ord(","):
                 return at + 1 if at[0] == ord("]") else cython.NULL
-            at = spaces_end(at + 1)
+            at = skip_spaces(at + 1)
 
     def is_at(self, line: LineRef, at: Bytes, id: i64) -> cython.bint:
+        """Return whether the whole text of member `id` is at `at`."""
         member = self.members + id
         if not starts_as(at, member):
             return False
@@ -132,16 +151,22 @@ class Parser:
             member.size <= line.end - at and memcmp(at, self.texts.key(id).at + 8, member.size) == 0
         )
 
-    def keep(self, id: i64, at: Bytes, end: Bytes, kind: u8) -> cython.int:
-        """A single value has no keys, so it is null to the columns that would lie inside it."""
+    def append_scalar(self, id: i64, at: Bytes, end: Bytes, kind: u8) -> cython.int:
+        """Append the scalar from `at` to `end` to the columns of member `id`.
+
+        A scalar has no keys, so it is null to the columns that would lie inside it.
+        """
         for index in range(self.members[id].first_link, self.members[id].end_link):
             link = self.links + index
-            append(cython.cast(Values, link.values), at, end if link.is_leaf else at, kind if link.is_leaf else 0)
+            append_cell(cython.cast(Values, link.values), at, end if link.is_leaf else at, kind if link.is_leaf else 0)
         return 0
 
     def look_up(self, line: LineRef, at: Bytes, parent: i64, previous: i64) -> i64:
-        """The member at `at`, which is expected there from now on; 0 if the text is none."""
-        end = key_end(line, at, ord(",") if previous else ord("{"))
+        """Return the id of the member at `at`, adding it if it is new; 0 if the text is malformed.
+
+        From now on it is expected after the member `previous`, or first in the value of `parent` if `previous` is 0.
+        """
+        end = skip_key(line, at, ord(",") if previous else ord("{"))
         if not end:
             return 0
         size, known = self.scratch.put(8, at, end - at), self.texts.size
@@ -158,6 +183,7 @@ class Parser:
         return id
 
     def add_member(self, parent: i64, at: Bytes, size: i64) -> cython.int:
+        """Add a member of `parent`, whose text is the `size` bytes at `at`, and ask the finder what it leads to."""
         id: i64 = len(self.paths)
         self.member_memory.reserve((id + 1) * cython.sizeof(Member))
         self.members = cython.cast(Members, self.member_memory.u8s)
@@ -174,9 +200,10 @@ class Parser:
             key = text[text.index(b'"') : text.rindex(b'"') + 1]
             path, member.is_watched, found = self.finder.find(self.paths[parent], key)
         self.paths.append(path)
-        return self.link(id, parent, found)
+        return self.add_links(id, parent, found)
 
-    def link(self, id: i64, parent: i64, found: Sequence[tuple[int, bool]]) -> cython.int:
+    def add_links(self, id: i64, parent: i64, found: Sequence[tuple[int, bool]]) -> cython.int:
+        """Link member `id` of `parent` to the columns in `found`, which are as `Finder.find` gives them."""
         self.link_memory.reserve((self.link_count + len(found)) * cython.sizeof(Link))
         self.links = cython.cast(Links, self.link_memory.u8s)
         self.members[id].first_link = self.link_count

@@ -7,6 +7,12 @@ from stream_priors.kernels.jsonl.lines cimport Lines
 from stream_priors.kernels.jsonl.parser cimport Parser
 from stream_priors.kernels.jsonl.sweep cimport Sweep
 from stream_priors.kernels.jsonl.tokens cimport LineRef
+from stream_priors.kernels.jsonl.values cimport Values
+
+cdef enum:
+    CTRL_Z = 26  # with which DOS programs end a file
+    BYTE_ORDER_MARK_START = 0xEF
+    NOT_COUNTING = -1  # for `counted_before`
 
 # A counter for rows of some types, and its JsonColumns, in reach without the GIL.
 cdef struct Target:
@@ -15,26 +21,31 @@ cdef struct Target:
     i64 column_count
 ctypedef Target* Targets
 
+cdef inline int end_row(Values values, Bytes at) noexcept nogil
+cdef inline bint fits_run(Values values) noexcept nogil
+
 @cython.final
 cdef class Rows:
     cdef Lines lines
     cdef Parser parser
     cdef Sweep sweep
-    cdef bint is_swept
+    cdef bint is_swept  # whether the sweep's cells can be used for the rest of the batch
     cdef PyObject** columns  # the parser's Values
     cdef i64 column_count
     cdef bint skip_bad
     cdef object counters
-    cdef Keys known_types  # the id of the columns' types is that of their target
-    cdef list owners
-    cdef Buffer targets, types, row_lines
-    cdef i64 waiting  # the rows of the run
-    cdef i64 counted_before  # what a RowError's offset is at the run's first row, while the run is counted; or else -1
+    cdef Keys known_types  # gives each combination of the columns' types an id, which is its index in `targets`
+    cdef list target_owners  # keeps alive the objects that the targets point at
+    cdef Buffer targets
+    cdef Buffer types  # the key for `known_types`: each column's depth and kind
+    cdef Buffer row_lines  # by row of the run: its line in the batch
+    cdef i64 run_rows
+    cdef i64 counted_before  # while the run is counted, the offset that a RowError would have at its first row
     cdef readonly i64 rows, bad_rows
     cdef int count_batch(self) except -1 nogil
     cdef int parse_line(self, i64 number) except -1 nogil
-    cdef int pass_over(self, LineRef line, Bytes at, i64 number) except -1 nogil
+    cdef int skip_line(self, LineRef line, Bytes at, i64 number) except -1 nogil
     cdef int change_types(self) except -1 nogil
     cdef int count_run(self) except -1 nogil
-    cdef Targets target(self) except NULL nogil
+    cdef Targets find_target(self) except NULL nogil
     cdef int add_target(self, i64 id) except -1

@@ -15,11 +15,11 @@ cdef class Sweep:
     cdef Line batch  # all of its lines, as if they were one
     cdef Buffer cursor_memory
     cdef Cursors cursors  # how far each line has been read
-    cdef Buffer nowhere  # the cursor of a line of another form: zeros, which match no member
+    cdef Buffer nowhere  # zeros, which match no member. The cursor of a line that is given up points here
     cdef bint read(self) except -1 nogil
-    cdef i64 run_end(self, i64 first) noexcept nogil
+    cdef i64 find_unswept(self, i64 first) noexcept nogil
     cdef bint read_object(self, i64 parent) noexcept nogil
-    cdef int check_whole(self, Bytes text, i64 size) noexcept nogil
+    cdef int check_long_text(self, Bytes text, i64 size) noexcept nogil
     cdef int skip_texts(self, Member member) noexcept nogil
     cdef int skip_members(self, Member member) noexcept nogil
-    cdef int keep_members(self, Member member, Values values) noexcept nogil
+    cdef int read_members(self, Member member, Values values) noexcept nogil

@@ -13,25 +13,29 @@ cdef enum:  # the kinds of value: flags, so that those of a list's items combine
     OBJECT = 32
 
 cdef enum:
-    DEEPEST = 1024
+    DEEPEST = 1024  # arrays and objects that are nested deeper are taken for malformed
+    MOST_INTEGER_DIGITS = 15  # an integer with more is LONG
+    LOWER_CASE_BIT = 32  # in an ASCII letter
 
+# A line, and the marks that `Lines` made for its batch.
 cdef struct Line:
     Bytes end  # its line feed
-    Bytes batch
-    const i64* quotes  # a bit for each byte from `batch`
+    Bytes batch  # where the batch starts
+    const i64* quotes  # a bit for each byte from `batch`, set at the quotes that are not escaped
 ctypedef const Line* LineRef
 
-cdef Bytes word_end(Bytes at, u8* kind) noexcept nogil
-cdef Bytes key_end(LineRef line, Bytes at, u8 opener) noexcept nogil
-cdef Bytes value_end(LineRef line, Bytes at, i64 depth) noexcept nogil
+cdef Bytes skip_word(Bytes at, u8* kind) noexcept nogil
+cdef Bytes skip_key(LineRef line, Bytes at, u8 opener) noexcept nogil
+cdef Bytes skip_value(LineRef line, Bytes at, i64 depth) noexcept nogil
 
-cdef inline Bytes spaces_end(Bytes at) noexcept nogil:
-    while at[0] <= 32 and (at[0] == 32 or at[0] == 9 or at[0] == 13):
+cdef inline Bytes skip_spaces(Bytes at) noexcept nogil:
+    """Skip any spaces, tabs and CRs. A line feed is not skipped, since it ends the line."""
+    while at[0] <= ord(" ") and (at[0] == b" " or at[0] == b"\t" or at[0] == b"\r"):
         at += 1
     return at
 
-cdef inline Bytes string_end(LineRef line, Bytes at) noexcept nogil:
-    """A string's text is never looked at: it ends at the next marked quote."""
+cdef inline Bytes skip_string(LineRef line, Bytes at) noexcept nogil:
+    """Skip the string whose opening quote is at `at`. Its text is never looked at: it ends at the next marked quote."""
     cdef i64 place = at + 1 - line.batch
     cdef u64 bits = load(<Bytes>line.quotes + (place >> 3)) >> (place & 7)
     if likely(bits != 0):
@@ -46,42 +50,42 @@ cdef inline Bytes string_end(LineRef line, Bytes at) noexcept nogil:
         return NULL
     return at
 
-cdef inline Bytes digits_end(Bytes at) noexcept nogil:
-    """Eight bytes at a time. There may be no digit."""
+cdef inline Bytes skip_digits(Bytes at) noexcept nogil:
+    """Skip any digits, eight bytes at a time. There may be none."""
     cdef u64 word, others
     while True:
-        word = load(at) ^ 0x3030303030303030ULL
-        others = (word + 0x7676767676767676ULL | word) & 0x8080808080808080ULL
+        word = load(at) ^ 0x3030303030303030ULL  # a digit becomes 0 to 9
+        others = (word + 0x7676767676767676ULL | word) & 0x8080808080808080ULL  # the top bit of each byte above 9
         if likely(others != 0):
             return at + (<u32>trailing_zeros(others) >> 3)
         at += 8
 
-cdef inline Bytes scalar_end(LineRef line, Bytes at, u8* kind) noexcept nogil:
-    """Writes `kind`. An array or an object gives NULL too."""
+cdef inline Bytes skip_scalar(LineRef line, Bytes at, u8* kind) noexcept nogil:
+    """Skip a string, a number or a word, and write its kind to `kind`. An array or an object gives NULL too."""
     if at[0] == b'"':
         kind[0] = STRING
-        return string_end(line, at)
+        return skip_string(line, at)
     cdef Bytes digits = at
-    cdef Bytes end = digits_end(digits)
+    cdef Bytes end = skip_digits(digits)
     cdef u8 word_kind  # so that `kind` can stay in a register
     if unlikely(end == digits):
         digits += at[0] == b"-"
-        end = digits_end(digits)
+        end = skip_digits(digits)
         if end == digits:
-            end = word_end(at, &word_kind)
+            end = skip_word(at, &word_kind)
             kind[0] = word_kind
             return end
-    if unlikely((digits[0] == b"0") & (end > digits + 1)):
+    if unlikely((digits[0] == b"0") & (end > digits + 1)):  # JSON allows no leading zero
         return NULL
-    kind[0] = LONG if end > digits + 15 else INTEGER
+    kind[0] = LONG if end > digits + MOST_INTEGER_DIGITS else INTEGER
     if end[0] == b",":
         return end
     if end[0] == b".":
         kind[0], digits = FLOAT, end + 1
-        end = digits_end(digits)
-    if unlikely((end[0] | 32) == b"e") and end > digits:
+        end = skip_digits(digits)
+    if unlikely((end[0] | LOWER_CASE_BIT) == b"e") and end > digits:
         kind[0], digits = FLOAT, end + 1 + (end[1] == b"+" or end[1] == b"-")
-        end = digits_end(digits)
+        end = skip_digits(digits)
     if unlikely(end == digits):
         return NULL
     return end

@@ -12,28 +12,36 @@ cdef class Values:
     cdef U8s kinds, marks
     cdef i64 cells
     cdef i64 row_start, depth  # of the row that is being parsed; `depth` is how deep its lists go
-    cdef u8 row_kind  # once it has been
+    cdef u8 row_kind  # of that row, once it is parsed
     # The run: the rows that wait to be counted, which all have one type.
     cdef i64 run_start, run_depth
     cdef u8 run_kind
-    cdef bint has_integers, has_nulls
-    cdef Buffer span_memory, kind_memory, mark_memory, numbers, decoded
-    cdef Buffer swept_spans, swept_kinds  # by line
-    cdef Keys rare
-    cdef list rare_texts
+    cdef bint has_integers  # if not, integers are read as floats
+    cdef bint has_nulls  # whether the run has any, once it is converted
+    cdef Buffer span_memory, kind_memory, mark_memory
+    cdef Buffer numbers  # by cell: the run's numbers or booleans, once it is converted
+    cdef Buffer swept_spans, swept_kinds  # by line: the cells that a sweep found
+    # Rare values, which Python decodes once each.
+    cdef Keys rare  # their JSON
+    cdef Buffer decoded  # by id in `rare`: the span of its text
+    cdef list rare_texts  # keeps those texts alive
     cdef object decode
     cdef int start_batch(self, i64 size, i64 lines) except -1 nogil
     cdef int sweep_nulls(self, i64 lines) noexcept nogil
     cdef int append_swept(self, i64 first, i64 end) noexcept nogil
     cdef int convert_run(self, bint has_escapes) except -1 nogil
     cdef int decode_rare(self, i64 cell) except -1 nogil
-    cdef int learn_rare(self, i64 id, i64 cell) except -1
-    cdef i64 integer_at(self, i64 cell) noexcept nogil
+    cdef int add_rare(self, i64 id, i64 cell) except -1
+    cdef i64 parse_integer(self, i64 cell) noexcept nogil
+
+cdef inline i64 parse_digits(Bytes at, i64 size) noexcept nogil
 
 cdef inline Span text_of(Bytes at, Bytes end, u8 kind) noexcept nogil:
+    """Return the span of the scalar from `at` to `end`, without the quotes of a string."""
     return span_of(at + 1, end - at - 2) if kind == STRING else span_of(at, end - at)
 
-cdef inline int append(Values values, Bytes at, Bytes end, u8 kind) noexcept nogil:
+cdef inline int append_cell(Values values, Bytes at, Bytes end, u8 kind) noexcept nogil:
+    """Add the scalar from `at` to `end` to the cells of `values`."""
     cdef i64 cell = values.cells
     values.spans[cell], values.cells = text_of(at, end, kind), cell + 1
     values.kinds[cell] = kind
@@ -42,6 +50,6 @@ cdef inline int append(Values values, Bytes at, Bytes end, u8 kind) noexcept nog
 @cython.final
 cdef class JsonColumn(Column):
     cdef Values values
-    cdef i64 next, left
+    cdef i64 next, left  # the run's next cell, and its rows that have not been taken
     cdef Buffer code_memory
     cdef int load(self, i64 rows) noexcept nogil

@@ -1,4 +1,4 @@
-"""The values that the parser finds for one column, and the way from their text to what Parquet would store."""
+"""Holds the values that the parser finds for one column, and converts their text to what Parquet would store."""
 
 from collections.abc import Callable
 
@@ -14,15 +14,24 @@ from cython.cimports.stream_priors.kernels.text.values import Notation, notation
 
 from stream_priors.errors import RowError
 
-KINDS = {0: "null", STRING: "string", INTEGER: "integer", LONG: "long", FLOAT: "float", BOOLEAN: "boolean"}
+KINDS = {
+    0: "null",
+    STRING: "string",
+    INTEGER: "integer",
+    LONG: "long",
+    FLOAT: "float",
+    BOOLEAN: "boolean",
+    OBJECT: "object",
+}
 MOST_RARE_BYTES = cython.declare(i64, 4 << 20)
 NOTATION = cython.declare(Notation, notation_of("plain"))
 
 
 class Values:
-    """`decode` gives the text of a rare value: a string with escapes, or a float in a list of mixed kinds.
+    """One column's cells in a batch of lines (see values.pxd).
 
-    Without `has_integers` they are read as floats, so that weights such as 1 and 0.5 make one run.
+    `decode` gives the text of a rare value: a string with escapes, or a float in a list of mixed kinds. Without
+    `has_integers`, integers are read as floats, so that weights such as 1 and 0.5 make one run.
     """
 
     def __init__(self, decode: Callable[[bytes], bytes], has_integers: cython.bint) -> None:
@@ -33,9 +42,11 @@ class Values:
         self.rare_texts: list[bytes] = []
 
     def run_type(self) -> tuple[str, int]:
-        return "object" if self.run_kind == OBJECT else KINDS[self.run_kind], self.run_depth
+        """Return the name of the run's kind of value, and how deep its lists go."""
+        return KINDS[self.run_kind], self.run_depth
 
     def start_batch(self, size: i64, lines: i64) -> cython.int:
+        """Drop all the cells, and make room for those of `lines` lines in `size` bytes."""
         most = size // 2 + 2  # a value and the byte after it take two at least
         self.span_memory.reserve(cython.sizeof(Span) * most)
         self.kind_memory.reserve(most)
@@ -51,6 +62,7 @@ class Values:
         return 0
 
     def sweep_nulls(self, lines: i64) -> cython.int:
+        """Make the swept cells of the first `lines` lines null."""
         spans, nothing = self.swept_spans.spans, span_of(self.marks, 0)
         for line in range(lines):
             spans[line] = nothing
@@ -58,7 +70,7 @@ class Values:
         return 0
 
     def append_swept(self, first: i64, end: i64) -> cython.int:
-        """Adds a row for each of these lines."""
+        """Add the swept cell of each line from `first` up to `end`, as a row."""
         memcpy(self.spans + self.cells, self.swept_spans.spans + first, cython.sizeof(Span) * (end - first))
         memcpy(self.kinds + self.cells, self.swept_kinds.u8s + first, end - first)
         memset(self.marks + self.cells, STARTS_ROW | NO_LIST, end - first)
@@ -66,13 +78,17 @@ class Values:
         return 0
 
     def convert_run(self, has_escapes: cython.bint) -> cython.int:
-        """Numbers and booleans go to `numbers`, eight bytes each. Strings stay where they are."""
+        """Convert the run's cells from their text, and write `has_nulls`.
+
+        Numbers and booleans are written to `numbers`, eight bytes each. Strings stay where they are, but the spans of
+        rare values are pointed at their decoded text. `has_escapes` says whether the batch has a backslash.
+        """
         first, end, spans, kinds = self.run_start, self.row_start, self.spans, self.kinds
         self.has_nulls = memchr(kinds + first, 0, end - first) != cython.NULL
         self.numbers.reserve(8 * end)
         if self.run_kind == INTEGER:
             for cell in range(first, end):
-                self.numbers.i64s[cell] = self.integer_at(cell) if kinds[cell] else 0
+                self.numbers.i64s[cell] = self.parse_integer(cell) if kinds[cell] else 0
         elif self.run_kind == BOOLEAN:
             for cell in range(first, end):
                 self.numbers.i64s[cell] = spans[cell].at[0] == ord("t")
@@ -80,7 +96,7 @@ class Values:
             notation = NOTATION
             for cell in range(first, end):
                 number = read_double(spans[cell], cython.address(notation)) if kinds[cell] else 0
-                if number != number:
+                if number != number:  # read_double gives NaN for Infinity
                     number = -INFINITY if spans[cell].at[0] == ord("-") else INFINITY
                 self.numbers.f64s[cell] = number
         elif self.run_kind == STRING and (has_escapes or self.run_depth):
@@ -89,31 +105,34 @@ class Values:
                     self.decode_rare(cell)
         return 0
 
-    def integer_at(self, cell: i64) -> i64:
+    def parse_integer(self, cell: i64) -> i64:
+        """Return the value of a cell whose kind is INTEGER."""
         at: Bytes = self.spans[cell].at
         is_negative: cython.bint = at[0] == ord("-")
         at, size = at + is_negative, self.spans[cell].size - is_negative
         value: i64 = 0
         if size > 8:
-            value, at, size = digits_value(at, size - 8) * 100_000_000, at + size - 8, 8
-        value += digits_value(at, size)
+            value, at, size = parse_digits(at, size - 8) * 100_000_000, at + size - 8, 8
+        value += parse_digits(at, size)
         return -value if is_negative else value
 
     def decode_rare(self, cell: i64) -> cython.int:
-        """Python is asked once for each distinct one."""
-        is_quoted: cython.bint = self.kinds[cell] == STRING
+        """Point the span of `cell` at its decoded text. Python is asked once for each distinct value."""
+        quote_size: i64 = 1 if self.kinds[cell] == STRING else 0
         known = self.rare.size
-        id = self.rare.intern(span_of(self.spans[cell].at - is_quoted, self.spans[cell].size + 2 * is_quoted))
+        id = self.rare.intern(span_of(self.spans[cell].at - quote_size, self.spans[cell].size + 2 * quote_size))
         if id == known:
             with cython.gil:
-                self.learn_rare(id, cell)
+                self.add_rare(id, cell)
         self.spans[cell] = self.decoded.spans[id]
         return 0
 
-    def learn_rare(self, id: i64, cell: i64) -> cython.int:
+    def add_rare(self, id: i64, cell: i64) -> cython.int:
+        """Decode the rare value `id` into `decoded`. If that fails, raise RowError for the row of `cell`."""
         try:
             text: bytes = self.decode(copy_of(self.rare.key(id))) + bytes(PADDING)
         except ValueError as error:
+            # Find the cell's row in the run: only a cell that starts a row has a mark.
             marks: bytes = self.marks[self.run_start + 1 : cell + 1]
             raise RowError(str(error), len(marks) - marks.count(0)) from None
         self.rare_texts.append(text)
@@ -122,12 +141,11 @@ class Values:
         return 0
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def digits_value(at: Bytes, size: i64) -> i64:
-    """Of one to eight digits. Each product joins neighbours: into pairs, then fours, then all eight."""
+def parse_digits(at: Bytes, size: i64) -> i64:
+    """Return the value of the `size` digits at `at`, which are one to eight.
+
+    Each product joins neighbouring digits: into pairs, then fours, then all eight.
+    """
     word: u64 = load(at) << 8 * (8 - size)
     word = (word & cython.cast(u64, 0x0F0F0F0F0F0F0F0F)) * (10 << 8 | 1) >> 8
     word = (word & cython.cast(u64, 0x00FF00FF00FF00FF)) * (100 << 16 | 1) >> 16
@@ -135,13 +153,14 @@ def digits_value(at: Bytes, size: i64) -> i64:
 
 
 class JsonColumn(Column):
-    """Gives a counter the runs that have the type of the present one."""
+    """Gives a counter the runs of `values` (see count/column.py). They must have the type that its run has now."""
 
     def __init__(self, values: Values) -> None:
         self.values, self.is_list, self.code_memory = values, values.run_depth > 0, Buffer()
         self.width = 8 if values.run_kind & (INTEGER | FLOAT | BOOLEAN) else 0
 
     def load(self, rows: i64) -> cython.int:
+        """Start on the current run, which has `rows` rows."""
         self.next, self.left = self.values.run_start, rows
         return 0
 
@@ -149,6 +168,7 @@ class JsonColumn(Column):
         return self.left
 
     def take(self, rows: i64) -> cython.int:
+        """Make the next `rows` rows the block, with each cell as its own entry."""
         first, end, marks = self.next, self.next + rows, self.values.marks
         if self.is_list:
             self.marks, end, started = marks + first, first, 0

@@ -1,4 +1,8 @@
-"""DELTA_BINARY_PACKED: a first value, then blocks of differences, each less its block's least, in packed miniblocks."""
+"""Decodes integers in Parquet's DELTA_BINARY_PACKED encoding.
+
+A header holds the first value. Blocks of the differences between values follow. A block stores its smallest difference,
+and then by how much each one exceeds that, bit-packed in miniblocks that each have their own width.
+"""
 
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import (
@@ -21,6 +25,7 @@ BAD_DELTAS = "a page's delta encoding makes no sense"
 
 
 def open_deltas(deltas: DeltasRef, data: Cursor) -> cython.int:
+    """Read and check the header at `data`, and set `deltas` to the first value."""
     deltas.cursor, deltas.left, deltas.left_in_miniblock = data, 0, 0
     if data.at == data.end:  # a page of nulls
         return 0
@@ -37,12 +42,11 @@ def open_deltas(deltas: DeltasRef, data: Cursor) -> cython.int:
     return 0
 
 
-@cython.cfunc
-@cython.nogil
 def next_miniblock(deltas: DeltasRef) -> cython.int:
+    """Move `deltas` to its next miniblock, and check that this lies within the page."""
     cursor = cython.address(deltas.cursor)
     if deltas.miniblock == deltas.miniblocks:
-        deltas.least = zigzag(cursor)
+        deltas.min_delta = zigzag(cursor)
         deltas.widths, deltas.miniblock = advance(cursor, deltas.miniblocks), 0
     deltas.width = 0 if cursor.failed else deltas.widths[deltas.miniblock]
     deltas.miniblock, deltas.bit = deltas.miniblock + 1, 0
@@ -56,6 +60,7 @@ def next_miniblock(deltas: DeltasRef) -> cython.int:
 
 
 def unpack_deltas(deltas: DeltasRef, count: i64, into: I64s) -> cython.int:
+    """Write the next `count` values to `into`, and move `deltas` past them."""
     if count > deltas.left:
         raise damage_error("a page has fewer values than it states")
     if count and deltas.at_first:
@@ -65,13 +70,13 @@ def unpack_deltas(deltas: DeltasRef, count: i64, into: I64s) -> cython.int:
         if deltas.left_in_miniblock == 0:
             next_miniblock(deltas)
         size: i64 = min(count, deltas.left_in_miniblock)
-        packed, width, bit, least, value = deltas.packed, deltas.width, deltas.bit, deltas.least, deltas.value
+        packed, width, bit, min_delta, value = deltas.packed, deltas.width, deltas.bit, deltas.min_delta, deltas.value
         mask: u64 = low_bits(width) if width < 64 else ~cython.cast(u64, 0)
         for i in range(size):
             word: u64 = load(packed + (bit >> 3)) >> (bit & 7)
-            if width > 57:
+            if width > 57:  # one load holds only 57 bits for sure
                 word |= load(packed + (bit >> 3) + 1) << (8 - (bit & 7))
-            value += least + (word & mask)
+            value += min_delta + (word & mask)
             into[i], bit = value, bit + width
         deltas.bit, deltas.value = bit, value
         deltas.left, deltas.left_in_miniblock = deltas.left - size, deltas.left_in_miniblock - size
@@ -79,8 +84,8 @@ def unpack_deltas(deltas: DeltasRef, count: i64, into: I64s) -> cython.int:
     return 0
 
 
-def end_of_deltas(deltas: Deltas) -> Bytes:
-    """Of deltas that are open, but not yet begun."""
+def find_deltas_end(deltas: Deltas) -> Bytes:
+    """Return where the stream ends. `deltas` is a copy, and must be as `open_deltas` left it."""
     deltas.left -= 1
     while deltas.left > 0:
         next_miniblock(cython.address(deltas))

@@ -11,7 +11,7 @@ import cython
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64s, U32s, i64, load, low_bits, u32, u64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.parquet.histogram import GATHERED_BYTES, SHORT_RUN
+from cython.cimports.stream_priors.kernels.parquet.histogram import JOINED_BYTES, SHORT_RUN, WINDOW_BITS
 from cython.cimports.stream_priors.kernels.parquet.runs import RunsRef, bits_at, count_ones, next_run
 
 from stream_priors.errors import damage_error
@@ -19,13 +19,12 @@ from stream_priors.errors import damage_error
 FEWEST_FOR_WINDOWS = cython.declare(i64, 4096)  # values in a page; for fewer, folding costs more than it saves
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def count_windows(packed: Bytes, count: i64, width: cython.int, windows: U32s) -> i64:
-    """Counts whole steps of 8 windows, which start on a byte, and returns how many values that was."""
-    per_window: cython.int = 12 // width
+    """Add the windows of `packed`, which has `count` indices of `width` bits, to their counts in `windows`.
+
+    It takes whole steps of 8 windows, so that each step starts on a byte. Returns how many indices those held.
+    """
+    per_window: cython.int = WINDOW_BITS // width
     bits: cython.int = per_window * width
     steps: i64 = count // (8 * per_window)
     for _ in range(steps):
@@ -37,12 +36,8 @@ def count_windows(packed: Bytes, count: i64, width: cython.int, windows: U32s) -
     return steps * 8 * per_window
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def count_windows_of(packed: Bytes, count: i64, width: cython.int, windows: U32s) -> i64:
-    """A call for each width lets the C compiler work the shifts out in advance."""
+def count_windows_by_width(packed: Bytes, count: i64, width: cython.int, windows: U32s) -> i64:
+    """Call `count_windows` with `width`, from 2 to 12, as a constant, so that the C compiler works out the shifts."""
     if width <= 6:
         if width == 2:
             return count_windows(packed, count, 2, windows)
@@ -50,51 +45,63 @@ def count_windows_of(packed: Bytes, count: i64, width: cython.int, windows: U32s
             return count_windows(packed, count, 3, windows)
         if width == 4:
             return count_windows(packed, count, 4, windows)
-        return count_windows(packed, count, 5, windows) if width == 5 else count_windows(packed, count, 6, windows)
+        if width == 5:
+            return count_windows(packed, count, 5, windows)
+        return count_windows(packed, count, 6, windows)
     if width <= 9:
         if width == 7:
             return count_windows(packed, count, 7, windows)
-        return count_windows(packed, count, 8, windows) if width == 8 else count_windows(packed, count, 9, windows)
+        if width == 8:
+            return count_windows(packed, count, 8, windows)
+        return count_windows(packed, count, 9, windows)
     if width == 10:
         return count_windows(packed, count, 10, windows)
-    return count_windows(packed, count, 11, windows) if width == 11 else count_windows(packed, count, 12, windows)
+    if width == 11:
+        return count_windows(packed, count, 11, windows)
+    return count_windows(packed, count, 12, windows)
 
 
 class Histogram:
-    """How often each entry of one dictionary is used. Narrow indices are checked only at the end, all at once."""
+    """Counts how often each entry of one dictionary is used. Call `reset`, then `add` for each page, then `finish`."""
 
     def __init__(self) -> None:
-        self.counts, self.windows, self.gathered = Buffer(), Buffer(), Buffer(GATHERED_BYTES + SHORT_RUN)
+        self.counts, self.windows, self.joined = Buffer(), Buffer(), Buffer(JOINED_BYTES + SHORT_RUN)
 
     def reset(self, entries: i64) -> cython.int:
-        self.entries, self.reach = entries, 0
-        return self.widen(entries + 2)
+        """Start from zero, for a dictionary of `entries` entries."""
+        self.entries, self.slots = entries, 0
+        return self.grow(entries + 2)
 
-    def widen(self, reach: i64) -> cython.int:
-        if reach > self.reach:
-            self.counts.reserve(8 * reach)
-            memset(self.counts.i64s + self.reach, 0, 8 * (reach - self.reach))
-            self.reach = reach
+    def grow(self, slots: i64) -> cython.int:
+        """Extend `counts` with zeros, to at least `slots` slots."""
+        if slots > self.slots:
+            self.counts.reserve(8 * slots)
+            memset(self.counts.i64s + self.slots, 0, 8 * (slots - self.slots))
+            self.slots = slots
         return 0
 
     def add(self, stored: RunsRef, count: i64) -> cython.int:
+        """Count the first `count` indices of the runs at `stored`, without moving it.
+
+        None of the runs may have been read yet.
+        """
         width = stored.width
         if width == 1:
             ones = count_ones(stored, count)
             both = self.counts.i64s
             both[0], both[1] = both[0] + count - ones, both[1] + ones
             return 0
-        windowed: cython.bint = 1 < width <= 12 and count >= FEWEST_FOR_WINDOWS
-        if width <= 12:
-            self.widen(1 << width)
+        windowed: cython.bint = 1 < width <= WINDOW_BITS and count >= FEWEST_FOR_WINDOWS
+        if width <= WINDOW_BITS:
+            self.grow(1 << width)
         if windowed:
             if width != self.width or self.pending >> 30:  # a window's count has 32 bits
                 self.fold()
-            self.windows.reserve_zeroed(4 * 4096)
+            self.windows.reserve_zeroed(4 << WINDOW_BITS)
             self.width, self.pending = width, self.pending + count
-        runs, counts, gathered = stored[0], self.counts.i64s, self.gathered.u8s
-        held: i64 = 0  # values, in `gathered`
-        last: u64 = self.reach - 1  # past the dictionary, so an index that lands there is found out
+        runs, counts, joined = stored[0], self.counts.i64s, self.joined.u8s
+        held: i64 = 0  # values, in `joined`
+        last: u64 = self.slots - 1  # past the dictionary, so an index that lands there is found out
         while count:
             next_run(cython.address(runs))
             size: i64 = min(count, runs.left)
@@ -105,26 +112,30 @@ class Histogram:
             elif size * width > 8 * SHORT_RUN or count == 0:
                 self.add_packed(packed, size, windowed, width)
             else:  # where one index is common, packed runs are too short for windows until they are joined
-                memcpy(gathered + (held >> 3) * width, packed, SHORT_RUN)
+                memcpy(joined + (held >> 3) * width, packed, SHORT_RUN)
                 held += size
-                if held * width > 8 * GATHERED_BYTES:
-                    self.add_packed(gathered, held, windowed, width)
+                if held * width > 8 * JOINED_BYTES:
+                    self.add_packed(joined, held, windowed, width)
                     held = 0
-        return self.add_packed(gathered, held, windowed, width)
+        return self.add_packed(joined, held, windowed, width)
 
     def add_packed(self, packed: Bytes, count: i64, windowed: cython.bint, width: cython.int) -> cython.int:
+        """Count `count` indices of `width` bits from `packed`: through `windows` if `windowed`, and the rest singly."""
         counts, mask = self.counts.i64s, low_bits(width)
-        last: u64 = self.reach - 1
-        done: i64 = count_windows_of(packed, count, width, self.windows.u32s) if windowed else 0
+        last: u64 = self.slots - 1
+        done: i64 = count_windows_by_width(packed, count, width, self.windows.u32s) if windowed else 0
         for i in range(done, count):
             counts[min(bits_at(packed, i * width) & mask, last)] += 1
         return 0
 
     def fold(self) -> cython.int:
-        """Counts the top index of each window, then adds together the windows that differ only in it, and so on."""
+        """Move the counts in `windows` to `counts`.
+
+        It counts the top index of each window, then adds together the windows that differ only in that, and so on.
+        """
         if self.pending:
             windows, counts = self.windows.u32s, self.counts.i64s
-            for place in range(12 // self.width - 1, -1, -1):
+            for place in range(WINDOW_BITS // self.width - 1, -1, -1):
                 stride: i64 = 1 << place * self.width
                 for index in range(1 << self.width):
                     part = windows + index * stride
@@ -135,13 +146,14 @@ class Histogram:
                     if index:
                         for i in range(stride):
                             windows[i] += part[i]
-            memset(windows, 0, 4 << 12 // self.width * self.width)
+            memset(windows, 0, 4 << (WINDOW_BITS // self.width * self.width))
         self.pending = 0
         return 0
 
-    def totals(self) -> I64s:
+    def finish(self) -> I64s:
+        """Return the count of each entry, and raise if any index was past the dictionary. `add` does not check that."""
         self.fold()
-        for index in range(self.entries, self.reach):
+        for index in range(self.entries, self.slots):
             if self.counts.i64s[index]:
                 raise damage_error("a page refers to an entry that its dictionary lacks")
         return self.counts.i64s

@@ -5,15 +5,15 @@ from stream_priors.kernels.parquet.column cimport ParquetColumn
 
 @cython.final
 cdef class ParquetListColumn(ParquetColumn):
-    cdef tuple lists
-    cdef u8 outermost, innermost  # the definition levels of empty lists
+    cdef tuple lists  # the definition level of an empty list at each depth
+    cdef u8 outermost, innermost  # the first and the last of those
     cdef Buffer repetition_memory, mark_memory
-    cdef i64 levels_taken, levels_held
-    cdef bint ends_empty
+    cdef i64 levels_taken, levels_held  # of the repetition levels in `repetition_memory`
+    cdef bint ends_empty  # whether the last block ended in a null or empty outermost list
     cdef U8s next_repetitions(self) except NULL nogil
     cdef int mark_empty_lists(self) except -1 nogil
 
 @cython.final
 cdef class ParquetItemColumn(ParquetColumn):
-    cdef u8 innermost
-    cdef i64 empty_lists
+    cdef u8 innermost  # the definition level of an empty list at the greatest depth
+    cdef i64 empty_lists  # the cells, in the histogram being taken, that stand for an empty or null list

@@ -1,4 +1,4 @@
-"""Parquet columns whose values are in lists, at any depth.
+"""Reads Parquet columns whose values are in lists, at any depth.
 
 Each cell has two levels. A repetition level of 0 starts a row. The definition level says how far down the cell is
 present: `lists` holds the level of an empty list at each depth, so a cell above the last of them is an item.
@@ -10,7 +10,7 @@ import cython
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, U8s, bit_length, i64, u8, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW
-from cython.cimports.stream_priors.kernels.parquet.column import ParquetColumn
+from cython.cimports.stream_priors.kernels.parquet.column import BOOLEAN_WIDTH, ParquetColumn
 from cython.cimports.stream_priors.kernels.parquet.pages import Pages
 from cython.cimports.stream_priors.kernels.parquet.runs import unpack_bytes
 
@@ -19,29 +19,37 @@ from stream_priors.kernels.parquet.pages import WRONG_ROWS
 
 
 class ParquetListColumn(ParquetColumn):
-    def __init__(self, pages: Pages, width: i64, defined: u32, lists: tuple[int, ...]) -> None:
-        super().__init__(pages, width, defined)
+    """A column of lists, whose `marks` say where each row starts, and which lists are null or empty."""
+
+    def __init__(self, pages: Pages, width: i64, max_definition: u32, lists: tuple[int, ...]) -> None:
+        super().__init__(pages, width, max_definition)
         self.is_list, self.lists, self.repetition_width = True, lists, bit_length(len(lists))
         self.outermost, self.innermost = lists[0], lists[len(lists) - 1]
         self.repetition_memory, self.mark_memory = Buffer(BLOCK), Buffer(BLOCK)
         self.marks = self.mark_memory.u8s
 
     def flattened(self) -> ParquetColumn:
-        return ParquetItemColumn(self.pages, -1 if self.is_boolean else self.width, self.defined, self.lists)
+        """Return a column of the items alone, which reads the same pages in place of this one."""
+        width: i64 = BOOLEAN_WIDTH if self.is_boolean else self.width
+        return ParquetItemColumn(self.pages, width, self.max_definition, self.lists)
 
     def available(self) -> i64:
+        """Return BLOCK, or 0 at the end of the column. The rows in a page are not known before they are decoded."""
         return BLOCK if ParquetColumn.available(self) else 0
 
     def take_histogram(self, most: i64) -> cython.bint:
+        """Return False, since a histogram would lose which row each item is in."""
         return False
 
     def next_repetitions(self) -> U8s:
+        """Return the repetition levels from the next cell on, unpacking up to a block of them if none is held."""
         if self.levels_taken == self.levels_held:
             self.levels_taken, self.levels_held = 0, min(self.left, BLOCK)
             unpack_bytes(cython.address(self.repetitions), self.levels_held, self.repetition_memory.u8s)
         return self.repetition_memory.u8s + self.levels_taken
 
     def continues_row(self) -> cython.bint:
+        """Return whether the next cell belongs to a row that has already started."""
         if not self.available():
             return False
         if self.next_repetitions()[0]:
@@ -51,6 +59,7 @@ class ParquetListColumn(ParquetColumn):
         return False
 
     def take(self, rows: i64) -> cython.int:
+        """Make a block of the next cells, in which at most `rows` rows start. The last row may be cut short."""
         repetitions = self.next_repetitions()
         cells, marks = self.levels_held - self.levels_taken, self.marks
         begun: cython.ushort = 0
@@ -63,17 +72,21 @@ class ParquetListColumn(ParquetColumn):
         if cells == 0 or (self.rows_left == self.chunk_rows and not marks[0]):
             raise damage_error(WRONG_ROWS)
         self.levels_taken, self.rows = self.levels_taken + cells, begun
-        self.use_rows(begun)
+        self.consume_rows(begun)
         self.take_cells(cells)
         return self.mark_empty_lists()
 
     def mark_empty_lists(self) -> cython.int:
-        """A null or empty outermost list is a row of one cell."""
+        """Add NO_LIST and NO_ITEM to `marks`, from the block's definition levels.
+
+        A null or empty outermost list is a row of one cell. Raises if such a row has more.
+        """
         levels, marks, cells = self.levels.u8s, self.marks, self.cells
         outermost, innermost = self.outermost, self.innermost
+        # Its STARTS_ROW bit gets set if a null or empty list shares a row with another cell.
         continued: u8 = ~marks[0] & self.ends_empty
         self.ends_empty = self.has_levels and levels[cells - 1] <= outermost
-        if self.has_levels:
+        if self.has_levels:  # these loops have no branches, so that the C compiler can vectorise them
             for cell in range(cells):
                 marks[cell] |= NO_LIST * (levels[cell] < outermost) | NO_ITEM * (levels[cell] <= innermost)
                 continued |= ~marks[cell] & (levels[cell] <= outermost)
@@ -85,14 +98,14 @@ class ParquetListColumn(ParquetColumn):
 
 
 class ParquetItemColumn(ParquetColumn):
-    """The items of all the lists, end to end. Each cell passes for a row, so repetition levels are never decoded."""
+    """The items of all the lists, end to end. Each cell is taken for a row, so repetition levels are never decoded."""
 
-    def __init__(self, pages: Pages, width: i64, defined: u32, lists: tuple[int, ...]) -> None:
-        super().__init__(pages, width, defined)
+    def __init__(self, pages: Pages, width: i64, max_definition: u32, lists: tuple[int, ...]) -> None:
+        super().__init__(pages, width, max_definition)
         self.innermost, self.repetition_width = lists[len(lists) - 1], bit_length(len(lists))
 
     def take(self, rows: i64) -> cython.int:
-        """The block lacks the cells that stand for empty and null lists."""
+        """Make a block of the next `rows` cells, without those that stand for empty and null lists."""
         ParquetColumn.take(self, rows)
         if self.has_levels:
             codes, levels = self.codes, self.levels.u8s
@@ -104,6 +117,7 @@ class ParquetItemColumn(ParquetColumn):
         return 0
 
     def take_histogram(self, most: i64) -> cython.bint:
+        """Count as ParquetColumn does, but leave empty and null lists out of the count of nulls."""
         self.empty_lists = 0
         if not ParquetColumn.take_histogram(self, most):
             return False
@@ -111,9 +125,10 @@ class ParquetItemColumn(ParquetColumn):
         return True
 
     def count_present(self) -> i64:
-        self.level_histogram.reset(self.defined + 1)
+        """Return how many of the page's cells have a value, and add its empty and null lists to `empty_lists`."""
+        self.level_histogram.reset(self.max_definition + 1)
         self.level_histogram.add(cython.address(self.definitions), self.left)
-        totals = self.level_histogram.totals()
+        totals = self.level_histogram.finish()
         for level in range(self.innermost + 1):
             self.empty_lists += totals[level]
-        return totals[self.defined]
+        return totals[self.max_definition]

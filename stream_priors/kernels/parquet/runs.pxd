@@ -2,33 +2,36 @@ from stream_priors.kernels.base.bits cimport (
     Bytes, Cursor, Span, U8s, U32s, i64, load, load32, low_bits, u32, u64, unlikely, varint
 )
 
+# A position in a stream of runs.
 cdef struct Runs:
     Cursor cursor
-    int width
+    int width  # of a value, in bits
     i64 left  # in this run
     Bytes packed  # NULL if this run repeats `value`
     i64 bit  # of the next value, from `packed`
     u32 value
 ctypedef Runs* RunsRef
 
-cdef struct RunPair:  # of one-bit values: a repeated run, and a packed run of up to 56 after it
+# Two runs of one-bit values: a repeated run, and a packed run of up to 56 values after it.
+cdef struct RunPair:
     i64 size  # in bytes
     i64 repeats
     u64 value
     i64 bit_count
     u64 bits
 
-cdef Runs runs_over(Span data, int width) noexcept nogil
-cdef Runs packed_bits(Span data) noexcept nogil
+cdef Runs open_runs(Span data, int width) noexcept nogil
+cdef Runs open_packed_bits(Span data) noexcept nogil
 cdef int unpack_bytes(RunsRef stored, i64 count, U8s into) except -1 nogil
 cdef int unpack(RunsRef runs, i64 count, U32s into) except -1 nogil
 cdef bint skip_repeats(RunsRef runs, i64 count, u32 value) except -1 nogil
+cdef inline RunPair peek_pair(RunsRef runs, i64 count) noexcept nogil
 cdef i64 count_ones(RunsRef stored, i64 count) except -1 nogil
 cdef int mark_zeros(RunsRef stored, i64 count, U8s marks) except -1 nogil
 cdef int refuse_run() except -1 nogil
 
 cdef inline int next_run(RunsRef runs) except -1 nogil:
-    """Reads a run's header, and checks that the run lies within the page."""
+    """Move `runs` to its next run: read the header, and check that the run lies within the page."""
     cdef u64 header = varint(&runs.cursor)
     cdef i64 size, room = runs.cursor.end - runs.cursor.at
     runs.left = min(header >> 1, low_bits(40))
@@ -40,7 +43,7 @@ cdef inline int next_run(RunsRef runs) except -1 nogil:
     else:
         size = (runs.width + 7) >> 3
         runs.packed, runs.value = NULL, load32(runs.cursor.at) & low_bits(8 * size)
-        runs.left <<= 3 * (header & 1)
+        runs.left <<= 3 * (header & 1)  # a packed run of width 0 is groups of eight zeros
         runs.cursor.failed |= size > room or <u64>runs.value >> runs.width != 0
     if unlikely(runs.cursor.failed):
         refuse_run()
@@ -48,5 +51,5 @@ cdef inline int next_run(RunsRef runs) except -1 nogil:
     return 0
 
 cdef inline u64 bits_at(Bytes packed, i64 bit) noexcept nogil:
-    """At least 57 bits."""
+    """Return the bits of `packed` from `bit` on. At least 57 of them are valid."""
     return load(packed + (bit >> 3)) >> (bit & 7)

@@ -2,7 +2,9 @@
 
 The values all have one width in bits, and come in runs. A run's header is a varint. If it is even, one value follows,
 repeated header / 2 times. If it is odd, header // 2 groups of eight values follow, packed bit against bit.
-`Runs` (see runs.pxd) is a place in such a stream. Each function here moves it on by `count` values.
+
+`Runs` (see runs.pxd) is a position in such a stream. A function whose argument is called `stored` works on a copy of
+it, which the C compiler can keep in registers.
 """
 
 # build: also for AVX2
@@ -27,7 +29,8 @@ from cython.cimports.stream_priors.kernels.parquet.runs import RunPair, Runs, Ru
 from stream_priors.errors import damage_error
 
 
-def runs_over(data: Span, width: cython.int) -> Runs:
+def open_runs(data: Span, width: cython.int) -> Runs:
+    """Return the position before the first run in `data`, whose values have `width` bits."""
     runs = cython.declare(Runs)
     runs.cursor, runs.width = cursor_over(data.at, data.size), width
     runs.left = runs.bit = runs.value = 0
@@ -35,21 +38,26 @@ def runs_over(data: Span, width: cython.int) -> Runs:
     return runs
 
 
-def packed_bits(data: Span) -> Runs:
-    """PLAIN booleans are one packed run without a header."""
-    runs = runs_over(data, 1)
+def open_packed_bits(data: Span) -> Runs:
+    """Return the position at the start of PLAIN booleans, which are one packed run without a header."""
+    runs = open_runs(data, 1)
     runs.packed, runs.left, runs.cursor.at = data.at, 8 * data.size, runs.cursor.end
     return runs
 
 
 def refuse_run() -> cython.int:
+    """Raise the error for a damaged run. It is apart from `next_run` so that the inlined code stays small."""
     raise damage_error("a page has fewer values than it states, or a value that is too wide")
 
 
 def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
-    """For widths up to 7, which all levels have. May write up to 16 values too many."""
-    runs = stored[0]  # a copy stays in registers
+    """Write the next `count` values to `into`, a byte each, and move `stored` past them.
+
+    The width must be at most 7 bits, as that of all levels is. Up to 16 values too many may be written.
+    """
+    runs = stored[0]
     width = runs.width
+    # Masks for the low four values of a word, the low two of each half, and the low one of each quarter.
     fours: u64 = low_bits(4 * width)
     twos: u64 = low_bits(2 * width) << 32 | low_bits(2 * width)
     ones: u64 = low_bits(width) * cython.cast(u64, 0x1000100010001)
@@ -76,7 +84,7 @@ def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
 
 
 def unpack(runs: RunsRef, count: i64, into: U32s) -> cython.int:
-    """May write up to 8 values too many."""
+    """Write the next `count` values to `into`, and move `runs` past them. Up to 8 values too many may be written."""
     width = runs.width
     mask: u64 = low_bits(width)
     while count:
@@ -97,7 +105,7 @@ def unpack(runs: RunsRef, count: i64, into: U32s) -> cython.int:
 
 
 def skip_repeats(runs: RunsRef, count: i64, value: u32) -> cython.bint:
-    """Steps over the next `count` values, if one run repeats `value` for all of them."""
+    """Move `runs` past the next `count` values if one run repeats `value` for all of them, and return whether so."""
     if count and runs.left == 0:
         next_run(runs)
     if count and (runs.packed or runs.value != value or runs.left < count):
@@ -106,14 +114,11 @@ def skip_repeats(runs: RunsRef, count: i64, value: u32) -> cython.bint:
     return True
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def peek_pair(runs: RunsRef, count: i64) -> RunPair:
-    """Where one bit is rare, a repeated run and a short packed run take turns. This reads both without a branch.
+    """Return the next two runs of one-bit values as a RunPair, without moving `runs`.
 
-    It leaves `size` 0 unless the next runs are such a pair, of at most `count` values.
+    Its `size` is 0 unless they are such a pair, of at most `count` values. Where one bit is rare, a repeated run and a
+    short packed run take turns, and this reads both without a branch.
     """
     pair = cython.declare(RunPair)
     word: u64 = load(runs.cursor.at)
@@ -123,6 +128,7 @@ def peek_pair(runs: RunsRef, count: i64) -> RunPair:
     pair.repeats, pair.value = (word >> 1 & 63) | (word >> 2 & 0x1FC0 & -is_long), rest >> 8 & 1
     pair.bit_count, pair.size = 8 * groups, 3 + is_long + groups
     pair.bits = load(runs.cursor.at + 3 + is_long) & low_bits(pair.bit_count)
+    # The first header is even and ends within two bytes, the value is 0 or 1, and the second is odd and below 16.
     is_pair: cython.bint = word & 1 == 0 and rest & 0xF1FE80 == 0x010000
     if not is_pair or pair.size > runs.cursor.end - runs.cursor.at or pair.repeats + pair.bit_count > count:
         pair.size = 0
@@ -130,8 +136,11 @@ def peek_pair(runs: RunsRef, count: i64) -> RunPair:
 
 
 def count_ones(stored: RunsRef, count: i64) -> i64:
-    """Of runs that are one bit wide and not yet begun."""
-    runs = stored[0]  # a copy stays in registers
+    """Return how many of the first `count` values are 1. `stored` is not moved.
+
+    The runs must be one bit wide, and none of them may have been read yet.
+    """
+    runs = stored[0]
     runs.width = 1
     ones: i64 = 0
     while count:
@@ -154,8 +163,11 @@ def count_ones(stored: RunsRef, count: i64) -> i64:
 
 
 def mark_zeros(stored: RunsRef, count: i64, marks: U8s) -> cython.int:
-    """Of runs that are one bit wide. Writes the bitmap `marks`, with a 1 for each value that is 0."""
-    runs = stored[0]  # a copy stays in registers
+    """Write the bitmap `marks`, with a 1 for each of the next `count` values that is 0, and move `stored` past them.
+
+    The runs must be one bit wide.
+    """
+    runs = stored[0]
     runs.width = 1
     memset(marks, 0, count // 8 + 1)
     done: i64 = 0
@@ -172,7 +184,7 @@ def mark_zeros(stored: RunsRef, count: i64, marks: U8s) -> cython.int:
             next_run(cython.address(runs))
         size: i64 = min(count - done, runs.left)
         if runs.packed or not runs.value:
-            size = min(size, 56)
+            size = min(size, 56)  # so that they fit in a word after a shift of up to 7
             word = low_bits(size) & ~(bits_at(runs.packed, runs.bit) if runs.packed else 0)
             word = word << (done & 7) | marks[done >> 3]
             memcpy(marks + (done >> 3), cython.address(word), 8)

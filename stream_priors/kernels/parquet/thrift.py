@@ -1,4 +1,8 @@
-"""Thrift's compact protocol, in which Parquet writes footers and page headers. A fault sets `cursor.failed`."""
+"""Reads Thrift's compact protocol, in which Parquet writes footers and page headers.
+
+Each function moves its cursor past what it reads. Malformed bytes raise nothing, but set `cursor.failed`. The smallest
+functions are in thrift.pxd, so that other kernels can inline them.
+"""
 
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import CursorRef, advance, i64, next_byte, varint, zigzag
@@ -16,14 +20,15 @@ from cython.cimports.stream_priors.kernels.parquet.thrift import (
     TRUE,
     UUID,
     first_field,
-    list_size,
     next_field,
+    read_list_size,
 )
 
-DEEPEST = cython.declare(cython.int, 32)
+DEEPEST = cython.declare(cython.int, 32)  # values that are nested deeper are taken for damage
 
 
 def skip(cursor: CursorRef, kind: cython.int, depth: cython.int) -> cython.int:
+    """Move `cursor` past one value of type `kind`, which is nested `depth` deep."""
     if I16 <= kind <= I64:
         varint(cursor)
     elif kind == BINARY:
@@ -38,26 +43,33 @@ def skip(cursor: CursorRef, kind: cython.int, depth: cython.int) -> cython.int:
             else:
                 skip(cursor, field.kind, depth + 1)
     elif kind in (LIST, SET):
-        for _ in range(list_size(cursor, cython.address(kind))):
+        for _ in range(read_list_size(cursor, cython.address(kind))):
             skip(cursor, kind, depth + 1)
             if cursor.failed:
                 break
     elif kind == MAP:
         size: i64 = varint(cursor)
-        kinds: cython.int = next_byte(cursor) if size else 0
+        kinds: cython.int = next_byte(cursor) if size else 0  # of the keys and of the values; a boolean takes a byte
         while size and not cursor.failed:
             skip(cursor, max(kinds >> 4, BYTE), depth + 1)
             skip(cursor, max(kinds & 15, BYTE), depth + 1)
             size -= 1
-    elif kind in (BYTE, DOUBLE, UUID):
-        advance(cursor, 1 if kind == BYTE else 8 if kind == DOUBLE else 16)
-    elif kind not in (TRUE, FALSE):
+    elif kind == BYTE:
+        advance(cursor, 1)
+    elif kind == DOUBLE:
+        advance(cursor, 8)
+    elif kind == UUID:
+        advance(cursor, 16)
+    elif kind not in (TRUE, FALSE):  # a boolean field's value is in its header
         cursor.failed = True
     return 0
 
 
 def decode(cursor: CursorRef, kind: cython.int, depth: cython.int) -> object:
-    """A struct comes as a dict by field id."""
+    """Read one value of type `kind` at `cursor`, and return it as a Python object.
+
+    A struct becomes a dict by field id. A double, UUID, set or map is skipped, and gives None.
+    """
     if I16 <= kind <= I64:
         return zigzag(cursor)
     if kind == BYTE:
@@ -76,7 +88,7 @@ def decode(cursor: CursorRef, kind: cython.int, depth: cython.int) -> object:
         return fields
     if kind == LIST and depth <= DEEPEST:
         items: list[object] = []
-        size = list_size(cursor, cython.address(kind))
+        size = read_list_size(cursor, cython.address(kind))
         while len(items) < size and not cursor.failed:
             items.append(decode(cursor, kind, depth + 1))
         return items

@@ -3,12 +3,14 @@ from stream_priors.kernels.base.bits cimport Bytes, Cursor, CursorRef, I64s, Spa
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.parquet.deltas cimport Deltas
 
-cdef int cut_strings(CursorRef data, i64 count, Spans into) except -1 nogil
-cdef Bytes cut_fixed(CursorRef data, i64 count, i64 width) except NULL nogil
+cdef int read_strings(CursorRef data, i64 count, Spans into) except -1 nogil
+cdef Bytes read_fixed(CursorRef data, i64 count, i64 width) except NULL nogil
 
 @cython.final
-cdef class Values:
-    cdef i64 width, encoding, stride
+cdef class PageValues:
+    cdef i64 width  # of a value in bytes, or 0 for byte arrays
+    cdef i64 encoding
+    cdef i64 stride  # in BYTE_STREAM_SPLIT, the distance from one byte of a value to the next
     cdef Cursor data
     cdef Deltas deltas
     cdef Buffer decoded, span_memory

@@ -1,4 +1,7 @@
-"""Values that are not indices: those of a dictionary page, and of the pages of a column that has too many for one."""
+"""Decodes values that are stored as themselves, and not as dictionary indices.
+
+They are in dictionary pages, and in the data pages of a column that has too many distinct values for a dictionary.
+"""
 
 import cython
 from cython.cimports.libc.string import memcpy
@@ -17,7 +20,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.parquet.deltas import end_of_deltas, open_deltas, unpack_deltas
+from cython.cimports.stream_priors.kernels.parquet.deltas import find_deltas_end, open_deltas, unpack_deltas
 from cython.cimports.stream_priors.kernels.parquet.pages import (
     BYTE_STREAM_SPLIT,
     DELTA_BINARY_PACKED,
@@ -27,40 +30,45 @@ from cython.cimports.stream_priors.kernels.parquet.pages import (
 
 from stream_priors.errors import NotForKernel, damage_error
 
+TOO_FEW_VALUES = "a page has fewer values than it states"
 
-def cut_strings(data: CursorRef, count: i64, into: Spans) -> cython.int:
+
+def read_strings(data: CursorRef, count: i64, into: Spans) -> cython.int:
+    """Write the spans of the next `count` PLAIN byte arrays to `into`, and move `data` past them."""
     at, left = data.at, data.end - data.at
     for i in range(count):
         size: i64 = load32(at)
         left -= 4 + size
         if unlikely(left < 0):
-            raise damage_error("a page has fewer values than it states")
+            raise damage_error(TOO_FEW_VALUES)
         into[i] = span_of(at + 4, size)
         at += 4 + size
     data.at = at
     return 0
 
 
-def cut_fixed(data: CursorRef, count: i64, width: i64) -> Bytes:
+def read_fixed(data: CursorRef, count: i64, width: i64) -> Bytes:
+    """Move `data` past `count` values of `width` bytes, and return where they start. Raise if it has too few."""
     start = advance(data, count * width)
     if data.failed:
-        raise damage_error("a page has fewer values than it states")
+        raise damage_error(TOO_FEW_VALUES)
     return start
 
 
-class Values:
-    """The values of one page, up to a block at a time."""
+class PageValues:
+    """Decodes the values of one data page, up to a block at a time."""
 
     def __init__(self, width: i64) -> None:
         self.width, self.decoded, self.span_memory = width, Buffer(), Buffer()
 
     def open(self, encoding: i64, data: Cursor) -> cython.int:
+        """Start on a page whose values are at `data`. Raise NotForKernel if `encoding` is not one that is handled."""
         self.encoding, self.data = encoding, data
         if encoding == DELTA_BINARY_PACKED and self.width in (4, 8):
             open_deltas(cython.address(self.deltas), data)
         elif encoding == DELTA_LENGTH_BYTE_ARRAY and self.width == 0:
             open_deltas(cython.address(self.deltas), data)
-            self.data.at = end_of_deltas(self.deltas)
+            self.data.at = find_deltas_end(self.deltas)
         elif encoding == BYTE_STREAM_SPLIT and 0 < self.width <= 32:
             self.stride = (data.end - data.at) // self.width
             self.data.end = data.at + self.stride  # of the stream of first bytes
@@ -71,17 +79,20 @@ class Values:
         return 0
 
     def take_fixed(self, count: i64) -> Bytes:
+        """Return the next `count` values of `width` bytes, end to end. They are valid until the next call."""
         width, stride = self.width, self.stride
         if self.encoding == PLAIN:
-            return cut_fixed(cython.address(self.data), count, width)
+            return read_fixed(cython.address(self.data), count, width)
         self.decoded.reserve(max(width, 8) * BLOCK)
         into = self.decoded.u8s
         if self.encoding == DELTA_BINARY_PACKED:
             unpack_deltas(cython.address(self.deltas), count, self.decoded.i64s)
-            for i in range(1, count if width == 4 else 0):
-                memcpy(into + 4 * i, into + 8 * i, 4)
+            if width == 4:  # they were decoded to eight bytes each
+                for i in range(1, count):
+                    memcpy(into + 4 * i, into + 8 * i, 4)
             return into
-        streams = cut_fixed(cython.address(self.data), count, 1)
+        # BYTE_STREAM_SPLIT has a stream for each byte of a value. They are merged four at a time, and the rest singly.
+        streams = read_fixed(cython.address(self.data), count, 1)
         for lane in range(0, width & ~3, 4):
             a, b = streams + lane * stride, streams + (lane + 1) * stride
             c, d = streams + (lane + 2) * stride, streams + (lane + 3) * stride
@@ -94,10 +105,11 @@ class Values:
         return into
 
     def take_strings(self, count: i64) -> Spans:
+        """Return the spans of the next `count` byte arrays. They are valid until the next call."""
         self.span_memory.reserve(cython.sizeof(Span) * BLOCK)
         spans = self.span_memory.spans
         if self.encoding == PLAIN:
-            cut_strings(cython.address(self.data), count, spans)
+            read_strings(cython.address(self.data), count, spans)
             return spans
         self.decoded.reserve(8 * BLOCK)
         sizes = self.decoded.i64s
@@ -105,5 +117,6 @@ class Values:
         for i in range(count):
             size: i64 = cython.cast(u32, sizes[i])
             spans[i] = span_of(advance(cython.address(self.data), size), size)
-        cut_fixed(cython.address(self.data), 0, 0)  # which raises if any of them ran over
+        if self.data.failed:
+            raise damage_error(TOO_FEW_VALUES)
         return spans
