@@ -2,12 +2,17 @@ cimport cython
 from stream_priors.kernels.base.bits cimport Bytes, Span, Spans, U8s, U32s, i64, span_of
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.count.column cimport Column
+from stream_priors.kernels.csv.characters cimport CR
 from stream_priors.kernels.csv.names cimport Names
 from stream_priors.kernels.csv.separators cimport Separators
 
 cdef bint holds_data(Bytes row, Bytes end, Separators dialect) noexcept nogil
-cdef inline Span drop_final_cr(Span cell) noexcept nogil
 cdef Span clean_cell(Span cell, Separators dialect, U8s scratch) noexcept nogil
+
+cdef inline Span drop_final_cr(Span cell) noexcept nogil:
+    """Return `cell` without the CR that a CRLF leaves at the end of a row's last cell."""
+    cell.size -= cell.size > 0 and cell.at[cell.size - 1] == CR
+    return cell
 
 cdef inline Span cell_at(Bytes data, U32s bounds, i64 cell) noexcept nogil:
     """Return the bytes of a cell as they are in `data`. `bounds` is from `Separators.find`."""

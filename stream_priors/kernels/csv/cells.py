@@ -16,7 +16,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.column import Column
-from cython.cimports.stream_priors.kernels.csv.cells import cell_at
+from cython.cimports.stream_priors.kernels.csv.cells import cell_at, drop_final_cr
 from cython.cimports.stream_priors.kernels.csv.characters import BACKSLASH, CR, LF, SPACE
 from cython.cimports.stream_priors.kernels.csv.names import Names
 from cython.cimports.stream_priors.kernels.csv.separators import Separators
@@ -29,12 +29,6 @@ def holds_data(row: Bytes, end: Bytes, dialect: Separators) -> cython.bint:
     while row < end and (is_space(row[0]) or row[0] in (dialect.delimiter, LF, CR)):
         row += 1
     return row < end
-
-
-def drop_final_cr(cell: Span) -> Span:
-    """Return `cell` without the CR that a CRLF leaves at the end of a row's last cell."""
-    cell.size -= cell.size > 0 and cell.at[cell.size - 1] == CR
-    return cell
 
 
 def clean_cell(cell: Span, dialect: Separators, scratch: U8s) -> Span:

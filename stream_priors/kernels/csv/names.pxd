@@ -2,7 +2,9 @@ cimport cython
 from stream_priors.kernels.base.bits cimport Span, i64, u8, u64
 from stream_priors.kernels.base.buffer cimport Buffer
 
-cdef inline u8 to_lower(u8 byte) noexcept nogil
+cdef inline u8 to_lower(u8 byte) noexcept nogil:
+    """Return `byte` in lower case, if it is an ASCII letter."""
+    return byte + (ord("a") - ord("A")) if ord("A") <= byte <= ord("Z") else byte
 
 @cython.final
 cdef class Names:

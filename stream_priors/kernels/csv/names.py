@@ -2,13 +2,9 @@
 
 import cython
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.base.bits import Span, i64, u8, u64
+from cython.cimports.stream_priors.kernels.base.bits import Span, i64, u64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-
-
-def to_lower(byte: u8) -> u8:
-    """Return `byte` in lower case, if it is an ASCII letter."""
-    return byte + (ord("a") - ord("A")) if ord("A") <= byte <= ord("Z") else byte
+from cython.cimports.stream_priors.kernels.csv.names import to_lower
 
 
 class Names:

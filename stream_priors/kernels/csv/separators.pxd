@@ -1,9 +1,24 @@
 cimport cython
-from stream_priors.kernels.base.bits cimport Bytes, U32s, i64, u8, u32, u64
+from bit_lanes cimport put_places
+from stream_priors.kernels.base.bits cimport Bytes, U32s, i64, popcount, trailing_zeros, u8, u32, u64
 from stream_priors.kernels.base.buffer cimport Buffer
 
 cdef int fill_bit_positions() except -1
-cdef inline i64 write_positions(u64 bits, u32 base, U32s into) noexcept nogil
+cdef i64 count_lines(Bytes at, Bytes end) noexcept nogil
+
+cdef inline i64 write_positions(u64 bits, U32s table, u32 base, U32s into) noexcept nogil:
+    """Write `base` plus the position of each set bit of `bits` to `into`, and return how many bits are set.
+
+    `table` is BIT_POSITIONS. More positions may be written than there are bits, which spares a branch for each.
+    """
+    cdef i64 count = popcount(bits)
+    cdef i64 i
+    if count <= 4:
+        for i in range(4):
+            into[i], bits = base + trailing_zeros(bits | 1ULL << 63), bits & (bits - 1)
+    else:
+        put_places(bits, table, base, into)
+    return count
 
 @cython.final
 cdef class Separators:
@@ -24,5 +39,3 @@ cdef class Separators:
     cdef bint opens_padded_cell(self, Bytes data, i64 quote, i64 size) noexcept nogil
     cdef bint closes_on_line(self, Bytes quote, Bytes end) noexcept nogil
     cdef bint is_malformed(self, Bytes data, i64 after_quote, i64 size) noexcept nogil
-
-cdef i64 count_lines(Bytes at, Bytes end) noexcept nogil

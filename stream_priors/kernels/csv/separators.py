@@ -8,11 +8,9 @@ the marks after it. So stray quotes need no second parser. Escaped bytes are tak
 # build: also for AVX2
 
 import cython
-from cython.cimports.bit_lanes import put_places
 from cython.cimports.libc.string import memchr
 from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
-    U32s,
     i64,
     is_space,
     low_bits,
@@ -24,6 +22,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.csv.characters import BACKSLASH, CR, LF
+from cython.cimports.stream_priors.kernels.csv.separators import write_positions
 from cython.cimports.stream_priors.kernels.text.masks import escaped_bytes, matches, prefix_xor, spread_last
 
 from stream_priors.model.csv_layout import Dialect
@@ -50,20 +49,6 @@ def count_lines(at: Bytes, end: Bytes) -> i64:
     for i in range(end - at):
         lines += (at[i] == LF) | ((at[i] == CR) & (at[i + 1] != LF))
     return lines
-
-
-def write_positions(bits: u64, base: u32, into: U32s) -> i64:
-    """Write `base` plus the position of each set bit of `bits` to `into`, and return how many bits are set.
-
-    It may write more positions than that, which spares a branch for each.
-    """
-    count: i64 = popcount(bits)
-    if count <= 4:
-        for i in range(4):
-            into[i], bits = base + trailing_zeros(bits | cython.cast(u64, 1) << 63), bits & (bits - 1)
-    else:
-        put_places(bits, BIT_POSITIONS, base, into)
-    return count
 
 
 class Separators:
@@ -103,7 +88,7 @@ class Separators:
             while base + 64 <= size:
                 line_ends = matches(data + base, LF)
                 rows += popcount(line_ends)
-                into += write_positions(line_ends | matches(data + base, delimiter), base + 1, into)
+                into += write_positions(line_ends | matches(data + base, delimiter), BIT_POSITIONS, base + 1, into)
                 base += 64
             lines = rows
         while base < size:
@@ -148,7 +133,7 @@ class Separators:
             lines += popcount(line_ends & kept)
             if ends | ~inside:  # most blocks of a long quoted text have none
                 rows += popcount(line_ends & ends & kept)
-                into += write_positions(ends & kept, base + 1, into)
+                into += write_positions(ends & kept, BIT_POSITIONS, base + 1, into)
             base += 64
             if unlikely(comments != 0):  # skip the first comment, and start a new block on the line after it
                 base += trailing_zeros(comments) - 64

@@ -3,11 +3,12 @@ from cpython.ref cimport PyObject
 from stream_priors.kernels.base.bits cimport Bytes, i64, u8
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.base.keys cimport Keys
+from stream_priors.kernels.count.column cimport NO_ITEM, NO_LIST, STARTS_ROW
 from stream_priors.kernels.jsonl.lines cimport Lines
 from stream_priors.kernels.jsonl.parser cimport Parser
 from stream_priors.kernels.jsonl.sweep cimport Sweep
-from stream_priors.kernels.jsonl.tokens cimport LineRef
-from stream_priors.kernels.jsonl.values cimport Values
+from stream_priors.kernels.jsonl.tokens cimport FLOAT, INTEGER, LONG, OBJECT, STRING, LineRef
+from stream_priors.kernels.jsonl.values cimport Values, append_cell
 
 cdef enum:
     CTRL_Z = 26  # with which DOS programs end a file
@@ -21,8 +22,38 @@ cdef struct Target:
     i64 column_count
 ctypedef Target* Targets
 
-cdef inline int end_row(Values values, Bytes at) noexcept nogil
-cdef inline bint fits_run(Values values) noexcept nogil
+cdef inline int end_row(Values values, Bytes at) noexcept nogil:
+    """Finish the row just parsed into `values`: mark its cells, and write `row_kind`, the kind that holds them all.
+
+    An empty list gets one null cell, whose span is at `at`.
+    """
+    cdef i64 cell, first = values.row_start
+    cdef u8 kind = values.kinds[first]
+    cdef u8 mark = STARTS_ROW | NO_LIST
+    if values.depth:
+        kind, mark = 0, STARTS_ROW
+        if values.cells == first:
+            mark |= NO_ITEM
+            append_cell(values, at, at, 0)
+        for cell in range(first, values.cells):
+            kind, values.marks[cell] = kind | values.kinds[cell], 0
+        if kind & (kind - 1):  # the items are of several kinds
+            if kind & OBJECT:
+                kind = OBJECT
+            elif kind in (INTEGER | FLOAT, INTEGER | LONG):  # the integers widen to the other kind
+                kind &= ~INTEGER
+            else:
+                kind = STRING
+    values.marks[first] = mark
+    values.row_kind = FLOAT if kind == INTEGER and not values.has_integers else kind
+    return 0
+
+cdef inline bint fits_run(Values values) noexcept nogil:
+    """Return whether the row just parsed into `values` can join the current run."""
+    cdef u8 kind = values.row_kind
+    if not kind:  # null, or lists with no values
+        return values.depth <= values.run_depth
+    return kind == values.run_kind and values.depth == values.run_depth
 
 @cython.final
 cdef class Rows:

@@ -9,10 +9,9 @@ from typing import Protocol
 import cython
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.libc.string import memcmp
-from cython.cimports.stream_priors.kernels.base.bits import Bytes, i64, span_of, u8, unlikely
+from cython.cimports.stream_priors.kernels.base.bits import Bytes, i64, span_of, unlikely
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
-from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW
 from cython.cimports.stream_priors.kernels.count.counter import Counter
 from cython.cimports.stream_priors.kernels.jsonl.lines import Lines
 from cython.cimports.stream_priors.kernels.jsonl.parser import ROOT, Parser
@@ -22,19 +21,16 @@ from cython.cimports.stream_priors.kernels.jsonl.rows import (
     NOT_COUNTING,
     Target,
     Targets,
+    end_row,
+    fits_run,
 )
 from cython.cimports.stream_priors.kernels.jsonl.sweep import Sweep
 from cython.cimports.stream_priors.kernels.jsonl.tokens import (
-    FLOAT,
-    INTEGER,
-    LONG,
-    OBJECT,
-    STRING,
     Line,
     LineRef,
     skip_spaces,
 )
-from cython.cimports.stream_priors.kernels.jsonl.values import JsonColumn, Values, append_cell
+from cython.cimports.stream_priors.kernels.jsonl.values import JsonColumn, Values
 
 from stream_priors.errors import RowError
 
@@ -52,41 +48,6 @@ class Counters(Protocol):
 
     def complaint(self, line: bytes) -> str:
         """Return what is wrong with a line that is not an object."""
-
-
-def end_row(values: Values, at: Bytes) -> cython.int:
-    """Finish the row just parsed into `values`: mark its cells, and write `row_kind`, the kind that holds them all.
-
-    An empty list gets one null cell, whose span is at `at`.
-    """
-    first = values.row_start
-    kind: u8 = values.kinds[first]
-    mark: u8 = STARTS_ROW | NO_LIST
-    if values.depth:
-        kind, mark = 0, STARTS_ROW
-        if values.cells == first:
-            mark |= NO_ITEM
-            append_cell(values, at, at, 0)
-        for cell in range(first, values.cells):
-            kind, values.marks[cell] = kind | values.kinds[cell], 0
-        if kind & (kind - 1):  # the items are of several kinds
-            if kind & OBJECT:
-                kind = OBJECT
-            elif kind in (INTEGER | FLOAT, INTEGER | LONG):  # the integers widen to the other kind
-                kind &= ~INTEGER
-            else:
-                kind = STRING
-    values.marks[first] = mark
-    values.row_kind = FLOAT if kind == INTEGER and not values.has_integers else kind
-    return 0
-
-
-def fits_run(values: Values) -> cython.bint:
-    """Return whether the row just parsed into `values` can join the current run."""
-    kind = values.row_kind
-    if not kind:  # null, or lists with no values
-        return values.depth <= values.run_depth
-    return kind == values.run_kind and values.depth == values.run_depth
 
 
 class Rows:

@@ -1,5 +1,5 @@
 cimport cython
-from stream_priors.kernels.base.bits cimport Bytes, Span, Spans, U8s, i64, span_of, u8
+from stream_priors.kernels.base.bits cimport Bytes, Span, Spans, U8s, i64, load, span_of, u8, u64
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.base.keys cimport Keys
 from stream_priors.kernels.count.column cimport Column
@@ -34,7 +34,15 @@ cdef class Values:
     cdef int add_rare(self, i64 id, i64 cell) except -1
     cdef i64 parse_integer(self, i64 cell) noexcept nogil
 
-cdef inline i64 parse_digits(Bytes at, i64 size) noexcept nogil
+cdef inline i64 parse_digits(Bytes at, i64 size) noexcept nogil:
+    """Return the value of the `size` digits at `at`, which are one to eight.
+
+    Each product joins neighbouring digits: into pairs, then fours, then all eight.
+    """
+    cdef u64 word = load(at) << 8 * (8 - size)
+    word = (word & 0x0F0F0F0F0F0F0F0FULL) * (10 << 8 | 1) >> 8
+    word = (word & 0x00FF00FF00FF00FFULL) * (100 << 16 | 1) >> 16
+    return (word & 0x0000FFFF0000FFFFULL) * (10000ULL << 32 | 1) >> 32
 
 cdef inline Span text_of(Bytes at, Bytes end, u8 kind) noexcept nogil:
     """Return the span of the scalar from `at` to `end`, without the quotes of a string."""

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import cython
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memchr, memcpy, memset
-from cython.cimports.stream_priors.kernels.base.bits import PADDING, Bytes, Span, copy_of, i64, load, span_of, u32, u64
+from cython.cimports.stream_priors.kernels.base.bits import PADDING, Bytes, Span, copy_of, i64, span_of, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
 from cython.cimports.stream_priors.kernels.count.column import NO_LIST, STARTS_ROW, Column
 from cython.cimports.stream_priors.kernels.jsonl.tokens import BOOLEAN, FLOAT, INTEGER, LONG, OBJECT, STRING
+from cython.cimports.stream_priors.kernels.jsonl.values import parse_digits
 from cython.cimports.stream_priors.kernels.text.values import Notation, notation_of, read_double
 
 from stream_priors.errors import RowError
@@ -139,17 +140,6 @@ class Values:
         self.decoded.reserve(cython.sizeof(Span) * (id + 1))
         self.decoded.spans[id] = span_of(text, len(text) - PADDING)
         return 0
-
-
-def parse_digits(at: Bytes, size: i64) -> i64:
-    """Return the value of the `size` digits at `at`, which are one to eight.
-
-    Each product joins neighbouring digits: into pairs, then fours, then all eight.
-    """
-    word: u64 = load(at) << 8 * (8 - size)
-    word = (word & cython.cast(u64, 0x0F0F0F0F0F0F0F0F)) * (10 << 8 | 1) >> 8
-    word = (word & cython.cast(u64, 0x00FF00FF00FF00FF)) * (100 << 16 | 1) >> 16
-    return (word & cython.cast(u64, 0x0000FFFF0000FFFF)) * (cython.cast(u64, 10_000) << 32 | 1) >> 32
 
 
 class JsonColumn(Column):

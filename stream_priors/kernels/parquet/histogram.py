@@ -9,56 +9,19 @@ and the windows are what is counted: with 4-bit indices, one addition counts thr
 
 import cython
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64s, U32s, i64, load, low_bits, u32, u64
+from cython.cimports.stream_priors.kernels.base.bits import Bytes, I64s, i64, low_bits, u32, u64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.parquet.histogram import JOINED_BYTES, SHORT_RUN, WINDOW_BITS
+from cython.cimports.stream_priors.kernels.parquet.histogram import (
+    JOINED_BYTES,
+    SHORT_RUN,
+    WINDOW_BITS,
+    count_windows_by_width,
+)
 from cython.cimports.stream_priors.kernels.parquet.runs import RunsRef, bits_at, count_ones, next_run
 
 from stream_priors.errors import damage_error
 
 FEWEST_FOR_WINDOWS = cython.declare(i64, 4096)  # values in a page; for fewer, folding costs more than it saves
-
-
-def count_windows(packed: Bytes, count: i64, width: cython.int, windows: U32s) -> i64:
-    """Add the windows of `packed`, which has `count` indices of `width` bits, to their counts in `windows`.
-
-    It takes whole steps of 8 windows, so that each step starts on a byte. Returns how many indices those held.
-    """
-    per_window: cython.int = WINDOW_BITS // width
-    bits: cython.int = per_window * width
-    steps: i64 = count // (8 * per_window)
-    for _ in range(steps):
-        low, high = load(packed), load(packed + bits // 2) >> 4 * (bits & 1)
-        for lane in range(4):
-            windows[low >> lane * bits & low_bits(bits)] += 1
-            windows[high >> lane * bits & low_bits(bits)] += 1
-        packed += bits
-    return steps * 8 * per_window
-
-
-def count_windows_by_width(packed: Bytes, count: i64, width: cython.int, windows: U32s) -> i64:
-    """Call `count_windows` with `width`, from 2 to 12, as a constant, so that the C compiler works out the shifts."""
-    if width <= 6:
-        if width == 2:
-            return count_windows(packed, count, 2, windows)
-        if width == 3:
-            return count_windows(packed, count, 3, windows)
-        if width == 4:
-            return count_windows(packed, count, 4, windows)
-        if width == 5:
-            return count_windows(packed, count, 5, windows)
-        return count_windows(packed, count, 6, windows)
-    if width <= 9:
-        if width == 7:
-            return count_windows(packed, count, 7, windows)
-        if width == 8:
-            return count_windows(packed, count, 8, windows)
-        return count_windows(packed, count, 9, windows)
-    if width == 10:
-        return count_windows(packed, count, 10, windows)
-    if width == 11:
-        return count_windows(packed, count, 11, windows)
-    return count_windows(packed, count, 12, windows)
 
 
 class Histogram:

@@ -25,7 +25,6 @@ cdef Runs open_packed_bits(Span data) noexcept nogil
 cdef int unpack_bytes(RunsRef stored, i64 count, U8s into) except -1 nogil
 cdef int unpack(RunsRef runs, i64 count, U32s into) except -1 nogil
 cdef bint skip_repeats(RunsRef runs, i64 count, u32 value) except -1 nogil
-cdef inline RunPair peek_pair(RunsRef runs, i64 count) noexcept nogil
 cdef i64 count_ones(RunsRef stored, i64 count) except -1 nogil
 cdef int mark_zeros(RunsRef stored, i64 count, U8s marks) except -1 nogil
 cdef int refuse_run() except -1 nogil
@@ -53,3 +52,23 @@ cdef inline int next_run(RunsRef runs) except -1 nogil:
 cdef inline u64 bits_at(Bytes packed, i64 bit) noexcept nogil:
     """Return the bits of `packed` from `bit` on. At least 57 of them are valid."""
     return load(packed + (bit >> 3)) >> (bit & 7)
+
+cdef inline RunPair peek_pair(RunsRef runs, i64 count) noexcept nogil:
+    """Return the next two runs of one-bit values as a RunPair, without moving `runs`.
+
+    Its `size` is 0 unless they are such a pair, of at most `count` values. Where one bit is rare, a repeated run and a
+    short packed run take turns, and this reads both without a branch.
+    """
+    cdef RunPair pair
+    cdef u64 word = load(runs.cursor.at)
+    cdef u64 is_long = word >> 7 & 1  # the first header has a second byte
+    cdef u64 rest = word >> 8 * is_long  # the first header's last byte, the value, and the second header
+    cdef i64 groups = rest >> 17 & 7
+    pair.repeats, pair.value = (word >> 1 & 63) | (word >> 2 & 0x1FC0 & -is_long), rest >> 8 & 1
+    pair.bit_count, pair.size = 8 * groups, 3 + is_long + groups
+    pair.bits = load(runs.cursor.at + 3 + is_long) & low_bits(pair.bit_count)
+    # The first header is even and ends within two bytes, the value is 0 or 1, and the second is odd and below 16.
+    cdef bint is_pair = word & 1 == 0 and rest & 0xF1FE80 == 0x010000
+    if not is_pair or pair.size > runs.cursor.end - runs.cursor.at or pair.repeats + pair.bit_count > count:
+        pair.size = 0
+    return pair

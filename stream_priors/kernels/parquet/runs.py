@@ -24,7 +24,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     u32,
     u64,
 )
-from cython.cimports.stream_priors.kernels.parquet.runs import RunPair, Runs, RunsRef, bits_at, next_run
+from cython.cimports.stream_priors.kernels.parquet.runs import Runs, RunsRef, bits_at, next_run, peek_pair
 
 from stream_priors.errors import damage_error
 
@@ -112,27 +112,6 @@ def skip_repeats(runs: RunsRef, count: i64, value: u32) -> cython.bint:
         return False
     runs.left -= count
     return True
-
-
-def peek_pair(runs: RunsRef, count: i64) -> RunPair:
-    """Return the next two runs of one-bit values as a RunPair, without moving `runs`.
-
-    Its `size` is 0 unless they are such a pair, of at most `count` values. Where one bit is rare, a repeated run and a
-    short packed run take turns, and this reads both without a branch.
-    """
-    pair = cython.declare(RunPair)
-    word: u64 = load(runs.cursor.at)
-    is_long: u64 = word >> 7 & 1  # the first header has a second byte
-    rest: u64 = word >> 8 * is_long  # the first header's last byte, the value, and the second header
-    groups: i64 = rest >> 17 & 7
-    pair.repeats, pair.value = (word >> 1 & 63) | (word >> 2 & 0x1FC0 & -is_long), rest >> 8 & 1
-    pair.bit_count, pair.size = 8 * groups, 3 + is_long + groups
-    pair.bits = load(runs.cursor.at + 3 + is_long) & low_bits(pair.bit_count)
-    # The first header is even and ends within two bytes, the value is 0 or 1, and the second is odd and below 16.
-    is_pair: cython.bint = word & 1 == 0 and rest & 0xF1FE80 == 0x010000
-    if not is_pair or pair.size > runs.cursor.end - runs.cursor.at or pair.repeats + pair.bit_count > count:
-        pair.size = 0
-    return pair
 
 
 def count_ones(stored: RunsRef, count: i64) -> i64:
