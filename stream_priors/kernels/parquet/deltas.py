@@ -9,7 +9,6 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
     Cursor,
     I64s,
-    advance,
     i64,
     load,
     low_bits,
@@ -17,11 +16,14 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     varint,
     zigzag,
 )
-from cython.cimports.stream_priors.kernels.parquet.deltas import Deltas, DeltasRef
+from cython.cimports.stream_priors.kernels.parquet.deltas import Deltas, DeltasRef, next_miniblock
 
 from stream_priors.errors import damage_error
 
-BAD_DELTAS = "a page's delta encoding makes no sense"
+
+def refuse_deltas() -> cython.int:
+    """Raise the error for a damaged stream."""
+    raise damage_error("a page's delta encoding makes no sense")
 
 
 def open_deltas(deltas: DeltasRef, data: Cursor) -> cython.int:
@@ -35,27 +37,10 @@ def open_deltas(deltas: DeltasRef, data: Cursor) -> cython.int:
     deltas.left = varint(cursor)
     deltas.value, deltas.at_first = zigzag(cursor), True
     if cursor.failed or deltas.left >> 31 or per_block >> 31 or not 0 < miniblocks <= per_block:
-        raise damage_error(BAD_DELTAS)
+        refuse_deltas()
     if per_block % (8 * miniblocks):
-        raise damage_error(BAD_DELTAS)
+        refuse_deltas()
     deltas.per_miniblock, deltas.miniblocks, deltas.miniblock = per_block // miniblocks, miniblocks, miniblocks
-    return 0
-
-
-def next_miniblock(deltas: DeltasRef) -> cython.int:
-    """Move `deltas` to its next miniblock, and check that this lies within the page."""
-    cursor = cython.address(deltas.cursor)
-    if deltas.miniblock == deltas.miniblocks:
-        deltas.min_delta = zigzag(cursor)
-        deltas.widths, deltas.miniblock = advance(cursor, deltas.miniblocks), 0
-    deltas.width = 0 if cursor.failed else deltas.widths[deltas.miniblock]
-    deltas.miniblock, deltas.bit = deltas.miniblock + 1, 0
-    deltas.left_in_miniblock = min(deltas.per_miniblock, deltas.left)
-    needed: i64 = (deltas.left_in_miniblock * deltas.width + 7) // 8
-    padded: i64 = min(deltas.per_miniblock * deltas.width // 8, cursor.end - cursor.at)
-    deltas.packed = advance(cursor, max(needed, padded))
-    if cursor.failed or deltas.width > 64:
-        raise damage_error(BAD_DELTAS)
     return 0
 
 
