@@ -1,1 +1,1 @@
-"""Memory, hashing and sorting, which all kernels share."""
+"""These modules give all kernels their memory, hashing, sorting and access to files."""

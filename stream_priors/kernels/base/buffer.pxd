@@ -3,7 +3,7 @@ from stream_priors.kernels.base.bits cimport Bytes, F64s, I64s, Spans, Sums, U8s
 
 @cython.final
 cdef class Buffer:
-    cdef i64 capacity
+    cdef i64 capacity  # in bytes, without the padding; -1 while nothing is allocated
     cdef U8s u8s
     cdef U32s u32s
     cdef I64s i64s
@@ -17,3 +17,4 @@ cdef class Buffer:
     cdef int release(self) noexcept nogil
 
 cdef object view(Bytes at, i64 size)
+cdef U8s map_zeros(i64 size) except NULL nogil

@@ -1,4 +1,4 @@
-"""Memory that grows, frees itself, and always has PADDING readable bytes after it.
+"""A `Buffer` is memory that grows, frees itself, and always has PADDING readable bytes after it.
 
 Its fields `u8s`, `u32s` and so on point at the same bytes, as each type. A large buffer is mapped in huge pages: it is
 most often a table that is read at random, and with small pages nearly every read would miss the TLB.
@@ -18,9 +18,8 @@ HUGE_PAGE = cython.declare(i64, 2 << 20)
 MADV_HUGEPAGE = cython.declare(cython.int, 14 if sys.platform == "linux" else 0)
 
 
-@cython.cfunc
-@cython.nogil
 def map_zeros(size: i64) -> U8s:
+    """Map `size` bytes of zeros, in huge pages where the system has them."""
     memory = mmap(cython.NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0)
     if memory == MAP_FAILED:
         raise MemoryError
@@ -39,6 +38,7 @@ class Buffer:
         self.release()
 
     def point_at(self, memory: U8s) -> cython.int:
+        """Point every typed field at `memory`."""
         self.u8s = memory
         self.u32s = cython.cast(U32s, memory)
         self.i64s = cython.cast(I64s, memory)
@@ -48,7 +48,7 @@ class Buffer:
         return 0
 
     def reserve(self, size: i64) -> cython.int:
-        """Keeps the content, but may move it."""
+        """Grow to at least `size` bytes. The content is kept but may move, so earlier pointers to it go stale."""
         if size <= self.capacity:
             return 0
         size = max(size, self.capacity + self.capacity // 2)
@@ -67,21 +67,23 @@ class Buffer:
         return self.point_at(memory)
 
     def reserve_zeroed(self, size: i64) -> cython.int:
+        """Grow as `reserve` does, and fill the added bytes with zeros."""
         if size > self.capacity:
-            held = max(self.capacity, 0)
+            old_capacity = max(self.capacity, 0)
             self.reserve(size)
             if self.capacity < HUGE_PAGE:
-                memset(self.u8s + held, 0, self.capacity - held)
+                memset(self.u8s + old_capacity, 0, self.capacity - old_capacity)
         return 0
 
     def put(self, offset: i64, data: Bytes, size: i64) -> i64:
-        """Copies `data` in at `offset`, and returns the offset after it."""
+        """Copy `size` bytes of `data` in at `offset`, growing if need be, and return the offset after them."""
         self.reserve(offset + size)
         if size:
             memcpy(self.u8s + offset, data, size)
         return offset + size
 
     def release(self) -> cython.int:
+        """Free the memory. The buffer can grow again afterwards."""
         if self.capacity < HUGE_PAGE:
             free(self.u8s)
         else:
@@ -92,5 +94,5 @@ class Buffer:
 
 
 def view(at: Bytes, size: i64) -> object:
-    """Lends memory to a library for the length of one call."""
+    """Return a writable memoryview of `size` bytes. It does not own them, so lend it only for one call."""
     return PyMemoryView_FromMemory(cython.cast(cython.p_char, at), size, PyBUF_WRITE)

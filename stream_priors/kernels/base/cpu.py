@@ -1,4 +1,4 @@
-"""What this processor can do. It is compiled, and imported, only where there are AVX2 builds to choose."""
+"""This module says whether the processor has AVX2. It is compiled and imported only where there are AVX2 builds."""
 
 from cython.cimports.stream_priors.kernels.base.cpu import SUPPORTS_AVX2
 

@@ -1,6 +1,7 @@
-"""A switch for tests. With the fast paths off, every row takes the one general route, and must give the same counts.
+"""This switch lets tests turn the kernels' fast paths off.
 
-A fast path asks `fast_paths_on()` once for a block of rows, never for each row.
+Every row then takes the one general route, and must give the same counts. A fast path asks `fast_paths_on()` once for a
+block of rows, never for each row.
 """
 
 import cython
@@ -13,6 +14,6 @@ def fast_paths_on() -> cython.bint:
 
 
 def set_fast_paths(on: cython.bint) -> None:
-    """For the whole process. Call it only between counts."""
+    """Turn the fast paths on or off for the whole process. Call it only between counts."""
     global ON
     ON = on

@@ -1,5 +1,6 @@
 from stream_priors.kernels.base.bits cimport Bytes, i64
 
+# `will_need` asks the system to start reading a range of a file. On macOS it does nothing.
 cdef extern from * nogil:
     """
     #include <fcntl.h>

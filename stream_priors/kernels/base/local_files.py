@@ -1,4 +1,4 @@
-"""Opens listed local files without the GIL, for kernels that go through many small ones."""
+"""These functions let a kernel open many small local files, one after another, without the GIL."""
 
 import os
 from collections.abc import Sequence
@@ -13,13 +13,15 @@ from stream_priors.model.files import DataFile
 
 
 def packed_list(files: Sequence[DataFile]) -> bytes:
-    """Each file's path and version, each ended by a zero byte."""
+    """Return each file's path and then its version as C strings, end to end."""
     return os.fsencode("\0".join([text for file in files for text in (file.path, file.version)]) + "\0")
 
 
 def next_in_list(text: Bytes) -> Bytes:
+    """Return the string that follows `text` in a `packed_list`."""
     return text + strlen(cython.cast(cython.p_char, text)) + 1
 
 
 def open_to_read(path: Bytes) -> cython.int:
+    """Open `path` and return its descriptor, or -1 on failure. It does not block if `path` is a pipe."""
     return open_path(cython.cast(cython.p_char, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK)

@@ -1,40 +1,48 @@
-"""Sorts byte strings: by radix while they are many, and then by comparing."""
+"""This module sorts byte strings: by radix while they are many, and then by comparing them."""
 
 import cython
 from cython.cimports.libc.stdlib import qsort
 from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.stream_priors.kernels.base.bits import i64, u32
-from cython.cimports.stream_priors.kernels.base.sorting import Opaque, Sortable, SortKey
+from cython.cimports.stream_priors.kernels.base.sorting import (
+    HEAD_BYTES,
+    HIGHEST_BYTE,
+    SIGN_BIT,
+    Opaque,
+    Sortable,
+    SortKey,
+)
 
 
 def fill_head(key: Sortable, is_integer: cython.bint) -> cython.int:
-    """Signed little-endian integers are put in numeric order."""
-    memset(key.head, 255 if key.size < 0 else 0, 16)
-    if is_integer and 0 < key.size <= 16:
+    """Write `key.head` from the key's bytes. With `is_integer`, signed little-endian keys sort in numeric order."""
+    memset(key.head, HIGHEST_BYTE if key.size < 0 else 0, HEAD_BYTES)
+    if is_integer and 0 < key.size <= HEAD_BYTES:
         for at in range(key.size):
             key.head[at] = key.at[key.size - 1 - at]
-        key.head[0] ^= 128
+        key.head[0] ^= SIGN_BIT
     elif key.size > 0:
-        memcpy(key.head, key.at, min(key.size, 16))
+        memcpy(key.head, key.at, min(key.size, HEAD_BYTES))
     return 0
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def compare(first: Opaque, second: Opaque) -> cython.int:
+    """Compare two SortKeys for `qsort`: by head, then by bytes, then by size."""
     a, b = cython.cast(Sortable, first), cython.cast(Sortable, second)
-    sizes: i64 = cython.cast(i64, cython.cast(u32, a.size)) - cython.cast(u32, b.size)
-    order: cython.int = memcmp(a.head, b.head, 16)
-    return order or memcmp(a.at, b.at, max(min(a.size, b.size), 0)) or (sizes > 0) - (sizes < 0)
+    size_difference: i64 = cython.cast(i64, cython.cast(u32, a.size)) - cython.cast(u32, b.size)
+    order: cython.int = memcmp(a.head, b.head, HEAD_BYTES)
+    return order or memcmp(a.at, b.at, max(min(a.size, b.size), 0)) or (size_difference > 0) - (size_difference < 0)
 
 
 def sort_keys(keys: Sortable, spare: Sortable, count: i64, depth: i64) -> cython.int:
-    """The keys agree in their first `depth` bytes."""
-    if count < 12 or depth == 16:
+    """Sort `count` `keys` in place, given that they agree in their first `depth` bytes.
+
+    `spare` is scratch space for as many keys.
+    """
+    if count < 12 or depth == HEAD_BYTES:
         qsort(keys, count, cython.sizeof(SortKey), compare)
         return 0
-    ends = cython.declare(u32[257])
+    ends = cython.declare(u32[257])  # for each byte value: first its count, then where its keys start, then their end
     memset(ends, 0, 4 * 257)
     for i in range(count):
         ends[keys[i].head[depth] + 1] += 1

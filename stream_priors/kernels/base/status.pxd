@@ -10,7 +10,10 @@ cdef extern from *:
     #endif
     """
 
+cdef enum:
+    VERSION_BYTES = 96  # room for four 64-bit numbers as text
+
 ctypedef struct_stat* Status
 
-cdef int spell_version(Status status, char* text) noexcept nogil
+cdef int format_version(Status status, char* text) noexcept nogil
 cdef bint has_version(int descriptor, Bytes version) noexcept nogil

@@ -1,4 +1,7 @@
-"""What the file system says about local files, without an `os.stat_result` for each of many thousands."""
+"""These functions get a local file's size and version, without an `os.stat_result` for each of many thousands.
+
+A version is text that changes whenever the file does.
+"""
 
 import os
 
@@ -8,39 +11,42 @@ from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.string import strcmp
 from cython.cimports.posix.stat import S_ISREG, fstat, stat, struct_stat
 from cython.cimports.stream_priors.kernels.base.bits import Bytes
-from cython.cimports.stream_priors.kernels.base.status import Status
+from cython.cimports.stream_priors.kernels.base.status import VERSION_BYTES, Status
 
 from stream_priors.errors import DataError
 
 
-def spell_version(status: Status, text: cython.p_char) -> cython.int:
-    """Writes `text`, of 96 bytes.
+def format_version(status: Status, text: cython.p_char) -> cython.int:
+    """Write the version of the file with this `status` to `text`, of VERSION_BYTES, and return its length.
 
-    A writer can put back the size and mtime, but not the ctime. Swapping two folders changes only the inode.
+    It has the size, mtime, ctime and inode. A writer can put back the size and mtime, but not the ctime. Swapping two
+    folders changes only the inode.
     """
     size: cython.longlong = status.st_size
     modified: cython.longlong = status.st_mtim.tv_sec * 1_000_000_000 + status.st_mtim.tv_nsec
     changed: cython.longlong = status.st_ctim.tv_sec * 1_000_000_000 + status.st_ctim.tv_nsec
     inode = cython.cast(cython.ulonglong, status.st_ino)
-    return snprintf(text, 96, "%lld-%lld-%lld-%llu", size, modified, changed, inode)
+    return snprintf(text, VERSION_BYTES, "%lld-%lld-%lld-%llu", size, modified, changed, inode)
 
 
 def has_version(descriptor: cython.int, version: Bytes) -> cython.bint:
-    status, text = cython.declare(struct_stat), cython.declare(cython.char[96])
+    """Return whether the open file has this `version`, which is a C string."""
+    status, text = cython.declare(struct_stat), cython.declare(cython.char[VERSION_BYTES])
     if fstat(descriptor, cython.address(status)):
         return False
-    spell_version(cython.address(status), text)
+    format_version(cython.address(status), text)
     return strcmp(text, cython.cast(cython.p_char, version)) == 0
 
 
 def is_unchanged(descriptor: cython.int, version: str) -> bool:
-    spelled: bytes = version.encode()
-    return bool(has_version(descriptor, spelled))
+    """Return whether the open file still has this `version`. This is `has_version` for Python callers."""
+    encoded: bytes = version.encode()
+    return bool(has_version(descriptor, encoded))
 
 
 def file_facts(path: str) -> tuple[int, str, int]:
-    """The size, the version, and a number that the file shares with its other names."""
-    status, text = cython.declare(struct_stat), cython.declare(cython.char[96])
+    """Return a regular file's size, its version, and a number that it shares with its other names (links)."""
+    status, text = cython.declare(struct_stat), cython.declare(cython.char[VERSION_BYTES])
     encoded: bytes = path.encode() if path.isascii() else os.fsencode(path)
     name: cython.p_char = encoded
     if b"\0" in encoded:
@@ -52,5 +58,5 @@ def file_facts(path: str) -> tuple[int, str, int]:
         raise OSError(failure, os.strerror(failure), path)
     if not S_ISREG(status.st_mode):
         raise DataError(f"{path} is a pipe or a device, not a file; name it as a source of its own, or move it")
-    length = spell_version(cython.address(status), text)
+    length = format_version(cython.address(status), text)
     return status.st_size, text[:length].decode("ascii"), cython.cast(object, status.st_dev) << 64 | status.st_ino

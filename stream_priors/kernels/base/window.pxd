@@ -9,7 +9,7 @@ cdef class Loaded:
 @cython.final
 cdef class Window:
     cdef object source
-    cdef int descriptor
+    cdef int descriptor  # of a local file; negative if the bytes come from `source.read_into`
     cdef Buffer memory
     cdef i64 start, end  # the part of the file that is in memory
     cdef bint at_file_end

@@ -1,4 +1,4 @@
-"""A sliding view of a file: the only place where a kernel asks for bytes."""
+"""A `Window` keeps a sliding part of a file in memory. It is how kernels ask for a file's bytes."""
 
 import os
 
@@ -13,12 +13,12 @@ from stream_priors.model.files import OpenFile
 
 
 class Loaded:
-    """A source that is all in memory, which windows share."""
+    """A source whose bytes are all in `memory` already. Windows on it share that memory."""
 
     descriptor = -1
 
     def read_into(self, buffer: object, offset: i64) -> i64:
-        """There is nothing beyond what a window holds."""
+        """Read nothing and return 0, because a window on this source already holds all of it."""
         return 0
 
 
@@ -33,18 +33,23 @@ class Window:
             self.memory, self.end, self.at_file_end = loaded.memory, loaded.size, True
 
     def move_to(self, descriptor: cython.int) -> cython.int:
-        """Makes it a window on another local file."""
+        """Empty the window and point it at another open local file."""
         self.descriptor, self.start, self.end, self.at_file_end = descriptor, 0, 0, False
         return 0
 
     def held(self, offset: i64) -> i64:
+        """Return how many bytes from the file's `offset` on are in memory."""
         return self.end - offset if self.start <= offset <= self.end else 0
 
     def pointer(self, offset: i64) -> U8s:
+        """Return where the file's byte at `offset` is in memory, or the window's start if it is outside."""
         return self.memory.u8s + (offset - self.start if self.start <= offset <= self.end else 0)
 
     def fetch(self, offset: i64, size: i64) -> i64:
-        """Holds at least `size` bytes from `offset`, unless the file ends first, and returns how many it holds."""
+        """Bring at least `size` bytes from `offset` into memory, unless the file ends first.
+
+        Return how many bytes from `offset` are held. Earlier pointers into the window may go stale.
+        """
         held = self.held(offset)
         if held >= size or (self.at_file_end and held):
             return held
@@ -56,13 +61,17 @@ class Window:
         return self.end - offset
 
     def load(self, offset: i64, size: i64) -> i64:
-        """`fetch`, for a caller that holds the GIL."""
+        """Call `fetch` with the GIL released, for a caller that holds it."""
         with cython.nogil:
             held = self.fetch(offset, size)
         return held
 
     def read(self, into: U8s, offset: i64, size: i64) -> i64:
-        """A local file is read here, because taking the GIL for each read stalls the other threads."""
+        """Write up to `size` bytes from the file's `offset` to `into`, and return how many there were.
+
+        A local file is read here and not through `source`, because taking the GIL for each read stalls the other
+        threads.
+        """
         done: i64 = 0
         if self.descriptor < 0:
             with cython.gil:

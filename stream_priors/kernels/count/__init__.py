@@ -1,1 +1,1 @@
-"""From columns of codes to a tally: the counter and its parts."""
+"""These modules count blocks of rows from any format into a tally. Start with column.py, counter.py and tally.py."""

@@ -1,69 +1,60 @@
-"""Arrow arrays as blocks of codes. Values are copied a block at a time, because Arrow's buffers have no padding."""
+"""These classes present Arrow arrays to the counter as Columns.
+
+Values are copied a block at a time, because Arrow's buffers have no padding.
+"""
 
 from typing import Any
 
 import cython
 from cython.cimports.libc.stdint import uintptr_t
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.stream_priors.kernels.base.bits import BLOCK, Bytes, I32s, I64s, Span, i64, load32, span_of, u32
+from cython.cimports.stream_priors.kernels.base.bits import BLOCK, Bytes, I64s, Span, i64, load32, span_of, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.count.arrow import Array, Form
+from cython.cimports.stream_priors.kernels.count.arrow import Array, Form, bit_at, offset_at
 from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW, Column, code_of
 
 from stream_priors.errors import DataError
 
-FORMS = "fixed", "bits", "offsets", "large_offsets", "views"
-MOST_ITEMS = cython.declare(i64, 4096)  # in a block: one row may be a whole image
+FORMS = "fixed", "bits", "offsets", "large_offsets", "views"  # in the order of the enum Form
+MAX_ITEMS = cython.declare(i64, 4096)  # the most list items in a block, since one row may be a whole image
 
 
-@cython.cfunc
-@cython.exceptval(check=True)
 def address_of(buffer: Any) -> Bytes:
+    """Return the address of a pyarrow buffer, or NULL for None."""
     return cython.cast(Bytes, cython.cast(uintptr_t, 0 if buffer is None else buffer.address))
 
 
-@cython.cfunc
-def array_of(array: Any, buffers: list[Any], form: str) -> Array:
-    found = cython.declare(Array)
-    found.form, found.start, found.end = FORMS.index(form), array.offset, array.offset + len(array)
-    found.width = array.type.byte_width if found.form == Form.FIXED else 1
-    found.validity = address_of(buffers[0]) if array.null_count else cython.NULL
-    found.first, found.data = address_of(buffers[1]), address_of(buffers[len(buffers) - 1])
-    return found
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def bit_at(bits: Bytes, at: i64) -> u32:
-    return bits[at >> 3] >> (at & 7) & 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def offset_at(array: Array, at: i64) -> i64:
-    return cython.cast(I32s, array.first)[at] if array.form == Form.OFFSETS else cython.cast(I64s, array.first)[at]
+def describe_array(array: Any, buffers: list[Any], form: str) -> Array:
+    """Return the addresses and bounds of a pyarrow `array`, which has these `buffers` and one of FORMS."""
+    described = cython.declare(Array)
+    described.form, described.start, described.end = FORMS.index(form), array.offset, array.offset + len(array)
+    described.width = array.type.byte_width if described.form == Form.FIXED else 1
+    described.validity = address_of(buffers[0]) if array.null_count else cython.NULL
+    described.first, described.data = address_of(buffers[1]), address_of(buffers[len(buffers) - 1])
+    return described
 
 
 class ArrowColumn(Column):
+    """A column of single values, read from one Arrow array after another."""
+
     def __init__(self) -> None:
         self.view_data, self.copies, self.span_memory, self.code_memory = Buffer(), Buffer(), Buffer(), Buffer()
 
     def load(self, values: Any, form: str, indices: Any = None) -> None:
-        """With int32 `indices`, `values` is their dictionary and has no nulls."""
+        """Start on the array `values`, whose layout is one of FORMS.
+
+        With int32 `indices`, those are the rows, and `values` is their dictionary and has no nulls.
+        """
         self.owners, self.is_coded = (values, indices), indices is not None
         buffers = values.buffers()
-        self.values = array_of(values, buffers, form)
+        self.values = describe_array(values, buffers, form)
         if self.values.form == Form.VIEWS:
             self.view_data.reserve(8 * len(buffers))
             for i in range(2, len(buffers)):
                 self.view_data.i64s[i - 2] = cython.cast(uintptr_t, address_of(buffers[i]))
         if self.is_coded:
-            self.indices = array_of(indices, indices.buffers(), "fixed")
-            self.show_values(len(values))
+            self.indices = describe_array(indices, indices.buffers(), "fixed")
+            self.copy_values(len(values))
 
     def available(self) -> i64:
         return self.indices.end - self.indices.start if self.is_coded else self.values.end - self.values.start
@@ -76,26 +67,27 @@ class ArrowColumn(Column):
             self.code_memory.put(0, array.first + 4 * array.start, 4 * rows)
             self.indices.start += rows
         else:
-            self.show_values(rows)
-            for row in range(rows if array.validity else 0):
-                codes[row] = row
+            self.copy_values(rows)
+            if array.validity:
+                for row in range(rows):
+                    codes[row] = row
         null: u32 = self.entries
-        stray: u32 = 0
+        out_of_range: u32 = 0
         if array.validity:
             for row in range(rows):
                 valid = bit_at(array.validity, array.start + row)
-                stray |= valid & (codes[row] >= null)
-                codes[row] = null ^ ((null ^ codes[row]) & -valid)
+                out_of_range |= valid & (codes[row] >= null)
+                codes[row] = null ^ ((null ^ codes[row]) & -valid)  # null unless valid, without a branch
         elif self.is_coded:
             for row in range(rows):
-                stray |= codes[row] >= null
-        if stray:
+                out_of_range |= codes[row] >= null
+        if out_of_range:
             raise DataError("a value refers to an entry that its dictionary lacks")
         self.cells, self.codes = rows, codes if self.is_coded or array.validity else cython.NULL
         return 0
 
-    def show_values(self, count: i64) -> cython.int:
-        """Makes the next `count` values the dictionary."""
+    def copy_values(self, count: i64) -> cython.int:
+        """Copy the next `count` values, and make them the column's dictionary."""
         array = self.values
         self.spans = cython.NULL
         if array.form == Form.FIXED or count == 0:
@@ -105,7 +97,7 @@ class ArrowColumn(Column):
             for i in range(count):
                 self.copies.u8s[i] = bit_at(array.first, array.start + i)
         elif array.form == Form.VIEWS:
-            self.show_views(count)
+            self.copy_views(count)
         else:
             start = offset_at(array, array.start)
             self.copies.put(0, array.data + start, offset_at(array, array.start + count) - start)
@@ -119,8 +111,12 @@ class ArrowColumn(Column):
         self.values.start += count
         return 0
 
-    def show_views(self, count: i64) -> cython.int:
-        """A view is a size and then up to 12 bytes, or else a prefix, a buffer's number and an offset in it."""
+    def copy_views(self, count: i64) -> cython.int:
+        """Write `spans` for the next `count` values of a string view array.
+
+        A view has 16 bytes: a size, and then a value of up to 12 bytes, or else a prefix, a buffer's number and an
+        offset in that buffer.
+        """
         array = self.values
         self.copies.reserve(32 * count)
         self.copies.put(0, array.first + 16 * array.start, 16 * count)
@@ -139,13 +135,18 @@ class ArrowColumn(Column):
 
 
 class ArrowListColumn(Column):
+    """A column of lists, made from each list's size and a column of all their items."""
+
     def __init__(self, items: ArrowColumn) -> None:
         self.items, self.is_list = items, True
-        self.code_memory, self.mark_memory = Buffer(4 * (BLOCK + MOST_ITEMS)), Buffer(BLOCK + MOST_ITEMS)
+        self.code_memory, self.mark_memory = Buffer(4 * (BLOCK + MAX_ITEMS)), Buffer(BLOCK + MAX_ITEMS)
         self.codes, self.marks = self.code_memory.u32s, self.mark_memory.u8s
 
     def load(self, sizes: Any) -> None:
-        """The int64 number of items in each row, -1 for null. `items` is loaded with them, end to end."""
+        """Start on new rows. `sizes` is an int64 array of each row's number of items, with -1 for null.
+
+        The caller loads `items` with those items, end to end.
+        """
         self.owner, self.left, self.unread = sizes, len(sizes), 0
         self.sizes = cython.cast(I64s, address_of(sizes.buffers()[1])) + cython.cast(i64, sizes.offset)
 
@@ -160,26 +161,31 @@ class ArrowListColumn(Column):
 
     def take(self, rows: i64) -> cython.int:
         sizes, total = self.sizes, self.unread
-        begun: i64 = 0
-        while begun < rows and total < MOST_ITEMS:
-            total, begun = total + max(sizes[begun], 0), begun + 1
-        count: i64 = min(total, MOST_ITEMS)
+        rows_started: i64 = 0
+        while rows_started < rows and total < MAX_ITEMS:
+            total, rows_started = total + max(sizes[rows_started], 0), rows_started + 1
+        count: i64 = min(total, MAX_ITEMS)
         self.items.take(count)
         self.entries, self.width, self.edition = self.items.entries, self.items.width, self.items.edition
         self.base, self.spans = self.items.base, self.items.spans
         codes, marks = self.codes, self.marks
-        memset(marks, 0, count + begun)
+        memset(marks, 0, count + rows_started)
         cell: i64 = min(self.unread, count)
         item: i64 = cell
         for i in range(cell):
             codes[i] = code_of(self.items, i)
-        for row in range(begun):
+        for row in range(rows_started):
             size: i64 = min(sizes[row], count - item)
             codes[cell] = self.entries
             for i in range(size):
                 codes[cell + i] = code_of(self.items, item + i)
-            marks[cell] = STARTS_ROW | (NO_LIST if size < 0 else NO_ITEM if size == 0 else 0)
+            if size < 0:
+                marks[cell] = STARTS_ROW | NO_LIST
+            elif size == 0:
+                marks[cell] = STARTS_ROW | NO_ITEM
+            else:
+                marks[cell] = STARTS_ROW
             cell, item = cell + max(size, 1), item + max(size, 0)
-        self.cells, self.rows, self.unread = cell, begun, total - count
-        self.sizes, self.left = sizes + begun, self.left - begun
+        self.cells, self.rows, self.unread = cell, rows_started, total - count
+        self.sizes, self.left = sizes + rows_started, self.left - rows_started
         return 0

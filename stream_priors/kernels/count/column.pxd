@@ -7,7 +7,7 @@ cdef enum:  # marks on the cells of a list column. Every row has at least one ce
     NO_LIST = 2  # the null cell that stands for a null list: the row is missing
     WHOLE_CELL = 4  # text with no separator in it: if this label is missing, so is the row
     NO_ITEM = 8  # the null cell that stands for an empty list
-    UNREADABLE = 16  # an error, which `complaint` gives, unless the row is filtered out
+    UNREADABLE = 16  # the cell is an error, unless its row is filtered out; `complaint` gives the message
 
 cdef enum:  # the ids by which the whole rows of a list column are counted
     MISSING_ROW = 0
@@ -22,7 +22,7 @@ cdef class Column:
     cdef Spans spans
     cdef Bytes base
     cdef bint is_coded  # whether the dictionary serves many blocks
-    cdef I64s totals  # after `take_histogram`, in place of codes
+    cdef I64s totals  # how often each code occurs; `take_histogram` writes this in place of `codes`
     # A list column also marks its cells, and says how many rows start among them.
     cdef readonly bint is_list
     cdef U8s marks
@@ -40,7 +40,9 @@ cdef class ConstantColumn(Column):
     cdef i64[2] counts
 
 cdef inline Span entry_of(Column column, i64 entry) noexcept nogil:
+    """Return the bytes of an entry of the column's dictionary."""
     return column.spans[entry] if column.spans else span_of(column.base + entry * column.width, column.width)
 
 cdef inline i64 code_of(Column column, i64 cell) noexcept nogil:
+    """Return the code of a cell of the column's block."""
     return column.codes[cell] if column.codes else cell

@@ -1,4 +1,7 @@
-"""What every source of values looks like to the counter: blocks of codes into a dictionary (see column.pxd)."""
+"""A `Column` is how the counter sees any source of values: as blocks of codes into a dictionary.
+
+Each format subclasses it. Its methods write their results to the fields that column.pxd describes.
+"""
 
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, Spans, i64
@@ -9,36 +12,43 @@ from stream_priors.messages import Text
 
 class Column:
     def available(self) -> i64:
-        """The most rows that one `take` can ask for; 0 at the end."""
+        """Return the most rows that one `take` can ask for, or 0 at the end."""
         return 0
 
     def take(self, rows: i64) -> cython.int:
-        """Makes the next `rows` rows the block. A list column may stop short, even in the middle of a row."""
+        """Make the next `rows` rows the block. A list column may stop short, even in the middle of a row."""
         return 0
 
     def continues_row(self) -> cython.bint:
-        """Whether cells are left of a row that has started."""
+        """Return whether the last block ended in the middle of a row."""
         return False
 
     def take_histogram(self, most: i64) -> cython.bint:
-        """A shortcut past many rows at once, if there is one: how often each code comes in `cells` rows."""
+        """Count the codes of up to `most` rows at once, or return False if there is no such shortcut.
+
+        It writes how often each code occurs to `totals`, and the number of rows to `cells`.
+        """
         return False
 
     def tidy(self, raw: Spans) -> cython.int:
-        """Turns an entry into its value, for a column that leaves this until the entries are distinct."""
+        """Replace the dictionary entry `raw[0]` with the value that it stands for.
+
+        Most columns have nothing to do. Others put off their cleaning until here, where it runs once for each distinct
+        entry.
+        """
         return 0
 
     def complaint(self, cell: i64) -> Text:
-        """What is wrong with a cell of the block that is marked UNREADABLE."""
+        """Return what is wrong with a `cell` of the block that is marked UNREADABLE."""
         raise NotImplementedError
 
     def flattened(self) -> Column | None:
-        """For a list column that has a quicker way to give its items without their rows: a column of them."""
+        """Return a column of this list column's items without their rows, or None if that is no quicker."""
         return None
 
 
 class ConstantColumn(Column):
-    """One value, or null, for as many rows as are asked for."""
+    """A column that has one value, or null, in as many rows as are asked for."""
 
     def __init__(self, value: bytes | None) -> None:
         self.value, self.zeros = Buffer(1), Buffer()

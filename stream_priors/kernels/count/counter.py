@@ -1,4 +1,9 @@
-"""The joint counter: takes blocks from columns side by side, and adds up labels by group, weight and filter."""
+"""A `Counter` takes blocks of rows from several columns side by side, and adds their labels up into a tally.
+
+`count_jointly` is the general route, which handles groups, amounts (weights or counts), filters and lists. There are
+three fast paths: a histogram for a lone label, a `Grid` for small dictionaries, and `Lists.count_sets` for a lone list
+column.
+"""
 
 # build: also for AVX2
 
@@ -20,7 +25,7 @@ from stream_priors.errors import DataError, RowError
 from stream_priors.model.questions import LabelQuestions
 
 # Ids are given to filtered-out rows too, so they are forgotten when they take this many bytes.
-MOST_ID_BYTES = cython.declare(i64, 96 << 20)
+MAX_ID_BYTES = cython.declare(i64, 96 << 20)
 
 
 class Counter:
@@ -34,7 +39,10 @@ class Counter:
         filters: list[Filter],
         halt: bytearray,
     ) -> None:
-        """Any thread can stop a count by setting the first byte of `halt`."""
+        """Prepare to count `label` into `tally`, grouped `by` other columns.
+
+        Any thread can stop the count by setting the first byte of `halt`.
+        """
         self.halt_owner, self.halt = halt, halt
         is_alone = not by and not filters and amounts is None
         if label_rule.lists == "items" and is_alone and fast_paths_on() and (items := label.flattened()) is not None:
@@ -43,27 +51,28 @@ class Counter:
         self.labels, self.fills = Coder(label), label_rule.fills
         self.groups = Groups(by) if by else None
         self.filters = tuple(filters)
-        others = by + list({cython.cast(Filter, one).column: None for one in filters})  # filters may share a column
-        self.others = tuple(others if amounts is None else [*others, amounts.column])
+        filter_columns = [cython.cast(Filter, one).column for one in filters]
+        other_columns = by + list(dict.fromkeys(filter_columns))  # filters may share a column
+        self.other_columns = tuple(other_columns if amounts is None else [*other_columns, amounts.column])
         self.filter_items, self.filter_count = PySequence_Fast_ITEMS(self.filters), len(self.filters)
-        self.other_items, self.other_count = PySequence_Fast_ITEMS(self.others), len(self.others)
+        self.other_items, self.other_count = PySequence_Fast_ITEMS(self.other_columns), len(self.other_columns)
         self.label_sums = JointSums(self.groups, self.labels, amounts)
         self.lists = Lists(self.labels, label_rule) if label.is_list else None
         has_row_sums = label.is_list and label_rule.lists != "items"
         self.row_sums = JointSums(self.groups, None, amounts) if has_row_sums else None
         self.grid = None
-        if others and len(by) < 2 and amounts is None and not label.is_list:
+        if other_columns and len(by) < 2 and amounts is None and not label.is_list:
             self.grid = Grid(self.label_sums, self.labels, self.groups.coder if by else None)
-        self.verdicts, self.excused = Buffer(), Buffer()
+        self.verdicts, self.known_missing = Buffer(), Buffer()
         self.rows = 0
 
     def count(self, rows: i64) -> None:
-        """Counts the columns' next `rows` rows, which must be all that they hold."""
+        """Count the columns' next `rows` rows, which must be all that they hold."""
         with cython.nogil:
             self.count_rows(rows)
 
     def finish(self) -> None:
-        """Moves what has been counted to the tally."""
+        """Move what has been counted to the tally."""
         if self.labels.keys.size < 1024 and self.groups is None:  # quicker than handing the GIL over
             self.flush()
         else:
@@ -71,6 +80,7 @@ class Counter:
                 self.flush()
 
     def count_rows(self, rows: i64) -> cython.int:
+        """Count the next `rows` rows. This is `count` for kernels, which call it without the GIL."""
         end = self.rows + rows
         if self.is_flattened:
             self.count_items()
@@ -78,13 +88,13 @@ class Counter:
         while self.rows < end:
             self.check_halt()
             if not self.count_histogram(end - self.rows):
-                self.count_block(self.rows_at_hand(end - self.rows))
+                self.count_block(self.rows_available(end - self.rows))
         while self.lists is not None and self.label.continues_row():
             self.count_block(0)
         return 0
 
     def count_items(self) -> cython.int:
-        """Counts all that the label holds, as rows do not matter."""
+        """Count every item that a flattened label column holds, whatever rows they belong to."""
         while self.label.available():
             self.check_halt()
             if not self.count_histogram(self.label.available()):
@@ -94,11 +104,13 @@ class Counter:
         return 0
 
     def check_halt(self) -> cython.int:
+        """Raise if another thread has stopped the count."""
         if self.halt[0]:
             raise DataError("the scan was stopped")
         return 0
 
     def count_histogram(self, most: i64) -> cython.bint:
+        """Count up to `most` rows from the label's histogram, or return False if that cannot be done."""
         if self.other_count or not fast_paths_on() or not self.label.take_histogram(most):
             return False
         self.flush_if_full()
@@ -110,7 +122,8 @@ class Counter:
         self.rows += self.label.cells
         return True
 
-    def rows_at_hand(self, most: i64) -> i64:
+    def rows_available(self, most: i64) -> i64:
+        """Return how many rows, up to `most`, every column can give in one block. Raise if none."""
         rows = min(most, BLOCK, self.label.available())
         for i in range(self.other_count):
             rows = min(rows, cython.cast(Column, self.other_items[i]).available())
@@ -119,6 +132,7 @@ class Counter:
         return rows
 
     def count_block(self, most: i64) -> cython.int:
+        """Take a block of up to `most` rows from every column, and count it by the quickest route."""
         self.label.take(most)
         if self.lists is None or self.label.marks[0] & STARTS_ROW:
             self.flush_if_full()
@@ -126,23 +140,24 @@ class Counter:
         for i in range(self.other_count):
             cython.cast(Column, self.other_items[i]).take(size)
         if self.grid is not None and self.grid.fits():
-            self.grid.add(size, self.sift(size) if self.filter_count else cython.NULL)
-        elif self.other_count or self.lists is None or not self.lists.count_plainly(self.label_sums, self.row_sums):
+            self.grid.add(size, self.apply_filters(size) if self.filter_count else cython.NULL)
+        elif self.other_count or self.lists is None or not self.lists.count_sets(self.label_sums, self.row_sums):
             self.count_jointly(size)
         self.rows += size
         return 0
 
     def count_jointly(self, size: i64) -> cython.int:
+        """Count the columns' current block, of `size` rows, by the general route."""
         rows, cells = cython.declare(Block), cython.declare(Block)
         memset(cython.address(rows), 0, cython.sizeof(Block))
         rows.size = size
         cells = rows
         cells.size, cells.labels = self.label.cells, self.labels.encode()
-        rows.labels = cells.labels if self.lists is None else self.lists.label_rows(cells.labels)
+        rows.labels = cells.labels if self.lists is None else self.lists.classify_rows(cells.labels)
         if self.groups is not None:
             rows.groups = self.groups.encode()
         if self.filter_count:
-            rows.kept = self.sift(rows.size)
+            rows.kept = self.apply_filters(rows.size)
         if self.amounts is not None:
             rows.amounts = self.amounts.read()
             self.check_amounts(cython.address(rows))
@@ -151,20 +166,21 @@ class Counter:
         else:
             if self.row_sums is not None:
                 self.row_sums.add(cython.address(rows))
-            self.lists.spread(cython.address(rows), cython.address(cells), self.label_sums.whole)
+            self.lists.spread_over_cells(cython.address(rows), cython.address(cells), self.label_sums.whole)
             self.label_sums.add(cython.address(cells))
         return 0
 
-    def sift(self, rows: i64) -> U8s:
-        """1 for each row that passes every filter. A cell that one cannot judge is an error unless another fails it.
+    def apply_filters(self, rows: i64) -> U8s:
+        """Return a byte for each of the block's `rows`: 1 if it passes every filter, and otherwise 0.
 
-        So is a cell of a derived column that is marked as giving no value.
+        Raise for a cell that a filter cannot judge, or that a derived column marks as giving no value, unless another
+        filter drops its row.
         """
         self.verdicts.reserve(rows)
         verdicts = self.verdicts.u8s
         memset(verdicts, 0, rows)
         for i in range(self.filter_count):
-            cython.cast(Filter, self.filter_items[i]).sift(verdicts)
+            cython.cast(Filter, self.filter_items[i]).add_verdicts(verdicts)
         for i in range(self.other_count):
             mark_unfit(cython.cast(Column, self.other_items[i]), verdicts)
         mark_unfit(self.label, verdicts)
@@ -177,7 +193,7 @@ class Counter:
                 for i in range(self.filter_count):
                     cython.cast(Filter, self.filter_items[i]).refuse_unfit(row, self.rows + row)
                 column: Column
-                for column in (*self.others, self.label):
+                for column in (*self.other_columns, self.label):
                     if column.marks and column.marks[row]:
                         raise RowError(column.complaint(row), self.rows + row)
         for row in range(rows):
@@ -185,12 +201,17 @@ class Counter:
         return verdicts
 
     def check_amounts(self, rows: BlockRef) -> cython.int:
-        """An unfit amount is an error on a labelled row that passes the filters. Elsewhere it adds nothing."""
+        """Raise for an unfit amount on a labelled row that passes the filters.
+
+        Other unfit amounts in `rows.amounts` are overwritten with 0.
+        """
         amounts = cython.cast(I64s, rows.amounts)
-        signs: i64 = 0
+        signs: i64 = 0  # negative if any amount is, whether they are int64 or doubles
         for row in range(rows.size):
             signs |= amounts[row]
-        for row in range(rows.size if signs < 0 else 0):
+        if signs >= 0:
+            return 0
+        for row in range(rows.size):
             if amounts[row] < 0:
                 if (not rows.kept or rows.kept[row]) and not self.is_missing(rows.labels[row]):
                     with cython.gil:
@@ -199,29 +220,33 @@ class Counter:
         return 0
 
     def is_missing(self, label: i64) -> cython.bint:
+        """Return whether a row with this `label` id counts as missing."""
         if self.fills:
             return False
         if self.lists is not None:
             return label == MISSING_ROW
-        if label == 0:
+        if label == 0:  # null
             return True
-        self.excused.reserve_zeroed(label + 1)
-        if not self.excused.u8s[label]:
+        self.known_missing.reserve_zeroed(label + 1)
+        if not self.known_missing.u8s[label]:
             value = cython.declare(Span)
             self.labels.value(label, cython.address(value))
             with cython.gil:
-                self.excused.u8s[label] = self.label_rule.is_missing(copy_of(value))
-        return self.excused.u8s[label]
+                self.known_missing.u8s[label] = self.label_rule.is_missing(copy_of(value))
+        return self.known_missing.u8s[label]
 
     def flush_if_full(self) -> cython.int:
-        held = self.labels.keys.footprint()
+        """Flush if the ids of labels and groups take too much memory."""
+        id_bytes = self.labels.keys.footprint()
         if self.groups is not None:
-            held += self.groups.footprint() + 32 * self.label_sums.pairs.size
-        if not self.most_held:  # one huge dictionary would otherwise be forgotten, and learnt again, for every block
-            self.most_held = max(MOST_ID_BYTES, 2 * held)
-        return self.flush() if held > self.most_held else 0
+            id_bytes += self.groups.footprint() + 32 * self.label_sums.pairs.size
+        if not self.flush_threshold:
+            # With a fixed threshold, one huge dictionary would be forgotten and learnt again for every block.
+            self.flush_threshold = max(MAX_ID_BYTES, 2 * id_bytes)
+        return self.flush() if id_bytes > self.flush_threshold else 0
 
     def flush(self) -> cython.int:
+        """Move the sums to the tally, and forget the ids of labels and groups."""
         if self.grid is not None:
             self.grid.fold()
         self.label_sums.flush(self.tally)
@@ -231,15 +256,13 @@ class Counter:
             self.lists.flush(self.tally)
         if self.groups is not None:
             self.groups.clear()
-        self.excused.release()
-        self.most_held = 0
+        self.known_missing.release()
+        self.flush_threshold = 0
         return self.labels.clear()
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def mark_unfit(column: Column, verdicts: U8s) -> cython.void:
+    """Set UNFIT in `verdicts` for each row that a derived `column` marks as giving no value."""
     if column.marks and not column.is_list:
         for row in range(column.cells):
             verdicts[row] |= UNFIT if column.marks[row] else 0

@@ -1,7 +1,7 @@
-"""Columns that are worked out from another: the outcome of a test, or the period that a time lies in.
+"""These Columns are computed from another one: the outcome of a test, or the period that a time lies in.
 
-Each entry of the source becomes a number. A block's numbers are seldom far apart, so the dictionary is the whole span
-of them, and unique timestamps are then counted as fast as a column of a few codes.
+Each entry of the source's dictionary becomes a number. A block's numbers are seldom far apart, so the derived
+dictionary is the whole range of them, and unique timestamps are then counted as fast as a column of a few codes.
 """
 
 from collections.abc import Callable
@@ -11,21 +11,25 @@ from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.base.bits import I64s, copy_of, i32, i64, load, load32, u32, u64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.column import UNREADABLE, Column, code_of, entry_of
-from cython.cimports.stream_priors.kernels.count.derived import MOST_SPAN, Clock
+from cython.cimports.stream_priors.kernels.count.derived import MAX_RANGE, Clock, floor_divide
+from cython.cimports.stream_priors.kernels.count.numbers import JULIAN_DAY_OF_1970
 from cython.cimports.stream_priors.kernels.count.roles import FAILS, UNFIT, Filter
 from cython.cimports.stream_priors.kernels.text.values import Moment, parse_moment
 
 from stream_priors.errors import RowError
 from stream_priors.messages import Text
 
-CLOCKS = "ticks", "int96", "iso_text", "none"
-# The two gaps, which stand in for a number. Every number is above them.
-IS_MISSING = cython.declare(i64, 1 - 2**63)
-IS_UNFIT = cython.declare(i64, 2 - 2**63)
+CLOCKS = "ticks", "int96", "iso_text", "none"  # in the order of the enum Clock
+# A gap stands in for the number of an entry that is missing, or cannot be converted. Every number is above both.
+MISSING_GAP = cython.declare(i64, 1 - 2**63)
+UNFIT_GAP = cython.declare(i64, 2 - 2**63)
 
 
 class Derived(Column):
-    """Its values are int64. `complain` words the error for a value of the source that gives none."""
+    """A column of int64 values that are computed from `source`. Subclasses define `convert`.
+
+    `complain` returns the error message for a value of the source that cannot be converted.
+    """
 
     def __init__(self, source: Column, complain: Callable[[bytes], Text]) -> None:
         self.source, self.complain, self.source_edition, self.width = source, complain, -1, 8
@@ -33,7 +37,10 @@ class Derived(Column):
         self.mark_memory = Buffer()
 
     def defer_errors(self) -> None:
-        """Marks a row that gives no value UNREADABLE, for filters to excuse. A block with no such row has no marks."""
+        """Mark a row that cannot be converted as UNREADABLE and do not raise, since a filter may drop it.
+
+        A block with no such row has no marks.
+        """
         self.defers_errors = True
 
     def complaint(self, cell: i64) -> Text:
@@ -42,10 +49,11 @@ class Derived(Column):
         return self.complain(copy_of(entry_of(self.source, code_of(self.source, cell))))
 
     def convert(self, numbers: I64s) -> cython.int:
-        """Writes a number, or a gap, for each of the source's entries."""
+        """Write a number, or a gap, to `numbers` for each entry of the source's dictionary."""
         return 0
 
     def value_of(self, number: i64) -> i64:
+        """Return the value that the dictionary holds for a `number` from `convert`."""
         return number
 
     def available(self) -> i64:
@@ -75,53 +83,58 @@ class Derived(Column):
         return 0
 
     def read_entries(self) -> cython.int:
+        """Convert the source's new dictionary, and build this column's dictionary from the numbers."""
         entries, self.source_edition = self.source.entries, self.source.edition
         self.numbers.reserve(8 * (entries + 1))
         numbers = self.numbers.i64s
         self.convert(numbers)
-        least: i64 = -IS_MISSING
-        most: i64 = IS_UNFIT
+        lowest: i64 = -MISSING_GAP
+        highest: i64 = UNFIT_GAP
         for i in range(entries):
-            least, most = min(least, numbers[i]), max(most, numbers[i])
-        self.has_gaps = least <= IS_UNFIT
+            lowest, highest = min(lowest, numbers[i]), max(highest, numbers[i])
+        self.has_gaps = lowest <= UNFIT_GAP
         if self.has_gaps:
-            least = -IS_MISSING
+            lowest = -MISSING_GAP
             for i in range(entries):
-                least = min(least, numbers[i]) if numbers[i] > IS_UNFIT else least
-        self.least, self.most = (least, most) if least <= most else (self.first, self.first)
-        is_narrow: cython.bint = cython.cast(u64, self.most) - cython.cast(u64, self.least) < MOST_SPAN
-        return self.show_span() if is_narrow else self.show_entries()
+                lowest = min(lowest, numbers[i]) if numbers[i] > UNFIT_GAP else lowest
+        self.lowest, self.highest = (lowest, highest) if lowest <= highest else (self.first, self.first)
+        is_narrow: cython.bint = cython.cast(u64, self.highest) - cython.cast(u64, self.lowest) < MAX_RANGE
+        return self.use_range_dictionary() if is_narrow else self.use_entry_dictionary()
 
-    def show_span(self) -> cython.int:
-        """Keeps the dictionary if it has the block's numbers, and widens it while they fall among earlier ones."""
-        least, most, last = self.least, self.most, self.first + self.entries - 1
-        if self.is_coded and self.first <= least and most <= last:
+    def use_range_dictionary(self) -> cython.int:
+        """Make the dictionary a range of numbers that covers `lowest` to `highest`.
+
+        The current range is kept if it covers them, and widened if it overlaps them and stays small.
+        """
+        lowest, highest, last = self.lowest, self.highest, self.first + self.entries - 1
+        if self.is_coded and self.first <= lowest and highest <= last:
             return 0
-        overlaps: cython.bint = self.is_coded and least < last and most > self.first
-        if overlaps and max(most, last) - min(least, self.first) < MOST_SPAN:
-            least, most = min(least, self.first), max(most, last)
-        self.first, self.entries, self.is_coded, self.edition = least, most - least + 1, True, self.edition + 1
+        overlaps: cython.bint = self.is_coded and lowest < last and highest > self.first
+        if overlaps and max(highest, last) - min(lowest, self.first) < MAX_RANGE:
+            lowest, highest = min(lowest, self.first), max(highest, last)
+        self.first, self.entries, self.is_coded, self.edition = lowest, highest - lowest + 1, True, self.edition + 1
         self.dictionary.reserve(8 * self.entries)
         for i in range(self.entries):
-            self.dictionary.i64s[i] = self.value_of(least + i)
+            self.dictionary.i64s[i] = self.value_of(lowest + i)
         self.base = self.dictionary.u8s
         return 0
 
-    def show_entries(self) -> cython.int:
-        """For numbers that are far apart: an entry for each of the source's."""
+    def use_entry_dictionary(self) -> cython.int:
+        """Give the dictionary an entry for each of the source's, as suits numbers that are far apart."""
         self.entries, self.is_coded, self.edition = self.source.entries, False, self.edition + 1
         self.dictionary.reserve(8 * self.entries)
         for i in range(self.entries):
-            self.dictionary.i64s[i] = self.value_of(self.numbers.i64s[i] if self.numbers.i64s[i] > IS_UNFIT else 0)
+            self.dictionary.i64s[i] = self.value_of(self.numbers.i64s[i] if self.numbers.i64s[i] > UNFIT_GAP else 0)
         self.base = self.dictionary.u8s
         return 0
 
     def mark_gaps(self) -> cython.int:
+        """Give the null code to each row that has no number. Raise for an unfit row, or mark it UNREADABLE."""
         numbers = self.numbers.i64s
-        numbers[self.source.entries] = IS_MISSING
+        numbers[self.source.entries] = MISSING_GAP
         for row in range(self.cells):
             code = code_of(self.source, row)
-            if numbers[code] == IS_UNFIT or (self.source.marks and self.source.marks[row]):
+            if numbers[code] == UNFIT_GAP or (self.source.marks and self.source.marks[row]):
                 if not self.defers_errors:
                     with cython.gil:
                         raise RowError(self.complaint(row), self.rows_before + row)
@@ -130,12 +143,12 @@ class Derived(Column):
                     self.marks = self.mark_memory.u8s
                     memset(self.marks, 0, self.cells)
                 self.marks[row] = UNREADABLE
-            self.codes[row] = self.entries if numbers[code] <= IS_UNFIT else self.codes[row]
+            self.codes[row] = self.entries if numbers[code] <= UNFIT_GAP else self.codes[row]
         return 0
 
 
 class Outcomes(Derived):
-    """1 where the test passes, and 0 where it fails."""
+    """A column that has 1 where the `test` passes, and 0 where it fails."""
 
     def __init__(self, test: Filter) -> None:
         super().__init__(test.column, test.rule.complaint)
@@ -145,32 +158,24 @@ class Outcomes(Derived):
         self.test.judge_entries()
         verdicts = self.test.table.u8s
         for i in range(self.source.entries):
-            gap = IS_UNFIT if verdicts[i] == UNFIT else IS_MISSING
-            numbers[i] = verdicts[i] ^ 1 if verdicts[i] <= FAILS else gap
+            gap = UNFIT_GAP if verdicts[i] == UNFIT else MISSING_GAP
+            numbers[i] = verdicts[i] ^ 1 if verdicts[i] <= FAILS else gap  # PASSES is 0, and FAILS is 1
         return 0
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def floor_divide(value: i64, divisor: i64) -> i64:
-    return value // divisor - (value % divisor < 0)
-
-
 class Periods(Derived):
-    """Whole hours, days, months or years since 1970, in UTC."""
+    """A column of the whole hours, days, months or years from 1970 to each time, in UTC."""
 
     def __init__(self, source: Column, complain: Callable[[bytes], Text], unit: str, clock: str, per_day: i64) -> None:
-        """`clock` is how the source holds a time. If it is in ticks, there are `per_day` of them in a day."""
+        """Take times from `source`, which stores them as one of CLOCKS. A day has `per_day` ticks, if in ticks."""
         super().__init__(source, complain)
         self.clock, self.seconds = CLOCKS.index(clock), 3600 if unit == "hour" else 86_400
-        self.months = 12 if unit == "year" else unit == "month"
+        self.months = {"year": 12, "month": 1}.get(unit, 0)
         steps: i64 = 86_400 // self.seconds
         self.ticks, self.factor = max(per_day // steps, 1), max(steps // per_day, 1)
 
     def convert(self, numbers: I64s) -> cython.int:
-        """To hours or days. Months are not of one length, so they are left to `value_of`."""
+        """Write each entry's hours or days since 1970 to `numbers`. Months vary in length, so `value_of` finds them."""
         base, width, entries = self.source.base, self.source.width, self.source.entries
         ticks, factor = self.ticks, self.factor
         moment = cython.declare(Moment)
@@ -180,12 +185,12 @@ class Periods(Derived):
                 at = base + width * i
                 value: i64 = cython.cast(i32, load32(at)) if width == 4 else cython.cast(i64, load(at))
                 guess: i64 = cython.cast(i64, value * inverse)
-                rest: i64 = cython.cast(u64, value) - cython.cast(u64, guess) * ticks
-                numbers[i] = (guess - (rest < 0) - (rest < -ticks) + (rest >= ticks)) * factor
+                remainder: i64 = cython.cast(u64, value) - cython.cast(u64, guess) * ticks
+                numbers[i] = (guess - (remainder < 0) - (remainder < -ticks) + (remainder >= ticks)) * factor
         elif self.clock == Clock.INT96:  # nanoseconds into a Julian day
             for i in range(entries):
                 day: i64 = cython.cast(i32, load32(base + 12 * i + 8))
-                hour: i64 = (day - 2440588) * 24 + floor_divide(load(base + 12 * i), 3600_000_000_000)
+                hour: i64 = (day - JULIAN_DAY_OF_1970) * 24 + floor_divide(load(base + 12 * i), 3600_000_000_000)
                 numbers[i] = hour if self.seconds == 3600 else floor_divide(hour, 24)
         else:
             for i in range(entries):
@@ -194,10 +199,11 @@ class Periods(Derived):
                     hour = floor_divide(moment.seconds, 3600)
                     numbers[i] = hour if self.seconds == 3600 else floor_divide(hour, 24)
                 else:
-                    numbers[i] = IS_UNFIT if text.size else IS_MISSING
+                    numbers[i] = UNFIT_GAP if text.size else MISSING_GAP
         return 0
 
     def value_of(self, number: i64) -> i64:
+        """Turn a `number` of days into months or years since 1970, if that is the unit."""
         if not self.months:
             return number
         days = number + 719468  # since March of the year 0, so that a leap day ends its year

@@ -8,9 +8,9 @@ from stream_priors.kernels.count.sums cimport JointSums
 cdef class Grid:
     cdef JointSums sums
     cdef Coder labels, groups
-    cdef Buffer counts, places, found
-    cdef i64 height, width, held
-    cdef int shift
+    cdef Buffer counts, places, histogram
+    cdef i64 height, width, pending_rows
+    cdef int shift  # a pair of codes is counted at `group << shift | label`
     cdef bint fits(self) except -1 nogil
     cdef int add(self, i64 rows, U8s kept) except -1 nogil
     cdef int fold(self) except -1 nogil

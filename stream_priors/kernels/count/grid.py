@@ -1,4 +1,4 @@
-"""A fast path for small dictionaries: counts pairs of codes as they are, and looks their ids up once per dictionary.
+"""A `Grid` is the fast path for small dictionaries. It counts pairs of codes, and finds their ids only afterwards.
 
 The counts form a table with a row for each group code and a column for each label code. A row of data then costs one
 addition. When either dictionary changes, `fold` moves the table to the joint sums and empties it.
@@ -13,20 +13,25 @@ from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.roles import Coder
 from cython.cimports.stream_priors.kernels.count.sums import Block, JointSums
 
-MOST_CELLS = cython.declare(i64, 1 << 15)
+MAX_CELLS = cython.declare(i64, 1 << 15)
+MAX_PENDING_ROWS = cython.declare(i64, 1 << 30)  # fold after this many, since the table's counts have 32 bits
 
 
 class Grid:
     def __init__(self, sums: JointSums, labels: Coder, groups: Coder | None) -> None:
         self.sums, self.labels, self.groups = sums, labels, groups
-        self.counts, self.places, self.found = Buffer(), Buffer(), Buffer()
-        self.held = 0
+        self.counts, self.places, self.histogram = Buffer(), Buffer(), Buffer()
+        self.pending_rows = 0
 
     def fits(self) -> cython.bint:
-        """Whether the columns' new block can be added. Ask before any of their codes are turned into ids."""
-        if self.held:
+        """Prepare the table for the columns' new block, and return whether that block can be added.
+
+        Call it before any of the block's codes are turned into ids, since it may have to fold with the old ids.
+        """
+        if self.pending_rows:
             same_groups: cython.bint = self.groups is None or self.groups.edition == self.groups.column.edition
-            if same_groups and self.labels.edition == self.labels.column.edition and not self.held >> 30:
+            same_labels: cython.bint = self.labels.edition == self.labels.column.edition
+            if same_groups and same_labels and self.pending_rows < MAX_PENDING_ROWS:
                 return True
             self.fold()
         are_coded: cython.bint = self.labels.column.is_coded and (self.groups is None or self.groups.column.is_coded)
@@ -35,7 +40,7 @@ class Grid:
         self.height = 1 if self.groups is None else self.groups.column.entries + 1
         self.width, self.shift = self.labels.column.entries + 1, bit_length(self.labels.column.entries)
         # Folding goes through every cell, which pays only if there are more rows than that to come.
-        if self.height << self.shift > min(MOST_CELLS, self.labels.column.cells * 16):
+        if self.height << self.shift > min(MAX_CELLS, self.labels.column.cells * 16):
             return False
         self.counts.reserve_zeroed(8 * self.height << self.shift)
         self.labels.ids_of_entries()
@@ -44,7 +49,10 @@ class Grid:
         return True
 
     def add(self, rows: i64, kept: U8s) -> cython.int:
-        """Odd and even rows go to separate counts, so that a common pair does not wait for its own last addition."""
+        """Count the block's `rows`. If `kept` is not NULL, it has 1 for each row to count and 0 for the others.
+
+        Odd and even rows go to separate counts, so that a common pair does not wait for its own last addition.
+        """
         self.places.reserve(4 * BLOCK)
         counts, places, labels, shift = self.counts.u32s, self.places.u32s, self.labels.column.codes, self.shift
         if self.groups is None:
@@ -58,24 +66,27 @@ class Grid:
                 counts[2 * cython.cast(i64, places[eight + lane]) + lane % 2] += kept[eight + lane] if kept else 1
         for row in range(rows & ~7, rows):
             counts[2 * places[row]] += kept[row] if kept else 1
-        self.held += rows
+        self.pending_rows += rows
         return 0
 
     def fold(self) -> cython.int:
-        """The coders still hold the ids of the dictionaries that these counts are by."""
-        if not self.held:
+        """Move the table's counts to the joint sums, and leave it empty.
+
+        The coders must still hold the ids for the dictionaries that these counts were made with.
+        """
+        if not self.pending_rows:
             return 0
         cells = self.height * self.width
-        self.found.reserve(16 * cells)
+        self.histogram.reserve(16 * cells)
         block = cython.declare(Block)
-        block.size, block.labels, block.groups = 0, self.found.u32s + 2 * cells, self.found.u32s + 3 * cells
+        block.size, block.labels, block.groups = 0, self.histogram.u32s + 2 * cells, self.histogram.u32s + 3 * cells
         for group in range(self.height):
             for label in range(self.width):
                 pair = self.counts.u32s + 2 * (group << self.shift | label)
-                self.found.i64s[block.size] = pair[0] + pair[1]
+                self.histogram.i64s[block.size] = pair[0] + pair[1]
                 block.labels[block.size] = self.labels.table.u32s[label]
                 block.groups[block.size] = 0 if self.groups is None else self.groups.table.u32s[group]
-                block.size += pair[0] + pair[1] != 0
+                block.size += pair[0] + pair[1] != 0  # an empty cell is overwritten by the next
                 pair[0] = pair[1] = 0
-        self.held = 0
-        return self.sums.add_histogram(cython.address(block), self.found.i64s)
+        self.pending_rows = 0
+        return self.sums.add_histogram(cython.address(block), self.histogram.i64s)

@@ -1,8 +1,8 @@
-"""Labels that are given as a 0 or 1 for each class: in a multi-hot vector, or in a column for each class.
+"""These Columns read labels that are a 0 or 1 for each class: in a multi-hot vector, or in a column for each class.
 
-Both become a list column that is counted like any other. A row's list has an entry for each of its cells that is not
-0, which holds the class's position and the cell's state. A vector's list also has an entry for its length, so that
-lengths can be compared over a whole scan. `rules/indicators.py` turns the counts of entries into those of classes.
+Both become a list column that is counted like any other. A row's list has an entry for each of its cells that is not 0,
+which holds the class's position and the cell's state. A vector's list also has an entry for its length, so that lengths
+can be compared over a whole scan. `results/label_shapes.py` turns the counts of entries into those of classes.
 """
 
 import cython
@@ -44,108 +44,121 @@ ROWS_IN_STEP = cython.declare(i64, 1 << 20)
 
 
 def read_entry(entry: u32) -> tuple[int, str]:
-    """A position and one of STATES, or else a vector's length and "length"."""
+    """Decode an entry into a class's position and one of STATES, or else a vector's length and "length"."""
     state = entry & ((1 << STATE_BITS) - 1)
     return entry >> STATE_BITS, "length" if state == LENGTH else STATES[state]
 
 
 class States:
-    """The state of each value of a column. The rule is asked once about each distinct one."""
+    """Finds the state of each value of a column. The rule is asked once about each distinct value."""
 
     def __init__(self, column: Column, rule: IndicatorQuestions) -> None:
         self.column, self.coder, self.rule, self.edition = column, Coder(column), rule, -1
         self.by_id, self.by_code = Buffer(), Buffer()
 
     def raw(self, id: i64) -> bytes | None:
+        """Return the bytes of the value with this `id`, or None for null."""
         value = cython.declare(Span)
         self.coder.value(id, cython.address(value))
         return copy_of(value) if id else None
 
-    def of_codes(self) -> U8s:
+    def states_by_code(self) -> U8s:
+        """Return the state of each code of the column's current dictionary, null included."""
         if self.edition != self.column.edition:
             ids, entries, known = self.coder.ids_of_entries(), self.column.entries, self.coder.keys.size
-            if self.judged < known:
+            if self.ids_judged < known:
                 self.by_id.reserve(known)
                 with cython.gil:
-                    for id in range(self.judged, known):
+                    for id in range(self.ids_judged, known):
                         self.by_id.u8s[id] = STATES.index(self.rule.state(self.raw(id)))
             self.by_code.reserve(entries + 1)
             by_code, by_id = self.by_code.u8s, self.by_id.u8s
             for code in range(entries + 1):
                 by_code[code] = by_id[ids[code]]
-            self.judged, self.edition = known, self.column.edition
+            self.ids_judged, self.edition = known, self.column.edition
         return self.by_code.u8s
 
     def forget_if_full(self) -> cython.int:
-        """Rows that are filtered out may hold any number of distinct values."""
-        if self.judged > 1 << 16:
-            self.judged, self.edition = 0, -1
+        """Forget the values seen if they are many. Rows that are filtered out may hold any number of them."""
+        if self.ids_judged > 1 << 16:
+            self.ids_judged, self.edition = 0, -1
             self.coder.clear()
         return 0
 
     def id_of(self, cell: i64) -> i64:
+        """Return the id of the value in a `cell` of the block."""
         return self.coder.table.u32s[code_of(self.column, cell)]
 
     def take_into(self, rows: i64, states: U8s, stride: i64) -> cython.int:
-        """Takes a block, and writes its cells' states `stride` apart."""
+        """Take a block of `rows`, and write its cells' states to `states`, `stride` bytes apart."""
         self.forget_if_full()
         self.column.take(rows)
-        table, codes = self.of_codes(), self.column.codes
+        table, codes = self.states_by_code(), self.column.codes
         for row in range(rows):
             states[row * stride] = table[codes[row] if codes else row]
         self.rows += rows
         return 0
 
     def count_until(self, goal: i64, end: i64, totals: I64s) -> cython.int:
-        """Adds to `totals`, by state, the rows up to `goal` or further. The column has no rows after `end`."""
+        """Read on to row `goal` or further, but not past `end`, and add the rows to `totals` by state.
+
+        Raise for a wrong value. The total for NO is not kept up.
+        """
         while self.rows < goal:
             is_histogram = self.column.take_histogram(end - self.rows)
             if not is_histogram:
                 self.column.take(min(end - self.rows, BLOCK, self.column.available()))
             if self.column.cells == 0:
                 raise DataError("a column ends before its stated rows do; the file is damaged")
-            states, ids = self.of_codes(), self.coder.table.u32s
-            for code in range(self.column.entries + 1 if is_histogram else 0):
-                if states[code] == WRONG and self.column.totals[code]:
-                    with cython.gil:
-                        raise DataError(self.rule.complaint(self.raw(ids[code])))
-                totals[states[code]] += self.column.totals[code]
-            ones: i64 = 0
-            for cell in range(0 if is_histogram else self.column.cells):
-                state = states[code_of(self.column, cell)]
-                ones += state == YES
-                if unlikely(state > YES):
-                    totals[state] += 1
-                    if state == WRONG:
+            states, ids = self.states_by_code(), self.coder.table.u32s
+            if is_histogram:
+                for code in range(self.column.entries + 1):
+                    if states[code] == WRONG and self.column.totals[code]:
                         with cython.gil:
-                            raise RowError(self.rule.complaint(self.raw(self.id_of(cell))), self.rows + cell)
-            totals[YES] += ones
+                            raise DataError(self.rule.complaint(self.raw(ids[code])))
+                    totals[states[code]] += self.column.totals[code]
+            else:
+                ones: i64 = 0
+                for cell in range(self.column.cells):
+                    state = states[code_of(self.column, cell)]
+                    ones += state == YES
+                    if unlikely(state > YES):
+                        totals[state] += 1
+                        if state == WRONG:
+                            with cython.gil:
+                                raise RowError(self.rule.complaint(self.raw(self.id_of(cell))), self.rows + cell)
+                totals[YES] += ones
             self.rows += self.column.cells
         return 0
 
 
 class Indicators(Column):
+    """The memory that both kinds of column share for a block's entries, marks and errors."""
+
     def __init__(self) -> None:
         self.is_list, self.width = True, 4
-        self.entry_memory, self.mark_memory, self.culprits = Buffer(), Buffer(), Buffer()
+        self.entry_memory, self.mark_memory, self.error_sources = Buffer(), Buffer(), Buffer()
 
-    def make_room(self, cells: i64) -> cython.int:
-        """For this many more cells, as yet unmarked."""
+    def reserve_cells(self, cells: i64) -> cython.int:
+        """Make room for this many more `cells`, and clear their marks."""
         self.entry_memory.reserve(4 * (self.cells + cells))
         self.mark_memory.reserve(self.cells + cells)
         self.base, self.marks, self.edition = self.entry_memory.u8s, self.mark_memory.u8s, self.edition + 1
         memset(self.marks + self.cells, 0, cells)
         return 0
 
-    def blame(self, cell: i64, culprit: i64) -> cython.int:
-        """Keeps what `complaint` will need to know about a wrong cell."""
-        self.culprits.reserve(8 * (cell + 1))
-        self.marks[cell], self.culprits.i64s[cell] = UNREADABLE, culprit
+    def record_error(self, cell: i64, error_source: i64) -> cython.int:
+        """Mark `cell` as UNREADABLE, and store the `error_source` that `complaint` will need."""
+        self.error_sources.reserve(8 * (cell + 1))
+        self.marks[cell], self.error_sources.i64s[cell] = UNREADABLE, error_source
         return 0
 
 
 class VectorColumn(Indicators):
-    """A block holds whole rows. A culprit is a value's id, or -1 less the place of a cell that was unreadable."""
+    """Turns a list column of multi-hot vectors into lists of entries. A block holds whole rows.
+
+    For an error, it stores the bad value's id, or `-1 - cell` if the source marked that cell as unreadable.
+    """
 
     def __init__(self, source: Column, rule: IndicatorQuestions) -> None:
         super().__init__()
@@ -155,10 +168,10 @@ class VectorColumn(Indicators):
         return self.source.available()
 
     def complaint(self, cell: i64) -> Text:
-        culprit = self.culprits.i64s[cell]
-        if culprit < 0:
-            return self.source.complaint(-1 - culprit)
-        return self.states.rule.complaint(self.states.raw(culprit))
+        error_source = self.error_sources.i64s[cell]
+        if error_source < 0:
+            return self.source.complaint(-1 - error_source)
+        return self.states.rule.complaint(self.states.raw(error_source))
 
     def take(self, rows: i64) -> cython.int:
         self.states.forget_if_full()
@@ -172,8 +185,9 @@ class VectorColumn(Indicators):
         return 0
 
     def append_block(self) -> cython.int:
-        self.make_room(2 * self.source.cells)
-        states, source_marks, entries = self.states.of_codes(), self.source.marks, self.entry_memory.u32s
+        """Append the entries for the source's current block, which may continue the last row."""
+        self.reserve_cells(2 * self.source.cells)
+        states, source_marks, entries = self.states.states_by_code(), self.source.marks, self.entry_memory.u32s
         cells: i64 = self.cells
         start: i64 = self.row_start
         codes = self.source.codes
@@ -191,9 +205,9 @@ class VectorColumn(Indicators):
                     continue
             if unlikely(state == WRONG or mark & UNREADABLE):
                 state = WRONG
-                self.blame(cells, -1 - cell if mark & UNREADABLE else self.states.id_of(cell))
+                self.record_error(cells, -1 - cell if mark & UNREADABLE else self.states.id_of(cell))
             entries[cells] = position << STATE_BITS | state
-            cells, position = cells + (state != NO), position + 1
+            cells, position = cells + (state != NO), position + 1  # the entry for a NO is overwritten
             entries[start] = position << STATE_BITS | LENGTH
         if position > LONGEST_VECTOR:
             raise DataError(f"a vector has more than {LONGEST_VECTOR:,} values, which is the limit")
@@ -202,7 +216,7 @@ class VectorColumn(Indicators):
 
 
 class LabelColumns(Indicators):
-    """A culprit is a value's id."""
+    """Turns a 0/1 column for each class into lists of entries. For an error, it stores the bad value's id."""
 
     def __init__(self, columns: list[Column], rules: list[IndicatorQuestions]) -> None:
         super().__init__()
@@ -218,16 +232,19 @@ class LabelColumns(Indicators):
 
     def complaint(self, cell: i64) -> Text:
         states: States = self.states[self.entry_memory.u32s[cell] >> STATE_BITS]
-        return states.rule.complaint(states.raw(self.culprits.i64s[cell]))
+        return states.rule.complaint(states.raw(self.error_sources.i64s[cell]))
 
     def take(self, rows: i64) -> cython.int:
-        """Lays the states out row by row, and then looks through them eight at a time, since most are 0."""
+        """Make the next `rows` rows the block.
+
+        Their states are laid out row by row, and then searched eight at a time, since most are 0.
+        """
         stride = self.stride
         self.matrix.reserve_zeroed(rows * stride)
         for position in range(self.size):
             cython.cast(States, self.items[position]).take_into(rows, self.matrix.u8s + position, stride)
         self.cells = 0
-        self.make_room(rows * (self.size + 1))
+        self.reserve_cells(rows * (self.size + 1))
         entries, marks, matrix = self.entry_memory.u32s, self.marks, self.matrix.u8s
         cells: i64 = 0
         for row in range(rows):
@@ -239,16 +256,19 @@ class LabelColumns(Indicators):
                     shift = trailing_zeros(word) & ~7
                     position, state = first + (shift >> 3), word >> shift & 255
                     if unlikely(state == WRONG):
-                        self.blame(cells, cython.cast(States, self.items[position]).id_of(row))
+                        self.record_error(cells, cython.cast(States, self.items[position]).id_of(row))
                     entries[cells] = position << STATE_BITS | state
                     cells, word = cells + 1, word ^ state << shift
         self.rows, self.cells, self.entries, self.rows_taken = rows, cells, cells, self.rows_taken + rows
         return 0
 
     def take_histogram(self, most: i64) -> cython.bint:
-        """Counts each column by itself. They keep roughly in step, which is how their bytes are asked for."""
+        """Count the next `most` rows of each column by itself, into `totals`.
+
+        The columns keep roughly in step, because their bytes are asked for in that order.
+        """
         self.cells, self.entries = 0, self.size << STATE_BITS
-        self.make_room(self.entries)
+        self.reserve_cells(self.entries)
         self.total_memory.reserve(8 * (self.entries + 1))
         self.totals = totals = self.total_memory.i64s
         memset(totals, 0, 8 * (self.entries + 1))
@@ -256,9 +276,9 @@ class LabelColumns(Indicators):
         while self.rows_taken < end:
             self.rows_taken = min(self.rows_taken + ROWS_IN_STEP, end)
             for position in range(self.size):
-                own = totals + (position << STATE_BITS)
-                cython.cast(States, self.items[position]).count_until(self.rows_taken, end, own)
-                own[NO] = 0
+                column_totals = totals + (position << STATE_BITS)
+                cython.cast(States, self.items[position]).count_until(self.rows_taken, end, column_totals)
+                column_totals[NO] = 0
         for entry in range(self.entries):
             self.entry_memory.u32s[entry] = entry
         self.cells = most

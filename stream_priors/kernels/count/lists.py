@@ -1,4 +1,4 @@
-"""Counts a column of lists: what is known of each row (its group, filter and amount) is spread over its cells."""
+"""`Lists` helps the counter with a label column of lists. It gives each cell its row's group, verdict and amount."""
 
 # build: also for AVX2
 
@@ -25,7 +25,7 @@ from stream_priors.model.questions import LabelQuestions
 
 
 class Lists:
-    """In a set, a label's repeats within a row are left out.
+    """The state for counting one list column. If its lists are sets, a label counts once in a row.
 
     The label rules decide which raw values are one label. They give each its identity, 0 if it is missing, and its
     twin: the same number for spellings such as 1 and 1.0, which are one label or two as the whole column turns out.
@@ -40,11 +40,13 @@ class Lists:
         self.groups, self.kept, self.amounts = Buffer(), Buffer(), Buffer()
 
     def raw(self, id: i64) -> bytes:
+        """Return the bytes of the label with this `id`."""
         return copy_of(self.labels.keys.key(id))
 
     def identify(self) -> cython.int:
+        """Ask the rule for the identity and twin of each id that is new since the last call."""
         known = self.labels.keys.size
-        if self.identified == known:
+        if self.ids_identified == known:
             return 0
         self.identities.reserve_zeroed(4 * known)
         self.twins.reserve_zeroed(4 * known)
@@ -53,17 +55,20 @@ class Lists:
         self.last_spellings.reserve_zeroed(16 * known)
         identities, twins = self.identities.u32s, self.twins.u32s
         with cython.gil:
-            for id in range(max(self.identified, 1), known):
+            for id in range(max(self.ids_identified, 1), known):
                 identities[id], twins[id] = self.rule.identify(self.raw(id), id)
                 if 0 < identities[id] < id and not self.has_merges:  # until now each raw value was its own identity
                     memcpy(self.last_raw_rows.u8s, self.last_rows.u8s, 8 * known)
                     self.has_merges = True
                 self.has_twins |= identities[id] != twins[id]
-        self.identified = known
+        self.ids_identified = known
         return 0
 
-    def count_plainly(self, label_sums: JointSums, row_sums: JointSums) -> cython.bint:
-        """All of the work on a block of sets in one loop, for when there are no groups, amounts or filters."""
+    def count_sets(self, label_sums: JointSums, row_sums: JointSums) -> cython.bint:
+        """Add a block of sets to `label_sums` and `row_sums` in one loop, or return False if it cannot be done.
+
+        This is the fast path for when there are no groups, amounts or filters.
+        """
         cells, marks, codes = self.labels.column.cells, self.labels.column.marks, self.labels.column.codes
         if self.keeps_repeats or not codes or not fast_paths_on():
             return False
@@ -95,34 +100,41 @@ class Lists:
             last_rows[identity] = row
             sums[identity].count += is_first
             firsts += is_first
-        repeats = elements - (firsts - sums[0].count)
+        repeats = elements - (firsts - sums[0].count)  # sums[0] has the missing labels, which are not counted
         self.row_number, sums[0].count = row, 0
         self.elements, self.repeats = self.elements + elements, self.repeats + repeats
         return True
 
-    def label_rows(self, ids: U32s) -> U32s:
-        """MISSING_ROW or LABELLED_ROW, for each row that starts in the block. Call it before `spread`."""
+    def classify_rows(self, ids: U32s) -> U32s:
+        """Return MISSING_ROW or LABELLED_ROW for each row that starts in the block, given its cells' `ids`.
+
+        It also notes the row of each cell, so call it before `spread_over_cells`.
+        """
         cells, marks = self.labels.column.cells, self.labels.column.marks
         self.row_labels.reserve(4 * (cells + 1))
         self.cell_rows.reserve(4 * cells)
         row_labels, cell_rows = self.row_labels.u32s, self.cell_rows.u32s
-        begun: i64 = 0
+        rows_started: i64 = 0
         any_marks: u8 = 0
         for cell in range(cells):
             mark = marks[cell]
-            row_labels[begun] = MISSING_ROW if mark & NO_LIST else LABELLED_ROW
-            begun, any_marks = begun + (mark & STARTS_ROW), any_marks | mark
-            cell_rows[cell] = begun  # 0 for the row that the last block left open
+            row_labels[rows_started] = MISSING_ROW if mark & NO_LIST else LABELLED_ROW
+            rows_started, any_marks = rows_started + (mark & STARTS_ROW), any_marks | mark
+            cell_rows[cell] = rows_started  # 0 for the row that the last block left open
         self.any_marks = any_marks
         if any_marks & WHOLE_CELL or not self.keeps_repeats:
             self.identify()
-        for cell in range(cells if any_marks & WHOLE_CELL else 0):
-            if marks[cell] & WHOLE_CELL and not self.identities.u32s[ids[cell]]:
-                row_labels[cell_rows[cell] - 1] = MISSING_ROW
+        if any_marks & WHOLE_CELL:
+            for cell in range(cells):
+                if marks[cell] & WHOLE_CELL and not self.identities.u32s[ids[cell]]:
+                    row_labels[cell_rows[cell] - 1] = MISSING_ROW
         return row_labels
 
-    def spread(self, rows: BlockRef, cells: BlockRef, are_counts: cython.bint) -> cython.int:
-        """Reads `rows` and the labels of `cells`, and writes the rest of `cells`."""
+    def spread_over_cells(self, rows: BlockRef, cells: BlockRef, are_counts: cython.bint) -> cython.int:
+        """Give each cell its row's values: read `rows` and `cells.labels`, and write the rest of `cells`.
+
+        `are_counts` says that the amounts are whole counts and not weights.
+        """
         size, marks, cell_rows = cells.size, self.labels.column.marks, self.cell_rows.u32s
         self.kept.reserve(size)
         cells.kept = kept = self.kept.u8s
@@ -152,6 +164,7 @@ class Lists:
         return 0
 
     def refuse_unreadable(self, cells: BlockRef) -> cython.int:
+        """Raise for the first of the kept `cells` that is marked UNREADABLE."""
         for cell in range(cells.size):
             if cells.kept[cell] and self.labels.column.marks[cell] & UNREADABLE:
                 with cython.gil:
@@ -159,14 +172,17 @@ class Lists:
         return 0
 
     def drop_repeats(self, cells: BlockRef, are_counts: cython.bint) -> cython.int:
-        """Two values that `--map` makes one label are no sign that a list is not a set, so repeats go by raw value."""
-        ids, kept, cell_rows, before = cells.labels, cells.kept, self.cell_rows.u32s, self.row_number
+        """Clear `cells.kept` for each label that is missing or came earlier in its row, and count the repeats.
+
+        Repeats are counted by raw value: two values that `--map` makes one label are no sign that a list is not a set.
+        """
+        ids, kept, cell_rows, rows_before = cells.labels, cells.kept, self.cell_rows.u32s, self.row_number
         identities, last_rows, counts = self.identities.u32s, self.last_rows.i64s, cython.cast(I64s, cells.amounts)
         last_raw_rows = self.last_raw_rows.i64s if self.has_merges else last_rows
         elements: cython.double = 0
         repeats: cython.double = 0
         for cell in range(cells.size):
-            id, row = ids[cell], before + cell_rows[cell]
+            id, row = ids[cell], rows_before + cell_rows[cell]
             identity = identities[id]
             is_element: i64 = kept[cell] & (identity != 0)
             kept[cell] = is_element & (last_rows[identity] != row)
@@ -177,6 +193,7 @@ class Lists:
         return self.refuse_twins(cells) if self.has_twins else 0
 
     def refuse_twins(self, cells: BlockRef) -> cython.int:
+        """Raise if a row has two spellings, such as 1 and 1.0, that may yet prove to be one label."""
         for cell in range(cells.size):
             if cells.kept[cell]:
                 id, row = cells.labels[cell], self.row_number + self.cell_rows.u32s[cell]
@@ -188,11 +205,11 @@ class Lists:
         return 0
 
     def flush(self, tally: Tally) -> cython.int:
-        """Hands over the count of repeats, and forgets the ids."""
+        """Add the counts of elements and repeats to `tally`, and forget the ids."""
         if self.counts_repeats:
             tally.elements, tally.repeats = tally.elements + self.elements, tally.repeats + self.repeats
         self.elements = self.repeats = 0
-        self.identified, self.edition = 0, -1
+        self.ids_identified, self.edition = 0, -1
         with cython.gil:
             self.rule.forget()
         return 0

@@ -5,7 +5,7 @@ from stream_priors.kernels.base.keys cimport Keys
 
 @cython.final
 cdef class Pairs:
-    cdef i64 size
+    cdef i64 size  # the number of pairs, plus one, as they are numbered from 1
     cdef Buffer members, grid, block
     cdef Keys keys
     cdef int shift

@@ -1,7 +1,7 @@
-"""Numbers the distinct pairs of two ids 1, 2, 3... in the order they come.
+"""`Pairs` numbers the distinct pairs of two ids 1, 2, 3... in the order they come.
 
-While both ids are small, a pair's number is found in a plain array, at `first << shift | second`. When that array
-would be too large, pairs are hashed as 8-byte keys. Call `fit` before `encode`, to choose between the two.
+While both ids are small, a pair's number is found in a plain array, at `first << shift | second`. When that array would
+be too large, pairs are hashed as 8-byte keys. Call `fit` before `encode`, to choose between the two.
 """
 
 import cython
@@ -14,14 +14,14 @@ LARGEST_GRID = cython.declare(i64, 1 << 22)
 
 
 class Pairs:
-    """`members` holds the first and the second id of pair n at 2n and 2n + 1."""
+    """The pairs seen so far. `members` holds the first and the second id of pair n at 2n and 2n + 1."""
 
     def __init__(self) -> None:
         self.members, self.grid, self.block, self.keys = Buffer(), Buffer(), Buffer(), Keys()
         self.clear()
 
     def fit(self, firsts: i64, seconds: i64) -> cython.int:
-        """Makes room for ids below these."""
+        """Make room for first ids below `firsts` and second ids below `seconds`, changing to hashing if need be."""
         shift = bit_length(seconds - 1)
         if self.hashed or (shift == self.shift and firsts <= self.grid_rows):
             return 0
@@ -43,13 +43,17 @@ class Pairs:
         return 0
 
     def append(self, first: u32, second: u32) -> i64:
+        """Add a new pair to `members`, and return its number."""
         self.members.reserve(8 * (self.size + 1))
         self.members.u32s[2 * self.size], self.members.u32s[2 * self.size + 1] = first, second
         self.size += 1
         return self.size - 1
 
     def encode(self, firsts: U32s, seconds: U32s, count: i64) -> U32s:
-        """Reads `count` of each. The numbers that it returns are valid until the next call."""
+        """Read `count` ids from each of `firsts` and `seconds`, and return the number of each pair.
+
+        The returned array is valid until the next call.
+        """
         self.block.reserve(12 * count)
         ids = self.block.u32s
         if self.hashed:
@@ -62,8 +66,9 @@ class Pairs:
                     self.append(firsts[i], seconds[i])
             return ids
         grid, shift = self.grid.u32s, self.shift
-        for i in range(count if self.grid.capacity > CACHE_BYTES else 0):
-            prefetch(grid + (firsts[i] << shift | seconds[i]))
+        if self.grid.capacity > CACHE_BYTES:
+            for i in range(count):
+                prefetch(grid + (firsts[i] << shift | seconds[i]))
         for i in range(count):
             place = grid + (firsts[i] << shift | seconds[i])
             if unlikely(place[0] == 0):
@@ -72,11 +77,12 @@ class Pairs:
         return ids
 
     def drop_index(self) -> cython.int:
-        """Frees all but `members`, until the next `fit`."""
+        """Free the index and keep `members`. The next `fit` builds the index again."""
         self.shift, self.grid_rows, self.hashed = -1, 0, False
         self.grid.release()
         return self.keys.clear()
 
     def clear(self) -> cython.int:
+        """Forget every pair."""
         self.size = 1
         return self.drop_index()

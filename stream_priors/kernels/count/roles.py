@@ -1,4 +1,4 @@
-"""The parts that a column can play in a count: a key, an amount or a filter.
+"""These classes are the roles that a column can have in a count: a key (`Coder`), an amount or a filter.
 
 Each works out a table with an item for every code, once per dictionary, and then only looks codes up in it.
 """
@@ -18,9 +18,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     U32s,
     copy_of,
     i64,
-    load,
     low_bits,
-    mix,
     span_of,
     u64,
 )
@@ -28,25 +26,28 @@ from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.keys import Keys
 from cython.cimports.stream_priors.kernels.count.column import Column, code_of, entry_of
 from cython.cimports.stream_priors.kernels.count.numbers import Numbers, Storage
-from cython.cimports.stream_priors.kernels.count.roles import FAILS, MISSING, PASSES, UNFIT
+from cython.cimports.stream_priors.kernels.count.roles import FAILS, MISSING, PASSES, UNFIT, fingerprint
 from cython.cimports.stream_priors.kernels.count.tally import NULL_FIELD
 
 from stream_priors.errors import RowError
 from stream_priors.messages import Text
 
 VERDICTS: tuple[int, ...] = PASSES, FAILS, UNFIT, MISSING
-SCATTER = cython.declare(u64, 0x9E3779B97F4A7C15)
 
 
 class AmountCheck(Protocol):
+    """What `Amounts` asks of the rule for weights or counts, which is in rules/amounts.py."""
+
     whole: bool
-    places: int  # of a decimal
+    places: int  # the digits after the point, in a column of decimals
 
     def exact_count(self, raw: bytes) -> int: ...
     def complaint(self, raw: bytes | None) -> Text: ...
 
 
 class Judge(Protocol):
+    """What a `Filter` asks of the rule for its condition, which is in rules/filters.py."""
+
     ranges: list[tuple[float, float]]
     needles: list[bytes]
 
@@ -56,29 +57,34 @@ class Judge(Protocol):
 
 
 class Role:
+    """A column, with a `table` that has an item for each code and a `block` that has one for each cell."""
+
     def __init__(self, column: Column) -> None:
         self.column, self.edition = column, -1
         self.table, self.block = Buffer(), Buffer()
 
-    def is_stale(self) -> cython.bint:
-        stale: cython.bint = self.edition != self.column.edition
+    def update_edition(self) -> cython.bint:
+        """Note the edition of the column's dictionary, and return whether it changed since the last call."""
+        changed: cython.bint = self.edition != self.column.edition
         self.edition = self.column.edition
-        return stale
+        return changed
 
     def raw(self, cell: i64) -> object:
+        """Return the bytes in a `cell` of the block, or None for null."""
         code = code_of(self.column, cell)
         return None if code == self.column.entries else copy_of(entry_of(self.column, code))
 
 
 class Coder(Role):
-    """Gives each distinct value an id that holds from one dictionary to the next. Null is 0."""
+    """Gives each distinct value an id that holds from one dictionary to the next. Null has the id 0."""
 
     def __init__(self, column: Column) -> None:
         super().__init__(column)
         self.keys = Keys()
 
     def ids_of_entries(self) -> U32s:
-        if self.is_stale():
+        """Return the id for each code of the column's current dictionary, null included."""
+        if self.update_edition():
             entries = self.column.entries
             self.table.reserve(4 * (entries + 1))
             if self.column.spans:
@@ -89,6 +95,7 @@ class Coder(Role):
         return self.table.u32s
 
     def encode(self) -> U32s:
+        """Return the id for each cell of the column's current block."""
         table, codes = self.ids_of_entries(), self.column.codes
         if not codes:
             return table
@@ -98,28 +105,36 @@ class Coder(Role):
             ids[cell] = table[codes[cell]]
         return ids
 
-    def value(self, id: i64, found: Spans) -> cython.int:
+    def value(self, id: i64, into: Spans) -> cython.int:
+        """Write the value with this `id` to `into[0]`. Null has the size NULL_FIELD."""
         if id == 0:
-            found[0] = span_of(cython.NULL, NULL_FIELD)
+            into[0] = span_of(cython.NULL, NULL_FIELD)
             return 0
-        found[0] = self.keys.key(id)
-        return self.column.tidy(found)
+        into[0] = self.keys.key(id)
+        return self.column.tidy(into)
 
     def clear(self) -> cython.int:
+        """Forget every id."""
         self.edition = -1
         return self.keys.clear()
 
 
 class Amounts(Role):
-    """What each row adds: a weight, or a whole count as an int64 in the double's place. Unfit ones are negative."""
+    """Reads what each row adds: a weight, or a whole count as an int64 in the double's place.
+
+    An amount that is unfit, such as a null or a negative one, becomes -1.
+    """
 
     def __init__(self, column: Column, numbers: Numbers, rule: AmountCheck) -> None:
         super().__init__(column)
         self.numbers, self.rule, self.whole = numbers, rule, rule.whole
-        self.unit = int("1" + "0" * rule.places) % 2**64
+        self.unit = int("1" + "0" * rule.places) % 2**64  # 10^places; in a kernel, `**` may give a float
 
     def decimal_count(self, value: cython.double, entry: Span) -> i64:
-        """-1 if it is not whole. Its double may be a little off, so its last 64 bits are checked too."""
+        """Return the count that a decimal `entry` holds, or -1 if it is not whole.
+
+        Its `value` as a double may be a little off, so the entry's last 64 bits are checked too.
+        """
         count: i64 = cython.cast(i64, value + 0.5)
         bits: u64 = 0
         for at in range(entry.size):
@@ -127,6 +142,7 @@ class Amounts(Role):
         return count if bits == count * self.unit and fabs(count - value) <= value * 1e-14 else -1
 
     def convert(self) -> cython.int:
+        """Set `values` to the amount for each code of the column's current dictionary."""
         entries = self.column.entries
         self.values = values = self.numbers.convert(self.column)
         for i in range(entries):  # written with selects alone, which the compiler vectorises
@@ -149,7 +165,8 @@ class Amounts(Role):
         return 0
 
     def read(self) -> F64s:
-        if self.is_stale():
+        """Return the amount for each cell of the column's current block."""
+        if self.update_edition():
             self.convert()
         table, codes = cython.cast(I64s, self.values), self.column.codes
         if not codes:
@@ -162,10 +179,10 @@ class Amounts(Role):
 
 
 class Filter(Role):
-    """Applies one condition. The rule, in Python, has the last word; this settles the clear cases without it.
+    """Applies one condition to a column. It settles the clear cases itself, and asks the Python rule about the rest.
 
     A number outside `rule.ranges` is plainly not equal to an operand, and is below or above a lone one. ASCII text
-    whose fingerprint no needle has is plainly not equal to any.
+    whose fingerprint differs from those of `rule.needles`, the text operands, is plainly not equal to any.
     """
 
     def __init__(self, column: Column, numbers: Numbers, rule: Judge) -> None:
@@ -181,14 +198,14 @@ class Filter(Role):
             highest = max(highest, high)
             self.lows.f64s[i], self.highs.f64s[i] = low, highest
         if rule.needles:
-            self.needle_mask, self.needle_marks = low_bits(len(rule.needles).bit_length() + 8), Buffer()
-            self.needle_marks.reserve_zeroed(self.needle_mask + 1)
+            self.needle_mask, self.is_needle_hash = low_bits(len(rule.needles).bit_length() + 8), Buffer()
+            self.is_needle_hash.reserve_zeroed(self.needle_mask + 1)
             for needle in rule.needles:
                 padded: bytes = needle + bytes(8)
-                self.needle_marks.u8s[fingerprint(span_of(padded, len(needle))) & self.needle_mask] = 1
+                self.is_needle_hash.u8s[fingerprint(span_of(padded, len(needle))) & self.needle_mask] = 1
 
-    def is_near(self, value: cython.double) -> cython.bint:
-        """Whether it is in one of the ranges, or is NaN."""
+    def is_in_ranges(self, value: cython.double) -> cython.bint:
+        """Return whether `value` is NaN or in one of the ranges, given that it is not below the first."""
         lows = self.lows.f64s
         first: i64 = 0
         size: i64 = self.ranges
@@ -197,7 +214,8 @@ class Filter(Role):
             size -= size >> 1
         return not value > self.highs.f64s[first]
 
-    def ask(self, entry: Span) -> cython.int:
+    def ask_rule(self, entry: Span) -> cython.int:
+        """Return the rule's verdict on `entry`. Answers are cached, since asking takes the GIL."""
         if self.asked.footprint() > 1 << 23:
             self.asked.clear()
         known = self.asked.size
@@ -209,6 +227,7 @@ class Filter(Role):
         return self.answers.u8s[id]
 
     def judge_entries(self) -> cython.int:
+        """Write to `table` the verdict for each code of the column's current dictionary."""
         entries = self.column.entries
         self.table.reserve(entries + 1)
         table = self.table.u8s
@@ -217,27 +236,29 @@ class Filter(Role):
         if self.needle_mask:
             for i in range(entries):
                 entry = entry_of(self.column, i)
-                mark = fingerprint(entry)
-                is_clear: cython.bint = mark != 0 and not self.needle_marks.u8s[mark & self.needle_mask]
-                table[i] = above if is_clear else self.ask(entry)
+                text_hash = fingerprint(entry)
+                is_clear: cython.bint = text_hash != 0 and not self.is_needle_hash.u8s[text_hash & self.needle_mask]
+                table[i] = above if is_clear else self.ask_rule(entry)
             return 0
         values = self.numbers.convert(self.column)
         low, high = self.lows.f64s[0], self.highs.f64s[max(self.ranges - 1, 0)]
         for i in range(entries):
             is_below: cython.bint = values[i] < low
             is_above: cython.bint = values[i] > high
-            table[i] = is_below * below + is_above * above
+            table[i] = is_below * below + is_above * above  # without a branch
             if not is_below | is_above:
-                table[i] = self.ask(entry_of(self.column, i)) if self.is_near(values[i]) else above
+                table[i] = self.ask_rule(entry_of(self.column, i)) if self.is_in_ranges(values[i]) else above
         return 0
 
     def refuse_unfit(self, cell: i64, row: i64) -> cython.int:
+        """Raise an error about `row` if this filter cannot judge that `cell` of the block."""
         if self.table.u8s[code_of(self.column, cell)] == UNFIT:
             raise RowError(self.rule.complaint(copy_of(entry_of(self.column, code_of(self.column, cell)))), row)
         return 0
 
-    def sift(self, verdicts: U8s) -> cython.int:
-        if self.is_stale():
+    def add_verdicts(self, verdicts: U8s) -> cython.int:
+        """Combine this filter's verdict on each cell of the block into `verdicts`, by OR."""
+        if self.update_edition():
             self.judge_entries()
         table, codes, cells = self.table.u8s, self.column.codes, self.column.cells
         if self.column.marks:
@@ -250,17 +271,3 @@ class Filter(Role):
             for cell in range(cells):
                 verdicts[cell] |= table[cell]
         return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def fingerprint(text: Span) -> u64:
-    """0 for text that is empty or not ASCII, which may be missing, or equal to other bytes."""
-    word: u64 = load(text.at) & low_bits(8 * text.size) if text.size < 8 else load(text.at + text.size - 8)
-    seen, mark = word, word
-    for at in range((text.size - 1) >> 3):
-        word = load(text.at + 8 * at)
-        seen, mark = seen | word, mix(mark, SCATTER) + word
-    return 0 if seen & cython.cast(u64, 0x8080808080808080) else mix(mark, SCATTER)

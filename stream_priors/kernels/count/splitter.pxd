@@ -1,11 +1,17 @@
 cimport cython
+from libc.string cimport memcmp, strlen
 from stream_priors.kernels.base.bits cimport CursorRef, Span, i64, u8
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.base.keys cimport Keys
 from stream_priors.kernels.count.column cimport Column
 
+cdef enum:
+    BRACKET_DISTANCE = 2  # from "[" to "]", and from "{" to "}", in ASCII
+
 cdef enum Parsed:
-    NOT_A_LIST, A_LIST, CUT_SHORT
+    NOT_A_LIST
+    A_LIST
+    CUT_SHORT  # NumPy wrote "..." in place of some items
 
 @cython.final
 cdef class Splitter(Column):
@@ -25,3 +31,20 @@ cdef class Splitter(Column):
     cdef int read_quoted(self, CursorRef cursor) except -1 nogil
     cdef int keep_unescaped(self, i64 id, bytes text) except -1
     cdef int append(self, Span piece, u8 mark) except -1 nogil
+
+cdef bint is_null(Span text) noexcept nogil
+cdef bint is_boolean(Span text) noexcept nogil
+
+cdef inline bint is_word(Span text, const char* word) noexcept nogil:
+    """Return whether `text` is exactly `word`."""
+    return text.size == <i64>strlen(word) and memcmp(text.at, word, text.size) == 0
+
+cdef inline bint is_number(Span text) noexcept nogil:
+    """Return whether `text` has a digit, and nothing but digits, signs, points and exponent letters."""
+    cdef i64 i, digits = 0
+    for i in range(text.size):
+        if c'0' <= text.at[i] <= c'9':
+            digits += 1
+        elif text.at[i] not in b"+-.eE":
+            return False
+    return digits > 0

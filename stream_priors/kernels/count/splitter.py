@@ -1,4 +1,4 @@
-"""Makes lists of single values: text is cut at a separator, or read as the list that it spells.
+"""A `Splitter` turns a column of single values into lists. Text is cut at a separator, or read as the list it spells.
 
 Lists are spelled with literals, as by pandas, NumPy and JSON (`['a', 'b']`, `(1, 2)`, `[3 0 7]`), or with bare words,
 as by Postgres, Spark and DuckDB (`{a,b}`, `[a, b]`). Of nested lists, the items are given end to end.
@@ -7,7 +7,7 @@ as by Postgres, Spark and DuckDB (`{a,b}`, `[a, b]`). Of nested lists, the items
 import re
 
 import cython
-from cython.cimports.libc.string import memchr, memcmp, strlen
+from cython.cimports.libc.string import memchr, memcmp
 from cython.cimports.stream_priors.kernels.base.bits import (
     PADDING,
     CursorRef,
@@ -32,14 +32,16 @@ from cython.cimports.stream_priors.kernels.count.column import (
     code_of,
     entry_of,
 )
-from cython.cimports.stream_priors.kernels.count.splitter import Parsed
+from cython.cimports.stream_priors.kernels.count.splitter import BRACKET_DISTANCE, Parsed, is_number, is_word
 
+# Its groups are a run of UTF-16 escapes, an escaped code point, and any other escaped character.
 ESCAPE = rb"(?s)((?:\\u[0-9a-fA-F]{4})+)|\\(x[0-9a-fA-F]{2}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|\\(.)"
 CONTROLS = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"b": b"\b", b"f": b"\f"}
 
 
-def unescape(found: re.Match[bytes]) -> bytes:
-    units, code, character = found.groups()
+def unescape(match: re.Match[bytes]) -> bytes:
+    """Return the UTF-8 bytes that a `match` of ESCAPE stands for."""
+    units, code, character = match.groups()
     if character:
         return CONTROLS.get(character, character)
     if code:
@@ -48,46 +50,22 @@ def unescape(found: re.Match[bytes]) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def is_word(text: Span, word: cython.p_const_char) -> cython.bint:
-    return text.size == cython.cast(i64, strlen(word)) and memcmp(text.at, word, text.size) == 0
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def is_null(text: Span) -> cython.bint:
+    """Return whether `text` is one of the ways that a list literal writes a missing item."""
     if text.size == 3:
         return is_word(text, b"nan") or is_word(text, b"NaN")
     return is_word(text, b"None") or is_word(text, b"null") or is_word(text, b"NULL") or is_word(text, b"<NA>")
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def is_boolean(text: Span) -> cython.bint:
     return is_word(text, b"True") or is_word(text, b"False") or is_word(text, b"true") or is_word(text, b"false")
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def is_number(text: Span) -> cython.bint:
-    digits: i64 = 0
-    for i in range(text.size):
-        if 48 <= text.at[i] <= 57:
-            digits += 1
-        elif text.at[i] not in b"+-.eE":
-            return False
-    return digits > 0
-
-
 class Splitter(Column):
-    """A value that is not text, or has no `separator` in it and spells no list, is a list of one."""
+    """A list column that is made from the column `text`.
+
+    A value that is not text, or has no `separator` in it and spells no list, is a list of one.
+    """
 
     def __init__(self, text: Column, is_text: cython.bint, separator: bytes) -> None:
         self.text, self.is_text, self.separator_bytes, self.is_list = text, is_text, separator, True
@@ -112,19 +90,23 @@ class Splitter(Column):
             marks = self.mark_memory.u8s
             marks[first] |= STARTS_ROW
         self.spans, self.marks, self.codes = self.piece_memory.spans, self.mark_memory.u8s, self.code_memory.u32s
-        for cell in range(self.cells if self.entries < self.cells else 0):
-            self.codes[cell] = min(self.codes[cell], cython.cast(u32, self.entries))
+        if self.entries < self.cells:  # some cells are null, and their code is now known
+            for cell in range(self.cells):
+                self.codes[cell] = min(self.codes[cell], cython.cast(u32, self.entries))
         self.rows, self.edition = rows, self.edition + 1
         return 0
 
     def complaint(self, cell: i64) -> str:
         text = copy_of(self.spans[self.codes[cell]]).decode(errors="replace")
-        shown = repr(text[:60]) + "..." * (len(text) > 60)
+        shown = repr(text[:60])
+        if len(text) > 60:
+            shown += "..."
         if "..." in text:
             return f"the list {shown} has '...' in place of some items; write it in full, as with .tolist()"
         return f"{shown} starts like a list, but is not a whole list of plain values"
 
     def read_cell(self, cell: Span) -> cython.int:
+        """Append the items of one `cell` of the source, or else one marked cell that says why it has none."""
         if cell.size == 0:
             return self.append(cell, NO_LIST)
         if not self.is_text:
@@ -146,6 +128,7 @@ class Splitter(Column):
         return self.split(cell) if self.separator.size else self.append(cell, WHOLE_CELL)
 
     def split(self, cell: Span) -> cython.int:
+        """Cut `cell` at each separator, and append the pieces without the spaces around them."""
         start, at, last = cell.at, cell.at, cell.at + cell.size - self.separator.size
         first_byte, rest = self.separator.at[0], self.separator.size - 1
         while at <= last:
@@ -157,16 +140,20 @@ class Splitter(Column):
         return self.append(trimmed(span_of(start, cell.at + cell.size - start)), WHOLE_CELL if start == cell.at else 0)
 
     def parse(self, cell: Span, has_words: cython.bint) -> cython.int:
-        """Appends the items of a cell that starts with a bracket, and returns how that went."""
+        """Append the items of a `cell` that starts with a bracket, and return a `Parsed`.
+
+        The items are bare words if `has_words`, and otherwise literals. Unless it returns A_LIST, the caller must
+        discard them.
+        """
         cursor = cursor_over(cell.at, cell.size)
         opener: u8 = cell.at[0]
-        closer: u8 = opener + 1 if opener == b"(" else opener + 2  # in ASCII
+        closer: u8 = ord(")") if opener == b"(" else opener + BRACKET_DISTANCE
         spaces_separate: cython.bint = opener == b"[" and not has_words
         expects_item: cython.bint = True
         depth: i64 = 0
         while cursor.at < cursor.end and not cursor.failed:
             byte = cursor.at[0]
-            if byte <= 32 or byte == b",":
+            if byte <= ord(" ") or byte == b",":
                 expects_item |= byte == b"," or spaces_separate
                 cursor.at += 1
             elif byte == closer:
@@ -189,8 +176,12 @@ class Splitter(Column):
         return Parsed.NOT_A_LIST
 
     def read_literal(self, cursor: CursorRef, may_be_call: cython.bint) -> cython.int:
+        """Read a string, number, null or boolean from `cursor` and append it, or else fail the cursor.
+
+        With `may_be_call`, the literal may be wrapped in a NumPy type, as in `np.int64(3)`.
+        """
         start = cursor.at
-        while cursor.at < cursor.end and cursor.at[0] > 32 and cursor.at[0] not in b",]}()'\"":
+        while cursor.at < cursor.end and cursor.at[0] > ord(" ") and cursor.at[0] not in b",]}()'\"":
             cursor.at += 1
         text = span_of(start, cursor.at - start)
         after: u8 = cursor.at[0] if cursor.at < cursor.end else 0
@@ -211,11 +202,14 @@ class Splitter(Column):
         return self.append(text, 0)
 
     def read_word(self, cursor: CursorRef, opener: u8) -> cython.int:
-        """Only double quotes are special to Postgres."""
+        """Read a bare or quoted word from `cursor`, in a list that began with `opener`, and append it.
+
+        Between braces, only double quotes are special, as in Postgres.
+        """
         start = cursor.at
         if start[0] == b'"' or (start[0] == b"'" and opener == b"["):
             return self.read_quoted(cursor)
-        while cursor.at < cursor.end and cursor.at[0] != b"," and cursor.at[0] != opener + 2:
+        while cursor.at < cursor.end and cursor.at[0] != b"," and cursor.at[0] != opener + BRACKET_DISTANCE:
             cursor.failed |= cursor.at[0] == opener or cursor.at[0] == b"{"
             cursor.at += 1
         text = trimmed(span_of(start, cursor.at - start))
@@ -224,6 +218,7 @@ class Splitter(Column):
         return self.append(text, 0)
 
     def read_quoted(self, cursor: CursorRef) -> cython.int:
+        """Read a quoted string from `cursor` and append it, unescaped. Fail the cursor if it is not closed."""
         quote, start, at = cursor.at[0], cursor.at + 1, cursor.at + 1
         while at < cursor.end and at[0] != quote:
             at += 2 if at[0] == b"\\" else 1
@@ -241,6 +236,7 @@ class Splitter(Column):
         return self.append(text, 0)
 
     def keep_unescaped(self, id: i64, text: bytes) -> cython.int:
+        """Unescape `text`, and store the result at `id` in `unescaped_spans`."""
         padded: bytes = re.sub(ESCAPE, unescape, text) + bytes(PADDING)
         self.unescaped.append(padded)
         self.unescaped_spans.reserve(cython.sizeof(Span) * (id + 1))
@@ -248,6 +244,7 @@ class Splitter(Column):
         return 0
 
     def append(self, piece: Span, mark: u8) -> cython.int:
+        """Add a cell with this `mark` to the block. An empty `piece` is null."""
         if self.cells >= self.mark_memory.capacity - 1:
             self.mark_memory.reserve(self.cells + 1024)
             self.code_memory.reserve(4 * self.mark_memory.capacity)

@@ -1,11 +1,11 @@
-"""The N_k accumulator: a count and a weight for each distinct raw key.
+"""A `Tally` accumulates N_k: it has a count and a weight for each distinct raw key.
 
-A key is a row of fields, the groups' and then the label's. A field is its size as an int32, then its bytes.
-In a multi-label tally each labelled row is also counted once under ROW, in place of a label.
+A key is a row of fields, the groups' and then the label's. A field is its size as an int32, then its bytes. In a
+multi-label tally each labelled row is also counted once under ROW, in place of a label.
 
 Keys are not stored whole. `labels` numbers the label fields, `groups` numbers what comes before them, and `pairs`
-numbers the keys, in the order they came. So adding one tally to another hashes each group and label once, and not
-once for every pair. With no groups, a key's number is its label's.
+numbers the keys, in the order they came. So adding one tally to another hashes each group and label once, and not once
+for every pair. With no groups, a key's number is its label's.
 """
 
 from collections.abc import Sequence
@@ -36,32 +36,28 @@ from cython.cimports.stream_priors.kernels.base.keys import Keys
 from cython.cimports.stream_priors.kernels.base.sorting import Sortable, SortKey, fill_head, sort_keys
 from cython.cimports.stream_priors.kernels.base.views import F64View, I64View, U32View
 from cython.cimports.stream_priors.kernels.count.pairs import Pairs
-from cython.cimports.stream_priors.kernels.count.tally import BATCH, NULL_FIELD, ROW_FIELD, Batch, BatchRef
+from cython.cimports.stream_priors.kernels.count.tally import BATCH, NULL_FIELD, ROW_FIELD, WHOLE_KEY, Batch, BatchRef
 
 from stream_priors.errors import DataError, count_overflow, too_many_classes
 from stream_priors.kernels.result.collate import zeros
 
-ROW = ...
+ROW = ...  # what `Tally.field` gives for a ROW_FIELD; it differs from all bytes and from None
 DAMAGED = "stored counts are damaged"
 
 
 def put_field(key: Buffer, offset: i64, field: Span) -> i64:
+    """Write the size and bytes of `field` to `key` at `offset`, and return the offset after them."""
     size: i32 = field.size
     return key.put(key.put(offset, cython.cast(Bytes, cython.address(size)), 4), field.at, max(size, 0))
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def next_field(cursor: CursorRef) -> Bytes:
+    """Move `cursor` past one field, and return where that field starts."""
     return advance(cursor, 4 + cython.cast(i64, max(cython.cast(i32, load32(cursor.at)), 0)))
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def field_at(key: Span, position: i64) -> Span:
-    """A field with its size in front: the one at `position`, or else the last."""
+    """Return the field of `key` at `position`, with its size in front; or the last field if there are too few."""
     cursor = cursor_over(key.at, key.size)
     while True:
         start = next_field(cython.address(cursor))
@@ -70,9 +66,8 @@ def field_at(key: Span, position: i64) -> Span:
         position -= 1
 
 
-@cython.cfunc
-def field_count(key: Span) -> i64:
-    """Also checks that the fields fill the key exactly."""
+def count_fields(key: Span) -> i64:
+    """Return how many fields `key` has. Raise unless they fill it exactly."""
     cursor = cursor_over(key.at, key.size)
     count: i64 = 0
     while cursor.at < cursor.end:
@@ -83,9 +78,11 @@ def field_count(key: Span) -> i64:
     return count
 
 
-@cython.cfunc
-def sorted_values(fields: Keys, places: U32s, are_integers: cython.bint) -> list[Any]:
-    """Objects that are made in their final order lie side by side, which speeds up every later pass over them."""
+def sort_values(fields: Keys, places: U32s, are_integers: cython.bint) -> list[Any]:
+    """Return the values of `fields` in order, and write each id's position among them to `places`.
+
+    Objects that are made in their final order lie side by side, which speeds up every later pass over them.
+    """
     count: i64 = fields.size - 1
     memory: Buffer = Buffer(2 * cython.sizeof(SortKey) * count + 1)
     keys = cython.cast(Sortable, memory.u8s)
@@ -97,27 +94,33 @@ def sorted_values(fields: Keys, places: U32s, are_integers: cython.bint) -> list
     values: list[Any] = []
     for i in range(count):
         size, places[keys[i].id] = keys[i].size, i
-        values.append(ROW if size == ROW_FIELD else None if size < 0 else copy_of(span_of(keys[i].at, size)))
+        if size == ROW_FIELD:
+            values.append(ROW)
+        elif size < 0:
+            values.append(None)
+        else:
+            values.append(copy_of(span_of(keys[i].at, size)))
     return values
 
 
-@cython.cfunc
-@cython.nogil
 def intern_all(into: Keys, keys: Keys, position: i64, ids: U32s) -> cython.int:
-    """Writes to `ids[id]` the id in `into` of each of `keys`: of its field at `position`, or of it all for -1."""
+    """Intern each of `keys` in `into`, and write its new id to `ids` at its old one.
+
+    Only the field at `position` is interned, unless that is WHOLE_KEY.
+    """
     spans = cython.declare(Span[BATCH])
     for turn in range((keys.size - 1 + BATCH - 1) // BATCH):
         first: i64 = 1 + turn * BATCH
         count: i64 = min(keys.size - first, BATCH)
         for i in range(count):
-            spans[i] = keys.key(first + i) if position < 0 else field_at(keys.key(first + i), position)
+            spans[i] = keys.key(first + i) if position == WHOLE_KEY else field_at(keys.key(first + i), position)
         into.intern_spans(spans, count, ids + first)
     return 0
 
 
 class Tally:
     def __init__(self, max_classes: i64) -> None:
-        self.labels, self.sums, self.scratch, self.waiting = Keys(64), Buffer(), Buffer(), Buffer()
+        self.labels, self.sums, self.scratch, self.pending = Keys(64), Buffer(), Buffer(), Buffer()
         self.new_ids, self.groups, self.pairs = Buffer(), None, None
         self.max_classes = min(max_classes, 1 << 29)
         self.size = 1
@@ -126,13 +129,15 @@ class Tally:
         return self.size - 1
 
     def group_of(self, id: i64) -> i64:
+        """Return the group id of key `id`, or 0 if the keys have no groups."""
         return 0 if self.pairs is None else self.pairs.members.u32s[2 * id]
 
     def label_of(self, id: i64) -> i64:
+        """Return the label id of key `id`."""
         return id if self.pairs is None else self.pairs.members.u32s[2 * id + 1]
 
     def expect_groups(self, has_groups: cython.bint) -> cython.int:
-        """All keys have groups, or none has. Call it before `groups` is used."""
+        """Prepare for keys with or without groups, and raise if earlier keys differ. Call it before using `groups`."""
         if has_groups != (self.groups is not None):
             with cython.gil:
                 if self.labels.size > 1 or not has_groups:
@@ -141,17 +146,21 @@ class Tally:
         return 0
 
     def add(self, group: u32, label: u32, amount: Sum) -> cython.int:
-        """Takes ids from `groups` and `labels`. A large table is quicker a batch at a time, which `settle` ends."""
-        at = self.waiting_count
-        if at == 0:
-            self.waiting.reserve(cython.sizeof(Batch))
-        batch = cython.cast(BatchRef, self.waiting.u8s)
-        batch.groups[at], batch.labels[at], batch.amounts[at] = group, label, amount
-        self.waiting_count += 1
-        return self.settle() if self.waiting_count == BATCH else 0
+        """Queue `amount` for the key with these ids from `groups` and `labels`. Call `add_pending` after the last one.
 
-    def settle(self) -> cython.int:
-        batch, count, self.waiting_count = cython.cast(BatchRef, self.waiting.u8s), self.waiting_count, 0
+        A large table is quicker to update a batch at a time.
+        """
+        at = self.pending_count
+        if at == 0:
+            self.pending.reserve(cython.sizeof(Batch))
+        batch = cython.cast(BatchRef, self.pending.u8s)
+        batch.groups[at], batch.labels[at], batch.amounts[at] = group, label, amount
+        self.pending_count += 1
+        return self.add_pending() if self.pending_count == BATCH else 0
+
+    def add_pending(self) -> cython.int:
+        """Add the queued amounts to their sums. Raise if a count overflows or there are too many classes."""
+        batch, count, self.pending_count = cython.cast(BatchRef, self.pending.u8s), self.pending_count, 0
         if count == 0:
             return 0
         ids: U32s = batch.labels
@@ -161,15 +170,15 @@ class Tally:
             ids = self.pairs.encode(batch.groups, batch.labels, count)
             size = self.pairs.size
         self.sums.reserve_zeroed(cython.sizeof(Sum) * size)
-        for id in range(self.size, size):
+        for id in range(self.size, size):  # a new key is a class unless its label is null or ROW
             self.classes += cython.cast(i32, load32(self.labels.key(self.label_of(id)).at)) >= 0
         self.size = size
         for i in range(count):
             prefetch(self.sums.sums + ids[i])
         for i in range(count):
-            held = self.sums.sums + ids[i]
-            held.weight += batch.amounts[i].weight
-            if add_overflows(held.count, batch.amounts[i].count, cython.address(held.count)):
+            total = self.sums.sums + ids[i]
+            total.weight += batch.amounts[i].weight
+            if add_overflows(total.count, batch.amounts[i].count, cython.address(total.count)):
                 raise count_overflow()
         # The label rules may yet merge some keys, so the exact limit is checked after them.
         allowed = self.max_classes + self.max_classes // 8 + 1024
@@ -178,7 +187,7 @@ class Tally:
         return 0
 
     def add_all(self, other: Tally, prefix_size: i64) -> cython.int:
-        """Puts the first `prefix_size` bytes of `scratch` in front of each key of `other`."""
+        """Add the sums of `other`, with the first `prefix_size` bytes of `scratch` in front of each of its keys."""
         self.elements, self.repeats = self.elements + other.elements, self.repeats + other.repeats
         if other.size == 1:
             return 0
@@ -186,21 +195,21 @@ class Tally:
         group_count: i64 = 1 if other.groups is None else other.groups.size
         self.new_ids.reserve(4 * (group_count + other.labels.size))
         groups, labels = self.new_ids.u32s, self.new_ids.u32s + group_count
-        intern_all(self.labels, other.labels, -1, labels)
+        intern_all(self.labels, other.labels, WHOLE_KEY, labels)
         if other.groups is None:
             groups[0] = self.groups.intern(span_of(self.scratch.u8s, prefix_size)) if prefix_size else 0
         elif prefix_size == 0:
-            intern_all(self.groups, other.groups, -1, groups)
+            intern_all(self.groups, other.groups, WHOLE_KEY, groups)
         else:
             for id in range(1, group_count):
                 size = self.scratch.put(prefix_size, other.groups.key(id).at, other.groups.key(id).size)
                 groups[id] = self.groups.intern(span_of(self.scratch.u8s, size))
         for id in range(1, other.size):
             self.add(groups[other.group_of(id)], labels[other.label_of(id)], other.sums.sums[id])
-        return self.settle()
+        return self.add_pending()
 
     def merge(self, other: Tally, leading: Sequence[bytes | None] = ()) -> None:
-        """Adds `other`, with the `leading` fields put in front of each of its keys."""
+        """Add the sums of `other`, with the `leading` fields in front of each of its keys."""
         if other is None or other is self:
             raise ValueError("a tally merges only with another tally")
         size: i64 = 0
@@ -216,20 +225,24 @@ class Tally:
                 self.add_all(other, size)
 
     def weigh_rows_as_one(self) -> None:
+        """Set each key's weight to its count, as if every row had the weight 1."""
         for id in range(1, self.size):
             self.sums.sums[id].weight = self.sums.sums[id].count
 
     def shrink(self) -> None:
-        """Frees the indexes of a tally that waits its turn to be merged."""
+        """Free the indexes, to save memory while this tally waits to be merged."""
         self.labels.drop_index()
-        self.waiting.release()
+        self.pending.release()
         if self.groups is not None:
             self.groups.drop_index()
             self.pairs.drop_index()
 
     def field(self, position: i64, are_integers: cython.bint = False) -> tuple[list[Any], Sequence[int]]:
-        """The distinct values of one field (bytes in order, then ROW and None), and each key's position among them."""
-        group_fields: i64 = field_count(self.groups.key(1)) if self.groups is not None and len(self) else 0
+        """Return the distinct values of the field at `position`, and each key's index among them.
+
+        The values are bytes in order, then ROW and None. With `are_integers`, the bytes are in numeric order.
+        """
+        group_fields: i64 = count_fields(self.groups.key(1)) if self.groups is not None and len(self) else 0
         is_label: cython.bint = position >= group_fields
         keys: Keys = self.labels if is_label else self.groups
         distinct: Keys = keys
@@ -238,17 +251,17 @@ class Tally:
             distinct = Keys()
             intern_all(distinct, keys, position, ids.u32s)
         places: Buffer = Buffer(4 * distinct.size)
-        values = sorted_values(distinct, places.u32s, are_integers)
+        values = sort_values(distinct, places.u32s, are_integers)
         for id in range(1, keys.size):
             ids.u32s[id] = places.u32s[id if distinct is keys else ids.u32s[id]]
         positions = zeros("I", len(self))
-        found: U32View = positions
+        position_view: U32View = positions
         for id in range(1, self.size):
-            found[id - 1] = ids.u32s[self.label_of(id) if is_label else self.group_of(id)]
+            position_view[id - 1] = ids.u32s[self.label_of(id) if is_label else self.group_of(id)]
         return values, positions
 
     def amounts(self) -> tuple[Sequence[int], Sequence[float]]:
-        """The count and the weight of each key."""
+        """Return an array of each key's count, and one of its weight."""
         counts, weights = zeros("q", len(self)), zeros("d", len(self))
         count_view: I64View = counts
         weight_view: F64View = weights
@@ -257,9 +270,10 @@ class Tally:
         return counts, weights
 
     def to_bytes(self) -> bytes:
-        """For each key in turn: its count (int64), its weight (float64), its size (int32) and its bytes.
+        """Serialise the tally, for `tally_from_bytes`.
 
-        A record with no key holds `repeats` and `elements` in the place of those two numbers.
+        Each key has a record: its count (int64), its weight (float64), its size (int32) and its bytes. A record with no
+        key holds `repeats` and `elements` in the place of those two numbers.
         """
         out: Buffer = Buffer(1)
         size: i64 = 0
@@ -277,9 +291,9 @@ class Tally:
         return tally_from_bytes, (self.to_bytes(), self.max_classes)
 
 
-@cython.cfunc
 def add_stored(tally: Tally, key: Span, amount: Sum) -> cython.int:
-    fields: i64 = field_count(key)
+    """Split a stored `key` into its group and label, and queue `amount` for it in `tally`."""
+    fields: i64 = count_fields(key)
     tally.expect_groups(fields > 1)
     label = field_at(key, fields - 1)
     group = tally.groups.intern(span_of(key.at, key.size - label.size)) if fields > 1 else 0
@@ -287,6 +301,7 @@ def add_stored(tally: Tally, key: Span, amount: Sum) -> cython.int:
 
 
 def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
+    """Rebuild a tally from what `Tally.to_bytes` returned. Raise if `data` is damaged."""
     tally: Tally = Tally(max_classes)
     padded: Buffer = Buffer()
     padded.put(0, data, len(data))
@@ -303,5 +318,5 @@ def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
             add_stored(tally, span_of(key, size), amount)
         else:
             tally.repeats, tally.elements = unpack("<dd", head[: cython.sizeof(Sum)])
-    tally.settle()
+    tally.add_pending()
     return tally

@@ -1,1 +1,1 @@
-"""Loops over the counts of a finished result."""
+"""These modules loop over the counts of a finished result, to sort, compare and format them."""

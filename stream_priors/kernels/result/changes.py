@@ -1,4 +1,8 @@
-"""The drift tests of docs/method.md, for columns of counts. Each reads its arguments and returns new arrays."""
+"""These functions run the drift tests of docs/method.md on arrays of counts.
+
+Each reads its arguments and returns new arrays. Throughout, a class has `a` of `total_a` rows before, and `b` of
+`total_b` now.
+"""
 
 from typing import Any
 
@@ -6,24 +10,26 @@ import cython
 from cython.cimports.libc.math import NAN, exp, log, log1p, sqrt
 from cython.cimports.stream_priors.kernels.base.bits import i64, u128
 from cython.cimports.stream_priors.kernels.base.views import F64View, I64View, U32View
-from cython.cimports.stream_priors.kernels.result.changes import Three
+from cython.cimports.stream_priors.kernels.result.changes import HAS_VANISHED, IS_NEW, PerTilt
 
 from stream_priors.kernels.result.collate import zeros
 
-RARE = cython.declare(cython.double, 400)  # rows expected on the smaller side; a commoner class can speak for itself
-FEWEST_RARE = cython.declare(i64, 10)  # classes that are worth testing together
-TILTS = cython.declare(Three, [0.05, 0.2, 0.5])  # the values of t that Chernoff's bound is tried at
+# A class is rare if it expects at most this many rows on the smaller side. For a commoner one, its own test is enough.
+RARE = cython.declare(cython.double, 400)
+FEWEST_RARE = cython.declare(i64, 10)  # the fewest rare classes that are worth testing together
+TILTS = cython.declare(PerTilt, [0.05, 0.2, 0.5])  # the values of t that Chernoff's bound is tried at
 
 
 def pair_classes(starts: I64View, classes: U32View, befores: U32View, afters: U32View) -> Any:
-    """For pairs of groups, the classes that either has: where each pair starts, and each class's place in both.
+    """List the classes that either group has, for each pair of groups in `befores` and `afters`.
 
-    A class that a group lacks has the place after the last.
+    Return where each pair starts in that list, the list itself, and each class's position in `classes` for the group
+    before and for the group after. A class that a group lacks has the position `len(classes)`.
     """
-    most: i64 = 0
+    capacity: i64 = 0
     for pair in range(len(befores)):
-        most += starts[befores[pair] + 1] - starts[befores[pair]] + starts[afters[pair] + 1] - starts[afters[pair]]
-    result = zeros("q", len(befores) + 1), zeros("I", most), zeros("I", most), zeros("I", most)
+        capacity += starts[befores[pair] + 1] - starts[befores[pair]] + starts[afters[pair] + 1] - starts[afters[pair]]
+    result = zeros("q", len(befores) + 1), zeros("I", capacity), zeros("I", capacity), zeros("I", capacity)
     pair_starts: I64View = result[0]
     paired: U32View = result[1]
     before_places: U32View = result[2]
@@ -31,12 +37,8 @@ def pair_classes(starts: I64View, classes: U32View, befores: U32View, afters: U3
     size: i64 = 0
     absent: i64 = len(classes)
     for pair in range(len(befores)):
-        i, i_end, j, j_end = (
-            starts[befores[pair]],
-            starts[befores[pair] + 1],
-            starts[afters[pair]],
-            starts[afters[pair] + 1],
-        )
+        i, i_end = starts[befores[pair]], starts[befores[pair] + 1]
+        j, j_end = starts[afters[pair]], starts[afters[pair] + 1]
         while i < i_end or j < j_end:
             in_before: cython.bint = j == j_end or (i < i_end and classes[i] <= classes[j])
             in_after: cython.bint = i == i_end or (j < j_end and classes[j] <= classes[i])
@@ -48,36 +50,38 @@ def pair_classes(starts: I64View, classes: U32View, befores: U32View, afters: U3
 
 
 def minus(wholes: I64View, parts: I64View) -> Any:
+    """Return `wholes` minus `parts`, item by item."""
     result = zeros("q", len(wholes))
-    rests: I64View = result
+    differences: I64View = result
     for i in range(len(wholes)):
-        rests[i] = wholes[i] - parts[i]
+        differences[i] = wholes[i] - parts[i]
     return result
 
 
 class DriftTest:
-    """Judges a of A rows before against b of B now."""
+    """Tests changes in shares. A change is large if it reaches either the `ratio` or the `difference`."""
 
     def __init__(self, ratio: float, difference: float) -> None:
         self.ratio, self.difference = ratio, difference
 
     def is_large(self, a: i64, b: i64, total_a: i64, total_b: i64) -> cython.bint:
+        """Return whether the share changed by at least the ratio or the difference."""
         # Whole numbers, divided once, keep a change of exactly the threshold on the right side of it.
         one, other = cython.cast(u128, a) * total_b, cython.cast(u128, b) * total_a
         low, high = min(one, other), max(one, other)
         return low < high and (
             not low
-            or quotient(high, low) >= self.ratio
-            or quotient(high - low, cython.cast(u128, total_a) * total_b) >= self.difference
+            or divide(high, low) >= self.ratio
+            or divide(high - low, cython.cast(u128, total_a) * total_b) >= self.difference
         )
 
     def each(self, a: I64View, b: I64View, total_a: I64View, total_b: I64View, significance: cython.double) -> Any:
-        """Each bound on a p-value, and 1 where the change is both large and significant."""
+        """Test each class. Return a bound on its p-value, and 1 if its change is both large and significant."""
         result = zeros("d", len(a)), zeros("I", len(a))
         p_values: F64View = result[0]
         drifted: U32View = result[1]
         for i in range(len(a)):
-            p_values[i] = min(2 * exp(-surprise(a[i], b[i], total_a[i], total_b[i])), 1.0)
+            p_values[i] = min(2 * exp(-chernoff_exponent(a[i], b[i], total_a[i], total_b[i])), 1.0)
             drifted[i] = p_values[i] <= significance and self.is_large(a[i], b[i], total_a[i], total_b[i])
         return result
 
@@ -91,9 +95,11 @@ class DriftTest:
         rows_a: I64View,
         rows_b: I64View,
     ) -> Any:
-        """For each group, minus the log of a bound on the chance of its rare classes' large changes; NaN for too few.
+        """Test each group's rare classes together, and return the evidence, or NaN if there are too few.
 
-        A class whose N is not its group's, as it has missing cells of its own, is left out.
+        The evidence is minus the log of a bound on the chance of their large changes. `starts` has where each group's
+        classes start, and `rows_a` and `rows_b` have its N. A class whose N is not its group's, as it has missing cells
+        of its own, is left out.
         """
         result = zeros("d", len(starts) - 1)
         evidence: F64View = result
@@ -108,24 +114,27 @@ class DriftTest:
                     excess = (a[i] if rows_a[group] == small else b[i]) - expected
                     rare, squares = rare + 1, squares + excess * excess / (expected * (1 - share))
             evidence[group] = NAN if rare < FEWEST_RARE else 0
-            if rare < FEWEST_RARE or squares < rare + 3 * sqrt(2.0 * rare):  # as usual as can be
+            if rare < FEWEST_RARE or squares < rare + 3 * sqrt(2.0 * rare):  # chi-squared shows nothing unusual
                 continue
-            seen: cython.double = 0
+            total_score: cython.double = 0
             sizes: dict[int, int] = {}
             for i in range(starts[group], starts[group + 1]):
                 expected = share * a[i] + share * b[i]
                 if 0 < expected <= RARE and total_a[i] == rows_a[group] and total_b[i] == rows_b[group]:
-                    seen += self.score(a[i], b[i], total_a[i], total_b[i])
+                    total_score += self.score(a[i], b[i], total_a[i], total_b[i])
                     sizes[a[i] + b[i]] = sizes.get(a[i] + b[i], 0) + 1
-            evidence[group] = self.chernoff(seen, sizes, small, large)
+            evidence[group] = self.compute_evidence(total_score, sizes, small, large)
         return result
 
-    def chernoff(self, seen: cython.double, sizes: Any, total_a: i64, total_b: i64) -> cython.double:
-        """`sizes` says how many classes have each number of rows. The first side is the smaller."""
+    def compute_evidence(self, total_score: cython.double, sizes: Any, total_a: i64, total_b: i64) -> cython.double:
+        """Return minus the log of Chernoff's bound on the chance that the scores reach `total_score`.
+
+        `sizes` says how many classes have each number of rows. `total_a` must be the smaller total.
+        """
         share = total_a / (cython.cast(cython.double, total_a) + total_b)
-        bounds, moments = cython.declare(Three), cython.declare(Three)
+        bounds, moments = cython.declare(PerTilt), cython.declare(PerTilt)
         for t in range(3):
-            bounds[t] = TILTS[t] * seen
+            bounds[t] = TILTS[t] * total_score
         rows: i64
         times: i64
         for rows, times in sizes.items():
@@ -144,23 +153,32 @@ class DriftTest:
         return max(max(bounds[0], bounds[1], bounds[2]) - log(1 + 3 * sqrt(total_a * (1 - share))), 0.0)
 
     def score(self, a: i64, b: i64, total_a: i64, total_b: i64) -> cython.double:
-        return surprise(a, b, total_a, total_b) if self.is_large(a, b, total_a, total_b) else 0
+        """Return the exponent of Chernoff's bound for one class if its change is large, and otherwise 0."""
+        return chernoff_exponent(a, b, total_a, total_b) if self.is_large(a, b, total_a, total_b) else 0
 
 
-def surprise(a: cython.double, b: cython.double, total_a: cython.double, total_b: cython.double) -> cython.double:
-    """The exponent of Chernoff's bound. With no change, each row falls on a side in proportion to its total."""
+def chernoff_exponent(
+    a: cython.double, b: cython.double, total_a: cython.double, total_b: cython.double
+) -> cython.double:
+    """Return minus the log of Chernoff's bound on the chance of a change as large as this.
+
+    With no real change, each row falls on a side in proportion to that side's total.
+    """
     if not total_a or not total_b:
         return 0
     rate = (a + b) / (total_a + total_b)
     return max((a * log(a / (rate * total_a)) if a else 0) + (b * log(b / (rate * total_b)) if b else 0), 0.0)
 
 
-def quotient(top: u128, bottom: u128) -> cython.double:
+def divide(top: u128, bottom: u128) -> cython.double:
     return cython.cast(cython.double, top) / cython.cast(cython.double, bottom)
 
 
 def shares_and_status(a: I64View, b: I64View, total_a: I64View, total_b: I64View) -> Any:
-    """Both shares, NaN where there were no rows; and 1 for what is new, 2 for what has vanished."""
+    """Return each class's share before and now, and a status: IS_NEW, HAS_VANISHED or else 0.
+
+    A share is NaN if its side has no rows.
+    """
     result = zeros("d", len(a)), zeros("d", len(a)), zeros("I", len(a))
     before: F64View = result[0]
     after: F64View = result[1]
@@ -168,21 +186,29 @@ def shares_and_status(a: I64View, b: I64View, total_a: I64View, total_b: I64View
     for i in range(len(a)):
         before[i] = a[i] / cython.cast(cython.double, total_a[i])
         after[i] = b[i] / cython.cast(cython.double, total_b[i])
-        status[i] = 1 if b[i] and not a[i] else 2 if a[i] and not b[i] else 0
+        if b[i] and not a[i]:
+            status[i] = IS_NEW
+        elif a[i] and not b[i]:
+            status[i] = HAS_VANISHED
     return result
 
 
 def distances(a: I64View, b: I64View, total_a: I64View, total_b: I64View, multi_label: cython.bint) -> Any:
-    """PSI, the Jensen-Shannon distance and L-infinity. For multi-label they run over each label's yes and no."""
+    """Return the PSI, the Jensen-Shannon distance and the L-infinity distance between the two sides' shares.
+
+    With `multi_label`, they run over both the share of rows that have each label and the share that lack it.
+    """
     psi: cython.double = 0
     divergence: cython.double = 0
     largest: cython.double = 0
     for i in range(len(a)):
-        for is_no in range(1 + multi_label if total_a[i] and total_b[i] else 0):
+        if not total_a[i] or not total_b[i]:
+            continue
+        for is_no in range(2 if multi_label else 1):
             p = (total_a[i] - a[i] if is_no else a[i]) / cython.cast(cython.double, total_a[i])
             q = (total_b[i] - b[i] if is_no else b[i]) / cython.cast(cython.double, total_b[i])
             half_a_row = 0.5 / max(total_a[i], total_b[i])  # stands in for a share of 0, whose PSI is infinite
             psi += (max(q, half_a_row) - max(p, half_a_row)) * log(max(q, half_a_row) / max(p, half_a_row))
-            divergence += surprise(p, q, 1, 1) / 2
+            divergence += chernoff_exponent(p, q, 1, 1) / 2
             largest = max(largest, p - q, q - p)
     return psi, sqrt(divergence), largest

@@ -1,7 +1,9 @@
-"""The loops that put a result's counts in order. Each reads its arguments and returns new arrays.
+"""These loops sort, add up and rearrange a result's counts. Each reads its arguments and returns new arrays.
 
 An entry is a count under a group's key and a slot. Class k has slot 2k, and its missing cells have slot 2k + 1. After
 the classes' slots come those of the missing rows, of the labelled rows, and of entries that add to nothing.
+
+Groups' classes lie end to end in one array. `starts` has where each group's begin, and then where the last one's end.
 """
 
 from array import array
@@ -18,10 +20,12 @@ from stream_priors.errors import count_overflow
 
 
 def zeros(code: str, size: int) -> Any:
+    """Return an array of `size` zeros with the type `code`."""
     return array(code, [0]) * size
 
 
 def ascending(size: i64, step: i64 = 1, start: i64 = 0) -> Any:
+    """Return an array of `size` numbers that go up from `start` by `step`."""
     result = zeros("I", size)
     values: U32View = result
     for i in range(size):
@@ -30,7 +34,7 @@ def ascending(size: i64, step: i64 = 1, start: i64 = 0) -> Any:
 
 
 def take(values: Any, positions: U32View) -> Any:
-    """`values` is an array of 4-byte positions, or of 8-byte numbers."""
+    """Return the items of `values` at `positions`. `values` is an array of type "I", or of 8-byte numbers."""
     result = zeros(values.typecode, len(positions))
     if values.typecode == "I":
         narrow: U32View = values
@@ -46,11 +50,12 @@ def take(values: Any, positions: U32View) -> Any:
 
 
 def as_words(numbers: Any) -> Any:
+    """View an array of 8-byte numbers as int64, so that one loop can copy both counts and weights."""
     return memoryview(numbers).cast("B").cast("q") if len(numbers) else array("q")
 
 
 def owners(starts: I64View, first: i64 = 0) -> Any:
-    """The group of each class, numbered from `first`."""
+    """Return the group that each class belongs to, with the groups numbered from `first`."""
     result = zeros("I", starts[len(starts) - 1])
     groups: U32View = result
     for group in range(len(starts) - 1):
@@ -60,7 +65,10 @@ def owners(starts: I64View, first: i64 = 0) -> Any:
 
 
 def add_by_slot(size: int, slots: U32View, counts: I64View, weights: F64View) -> tuple[Any, Any]:
-    """The sums for each of `size` slots, added in the order given. `weights` may be empty."""
+    """Return the sums of `counts` and of `weights` in each of `size` slots, added in the order given.
+
+    `weights` may be empty.
+    """
     sums = zeros("q", size), zeros("d", size)
     count_sums: I64View = sums[0]
     weight_sums: F64View = sums[1]
@@ -72,8 +80,8 @@ def add_by_slot(size: int, slots: U32View, counts: I64View, weights: F64View) ->
     return sums
 
 
-def sorted_by(ranks: U32View, order: U32View) -> Any:
-    """A stable counting sort."""
+def sort_by_rank(ranks: U32View, order: U32View) -> Any:
+    """Return the positions in `order`, sorted by their `ranks`. This is a stable counting sort."""
     highest: i64 = 0
     for i in range(len(ranks)):
         highest = max(highest, ranks[i])
@@ -92,11 +100,11 @@ def sorted_by(ranks: U32View, order: U32View) -> Any:
 
 
 def sort_groups(keys: Sequence[Any], slots: Any) -> tuple[Any, Any]:
-    """The order of the entries by their keys' ranks and then their slots; and where each group starts in it."""
+    """Sort the entries by the ranks in `keys` and then by slot. Return their order, and where each group starts."""
     size: i64 = len(slots)
     order = ascending(size)
     for column in [slots, *reversed(keys)]:
-        order = sorted_by(column, order)
+        order = sort_by_rank(column, order)
     opens_group: U32View = zeros("I", size)
     for column in keys:
         ranks: U32View = take(column, order)
@@ -106,15 +114,21 @@ def sort_groups(keys: Sequence[Any], slots: Any) -> tuple[Any, Any]:
 
 
 def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, size: i64, has_cells: bool) -> Any:
-    """From sorted entries of `size` classes to the columns of GroupCounts, after its keys.
+    """Add sorted entries up by group and class, and return the fields of GroupCounts that follow its keys.
 
-    The totals are those of the labelled rows' slot. `weights` is empty without sample weights.
+    `firsts` has each group's first entry, and `size` is the number of classes. `weights` is empty without sample
+    weights. `has_cells` says whether missing cells are counted. The totals come from the labelled rows' slot.
     """
     entries, groups = len(slots), len(firsts)
     weighted: cython.bint = len(weights) > 0
     of_groups = zeros("q", groups), zeros("q", groups), zeros("d", groups), zeros("q", groups + 1)
-    lengths = entries, entries, entries * weighted, entries * has_cells, entries * has_cells * weighted
-    of_classes = list(map(zeros, "Iqdqd", lengths, strict=True))
+    of_classes = [
+        zeros("I", entries),
+        zeros("q", entries),
+        zeros("d", entries if weighted else 0),
+        zeros("q", entries if has_cells else 0),
+        zeros("d", entries if has_cells and weighted else 0),
+    ]
     totals: I64View = of_groups[0]
     missing: I64View = of_groups[1]
     total_weights: F64View = of_groups[2]
@@ -127,12 +141,12 @@ def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, 
     kept: i64 = 0
     for group in range(groups):
         for i in range(firsts[group], firsts[group + 1] if group + 1 < groups else entries):
-            if slots[i] == 2 * size:
+            if slots[i] == 2 * size:  # the missing rows
                 missing[group] += counts[i]
-            elif slots[i] == 2 * size + 1:
+            elif slots[i] == 2 * size + 1:  # the labelled rows
                 totals[group] += counts[i]
                 total_weights[group] += weights[i] if weighted else 0
-            elif slots[i] < 2 * size and (has_cells or not slots[i] & 1):
+            elif slots[i] < 2 * size and (has_cells or not slots[i] & 1):  # a class, or if odd its missing cells
                 if kept == starts[group] or classes[kept - 1] != slots[i] >> 1:
                     classes[kept] = slots[i] >> 1
                     kept += 1
@@ -152,7 +166,10 @@ def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, 
 
 
 def fill(starts: I64View, classes: U32View, moves: U32View, size: i64, column: Any) -> Any:
-    """`column` with `size` items for each group: class k's is at `moves[k]`, or dropped if that is past them."""
+    """Return `column` with exactly `size` items for each group, and zeros for the classes that a group lacks.
+
+    The item of class k goes to position `moves[k]` in its group, or is dropped if that is `size` or more.
+    """
     result = zeros(column.typecode, size * (len(starts) - 1))
     values: I64View = as_words(column)
     filled: I64View = as_words(result)
@@ -164,7 +181,7 @@ def fill(starts: I64View, classes: U32View, moves: U32View, size: i64, column: A
 
 
 def where_counted(classes: U32View, counts: I64View, otherwise: i64) -> Any:
-    """`classes`, with `otherwise` in place of each whose count is 0."""
+    """Return `classes`, with `otherwise` in place of each one whose count is 0."""
     result = zeros("I", len(classes))
     kept: U32View = result
     for i in range(len(classes)):
@@ -173,6 +190,7 @@ def where_counted(classes: U32View, counts: I64View, otherwise: i64) -> Any:
 
 
 def sum_each(starts: I64View, counts: I64View) -> Any:
+    """Return the sum of each group's `counts`. Raise if one overflows."""
     result = zeros("q", len(starts) - 1)
     sums: I64View = result
     for group in range(len(sums)):
@@ -183,7 +201,10 @@ def sum_each(starts: I64View, counts: I64View) -> Any:
 
 
 def distinct_rows(columns: Sequence[Any]) -> tuple[list[Any], Any]:
-    """Of arrays of 8-byte numbers side by side: the distinct rows, as such arrays, and each row's place among them."""
+    """Return the distinct rows of `columns`, as columns again, and each row's position among them.
+
+    The columns are arrays of 8-byte numbers, all of one length.
+    """
     size: i64 = len(columns[0])
     width: i64 = len(columns)
     rows: Buffer = Buffer(8 * width * size + 1)

@@ -1,4 +1,4 @@
-"""Puts rows of output together from pieces of text that were each formatted once."""
+"""These classes put rows of output together from pieces of text that were each formatted once."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,11 +11,11 @@ from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.views import I64View, U32View
 from cython.cimports.stream_priors.kernels.result.join import Part, Parts
 
-PIECE = cython.declare(i64, 256 << 10)  # bytes of output at a time
+PIECE_BYTES = cython.declare(i64, 256 << 10)  # `runs` yields its output in pieces of about this size
 
 
 class Texts:
-    """Texts in UTF-8, end to end."""
+    """A sequence of texts, stored end to end in UTF-8."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.size, self.data, self.offsets = len(texts), Buffer(1), Buffer(8 * len(texts) + 8)
@@ -29,28 +29,28 @@ class Texts:
 
 
 class Template:
-    """A row is one text from each part in turn.
+    """Builds each row by joining one text from each of its parts.
 
     A part is Texts and each row's position in them. Without positions, it has a text for each row, or one for all.
     """
 
     def __init__(self, parts: Sequence[tuple[Texts, Any]]) -> None:
-        self.owners, self.width, self.part_memory = (
-            list(parts),
-            len(parts),
-            Buffer(cython.sizeof(Part) * len(parts) + 1),
-        )
+        self.owners = list(parts)  # keeps alive the memory that each Part points at
+        self.width = len(parts)
+        self.part_memory = Buffer(cython.sizeof(Part) * len(parts) + 1)
         texts: Texts
         for at in range(self.width):
             texts, positions = parts[at]
             part = cython.cast(Parts, self.part_memory.u8s) + at
-            part.data, part.offsets, part.step = texts.data.u8s, texts.offsets.i64s, texts.size > 1
+            part.data, part.offsets = texts.data.u8s, texts.offsets.i64s
+            part.step = 1 if texts.size > 1 else 0
             part.positions = cython.NULL
             if positions:
                 view: U32View = positions
                 part.positions = cython.address(view[0])
 
     def put_row(self, out: Buffer, offset: i64, row: i64) -> i64:
+        """Write the text of `row` to `out` at `offset`, and return the offset after it."""
         for at in range(self.width):
             part = cython.cast(Parts, self.part_memory.u8s) + at
             ends = part.offsets + (part.positions[row] if part.positions else row * part.step)
@@ -63,6 +63,7 @@ class Template:
         return offset
 
     def texts(self, rows: i64) -> Texts:
+        """Return the first `rows` rows as Texts."""
         result: Texts = Texts(())
         result.offsets.reserve(8 * rows + 8)
         result.size, ends = rows, result.offsets.i64s
@@ -71,14 +72,18 @@ class Template:
         return result
 
     def runs(self, starts: I64View, opening: Template, between: bytes, closing: bytes, apart: bytes) -> Iterator[bytes]:
-        """For each run of rows: its `opening`, its rows with `between` them, and `closing`. `apart` parts the runs."""
+        """Yield the output, in pieces, for the runs of rows that begin at `starts`.
+
+        A run is its own row of `opening`, then its rows with `between` separating them, then `closing`. `apart` goes
+        between runs.
+        """
         out: Buffer = Buffer(1)
         size: i64 = 0
         for run in range(len(starts) - 1):
             size = opening.put_row(out, out.put(size, apart, len(apart) if run else 0), run)
             for row in range(starts[run], starts[run + 1]):
                 size = self.put_row(out, out.put(size, between, len(between) if row > starts[run] else 0), row)
-                if size > PIECE:
+                if size > PIECE_BYTES:
                     yield copy_of(span_of(out.u8s, size))
                     size = 0
             size = out.put(size, closing, len(closing))

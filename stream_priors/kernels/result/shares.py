@@ -1,4 +1,7 @@
-"""The formulas of docs/method.md, for a column of classes at a time. NaN stands for a value that does not exist."""
+"""These functions apply the formulas of docs/method.md to arrays of classes.
+
+Each reads its arguments and returns new arrays, in which NaN stands for a value that does not exist.
+"""
 
 from typing import Any
 
@@ -13,9 +16,10 @@ EXACT = cython.declare(cython.double, 2.0**53)  # a double holds every whole num
 
 
 def priors_and_weights(masses: Any, totals: Any, sizes: I64View, alpha: Any, multi_label: cython.bint) -> Any:
-    """Each class's prior, and its class weight or positive weight, from its N_k, N and K.
+    """Return each class's prior, and its class weight or, with `multi_label`, its positive weight.
 
-    N_k and N are both arrays of counts or both of weights.
+    `masses`, `totals` and `sizes` have each class's N_k, N and K. The first two are both counts or both weights.
+    `alpha` is the smoothing that is added to each class.
     """
     result = zeros("d", len(sizes)), zeros("d", len(sizes))
     priors: F64View = result[0]
@@ -39,7 +43,7 @@ def priors_and_weights(masses: Any, totals: Any, sizes: I64View, alpha: Any, mul
 
 
 def wilson(counts: I64View, totals: I64View, z: cython.double) -> Any:
-    """The ends of the Wilson score interval of each count over its total."""
+    """Return the lower and upper ends of the Wilson score interval of each count over its total."""
     result = zeros("d", len(counts)), zeros("d", len(counts))
     lowers: F64View = result[0]
     uppers: F64View = result[1]
@@ -47,18 +51,25 @@ def wilson(counts: I64View, totals: I64View, z: cython.double) -> Any:
     for i in range(len(counts)):
         count: cython.double = counts[i]
         total: cython.double = totals[i]
+        if not total:
+            lowers[i] = uppers[i] = NAN
+            continue
         centre, spread = count + square / 2, z * sqrt(count * (totals[i] - counts[i]) / total + square / 4)
         share: cython.double = count / total
         if total >= EXACT:
             share = cython.cast(object, counts[i]) / cython.cast(object, totals[i])
         lower, upper = (centre - spread) / (total + square), (centre + spread) / (total + square)
         # Rounding can leave the share just outside its own interval, or an end just outside 0 to 1.
-        lowers[i] = lower if 0 < lower < share else share if total else NAN
-        uppers[i] = share if upper < share else upper if upper < 1 else 1.0 if total else NAN
+        lowers[i] = lower if 0 < lower < share else share
+        if upper < share:
+            uppers[i] = share
+        else:
+            uppers[i] = upper if upper < 1 else 1.0
     return result
 
 
 def as_doubles(numbers: Any) -> Any:
+    """Return an array of int64 or of doubles as an array of doubles."""
     if numbers.typecode == "d":
         return numbers
     result = zeros("d", len(numbers))

@@ -1,1 +1,1 @@
-"""What the readers of text share."""
+"""These modules are shared by the kernels that read text: bit masks of its bytes, and parsers of numbers and times."""

@@ -1,21 +1,26 @@
-# Text as bit masks, 64 bytes at a time: bit i stands for byte i of a block. `matches` makes the mask of one byte value.
+# These functions work on text as bit masks, 64 bytes at a time: bit i stands for byte i of a block.
+# `matches`, which kernels also cimport from here, makes the mask of one byte value.
 from byte_lanes cimport matches
 from stream_priors.kernels.base.bits cimport i64, u64
 
 cdef inline u64 prefix_xor(u64 bits) noexcept nogil:
-    """Bit i is set where an odd number of bits 0 to i are: from each opening quote up to, not at, the closing one."""
+    """Return a mask in which bit i is set if an odd number of `bits` 0 to i are.
+
+    Given the quotes, that marks the bytes from each opening quote up to, but not including, the closing one.
+    """
     cdef int step
     for step in range(6):
         bits ^= bits << (1 << step)
     return bits
 
 cdef inline u64 spread_last(u64 bits) noexcept nogil:
-    """All ones if the last bit is set. Xor it into the next block's `prefix_xor`, for quotes that are still open."""
+    """Return all ones if the last bit is set, else 0. Xor it into the next block's `prefix_xor` to keep quotes open."""
     return <u64>(<i64>bits >> 63)
 
 cdef inline u64 escaped_bytes(u64 escapes, u64* carry) noexcept nogil:
-    """The bytes that an escape makes plain: the second, fourth and so on of a run, and the one after an odd run.
+    """Return the mask of the escaped bytes, given the mask of the escape characters.
 
+    They are the second, fourth and so on of a run of escape characters, and the byte after a run of odd length.
     `carry` is read and written: 1 if the block's first byte is escaped, and then the same for the next block.
     """
     cdef u64 even = 0x5555555555555555ULL

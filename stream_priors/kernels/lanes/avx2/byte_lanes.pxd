@@ -1,4 +1,4 @@
-# Compares 64 bytes at once with AVX2. See its portable twin.
+# This file compares 64 bytes at once with AVX2. setup.py chooses it, or the one in ../sse2 or ../portable.
 from stream_priors.kernels.base.bits cimport Bytes, u8, u32, u64
 
 cdef extern from "<immintrin.h>" nogil:
@@ -10,7 +10,7 @@ cdef extern from "<immintrin.h>" nogil:
     int _mm256_movemask_epi8(__m256i)
 
 cdef inline u64 matches(Bytes at, u8 byte) noexcept nogil:
-    """Bit i is set where at[i] is `byte`."""
+    """Read 64 bytes, and return a mask in which bit i is set if at[i] is `byte`."""
     cdef u64 mask = 0
     cdef int lane
     for lane in range(2):

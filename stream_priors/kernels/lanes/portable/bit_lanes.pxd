@@ -1,13 +1,16 @@
-# Turns a mask into the places of its bits, on any processor. setup.py chooses this file or its AVX2 twin.
+# This file lists the set bits of a mask, on any processor. setup.py chooses it or the one in ../avx2.
 from stream_priors.kernels.base.bits cimport U32s, popcount, u32, u64, unlikely
 
 cdef inline void put_four(U32s places, u32 base, U32s into) noexcept nogil:
-    """Written so that the C compiler makes it one vector addition."""
+    """Write `base` plus each of four `places` to `into`. The C compiler makes this form one vector addition."""
     cdef u32 a = places[0], b = places[1], c = places[2], d = places[3]
     into[0], into[1], into[2], into[3] = base + a, base + b, base + c, base + d
 
 cdef inline void put_places(u64 bits, U32s places, u32 base, U32s into) noexcept nogil:
-    """Writes `base` plus each set bit's place, and up to eight more. Reads `places`, which has eight for each byte."""
+    """Write `base` plus the position of each set bit of `bits` to `into`, and up to eight items of garbage after them.
+
+    `places` is a table with eight items for each byte value, which start with the positions of that byte's set bits.
+    """
     cdef int lane
     cdef u64 byte
     for lane in range(8):

@@ -1,8 +1,9 @@
-# Compares 64 bytes at once on any little-endian processor. setup.py chooses this file or its twin.
+# This file compares 64 bytes at once on any little-endian processor.
+# setup.py chooses it, or the one in ../avx2 or ../sse2.
 from stream_priors.kernels.base.bits cimport Bytes, load, u8, u64
 
 cdef inline u64 matches(Bytes at, u8 byte) noexcept nogil:
-    """Bit i is set where at[i] is `byte`."""
+    """Read 64 bytes, and return a mask in which bit i is set if at[i] is `byte`."""
     cdef u8[64] flags
     cdef u64 mask = 0
     cdef int i

@@ -1,4 +1,5 @@
-# Compares 64 bytes at once with SSE2, which every x86-64 processor has. setup.py chooses this file or its twin.
+# This file compares 64 bytes at once with SSE2, which every x86-64 processor has.
+# setup.py chooses it, or the one in ../avx2 or ../portable.
 from stream_priors.kernels.base.bits cimport Bytes, u8, u64
 
 cdef extern from "<emmintrin.h>" nogil:
@@ -10,7 +11,7 @@ cdef extern from "<emmintrin.h>" nogil:
     int _mm_movemask_epi8(__m128i)
 
 cdef inline u64 matches(Bytes at, u8 byte) noexcept nogil:
-    """Bit i is set where at[i] is `byte`."""
+    """Read 64 bytes, and return a mask in which bit i is set if at[i] is `byte`."""
     cdef u64 mask = 0
     cdef int lane
     for lane in range(4):
