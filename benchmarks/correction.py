@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 import stream_priors as sp
-from stream_priors.results.correct.sample import Floats, Shares, from_sample
+from stream_priors.results.correct.sample import Floats, Shares, solve_by_sample
 from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.formulas import Z_95
 
@@ -64,7 +64,7 @@ def trial(setting: Setting, prior: Floats, rates: Floats, random: np.random.Gene
     if not confusion.any(axis=1).all():
         return None
     if "--sample" in DESIGNS[design]:
-        return from_sample(confusion[counted > 0].astype(float), counted[counted > 0], Z_95)
+        return solve_by_sample(confusion[counted > 0].astype(float), counted[counted > 0], Z_95)
     if not confusion.any(axis=0).all() or len((model := ErrorRates(confusion.astype(float))).confounded):
         return None
     return model.solve(counted[None], Z_95)

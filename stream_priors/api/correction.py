@@ -10,7 +10,7 @@ from stream_priors.model.counts import Key
 from stream_priors.render.correction import CorrectionReport
 from stream_priors.render.report import escape_text, format_key
 from stream_priors.results.correct.correction import Corrected
-from stream_priors.rules.class_names import names_of_labels
+from stream_priors.rules.class_names import list_class_names
 
 
 class TruePriors:
@@ -22,7 +22,7 @@ class TruePriors:
     def __init__(self, corrected: Corrected, row: int) -> None:
         self._corrected, truth = corrected, corrected.truth.table
         self.classes = [truth.labels[at] for at in corrected.classes]
-        names = names_of_labels(truth)
+        names = list_class_names(truth)
         self.names = None if names is None else [names[at] for at in corrected.classes]
         self.priors: list[float] = corrected.shares.prior[row].tolist()
         self.lower = replace_nans(corrected.shares.lower[row])

@@ -12,8 +12,8 @@ from stream_priors.errors import UsageError, reword_errors
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.counts import Label
 from stream_priors.model.options import Options
-from stream_priors.readers.arrow import BatchCounter, Traits
-from stream_priors.readers.frame_columns import wide_text
+from stream_priors.readers.arrow import RecordBatchCounter, Traits
+from stream_priors.readers.frame_columns import view_wide_text
 from stream_priors.readers.frames import join_columns
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import KeyTypes
@@ -21,7 +21,7 @@ from stream_priors.results.estimate import Estimate
 from stream_priors.results.tabulate import make_estimate
 from stream_priors.results.totals import Totals
 from stream_priors.rules.options import make_options
-from stream_priors.scan.frames import count_batches
+from stream_priors.scan.frames import count_record_batches
 from stream_priors.threads import fork_safe_lock
 
 SMALL_BATCH = 1 << 14  # rows; a plain batch with fewer goes to a counter that stays open
@@ -58,7 +58,7 @@ class Counts:
         weight = "weight" if self._options.read.label != "weight" else "weights"
         self._weighted_options = self._options._replace(read=self._options.read._replace(weight=weight))
         self._tallies: Tallies = {}
-        self._open_counters: dict[bool, BatchCounter] = {}  # by whether the labels are NumPy's strings
+        self._open_counters: dict[bool, RecordBatchCounter] = {}  # by whether the labels are NumPy's strings
         self._lock = fork_safe_lock()
 
     def update(self, labels: Any, weights: Any = None) -> "Counts":
@@ -74,7 +74,7 @@ class Counts:
     def _update(self, labels: Any, weights: Any) -> None:
         options = self._options if weights is None else self._weighted_options
         is_plain = options.read.label_separator is None and options.read.lists is None
-        wide = wide_text(labels) if is_plain else None
+        wide = view_wide_text(labels) if is_plain else None
         columns = {options.read.label: labels if wide is None else wide}
         if options.read.weight is not None:
             columns[options.read.weight] = weights
@@ -84,7 +84,7 @@ class Counts:
             with self._lock:
                 self._count_small(batches[0], traits)
         else:
-            counted = count_batches(batches, options, traits)
+            counted = count_record_batches(batches, options, traits)
             with self._lock:
                 self._add_tallies({(key_types, weights is not None): tally for key_types, tally in counted.items()})
 
@@ -95,7 +95,7 @@ class Counts:
         """
         counter = self._open_counters.get(traits is not None)
         if counter is None:
-            counter = BatchCounter(Request(self._options.read), self._options.max_classes, traits=traits)
+            counter = RecordBatchCounter(Request(self._options.read), self._options.max_classes, traits=traits)
             self._open_counters[traits is not None] = counter
         counter.add(batch)
         if counter.rows > MOST_OPEN_ROWS:  # the limit on classes is checked as it closes

@@ -13,7 +13,7 @@ from stream_priors.messages import Wording
 from stream_priors.model.options import Options
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.option_checks import as_list
-from stream_priors.rules.options import OPTIONS, Keywords, make_options, options_of
+from stream_priors.rules.options import OPTIONS, Keywords, list_options, make_options
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -94,13 +94,13 @@ def load(path: ResultSource) -> Result:
 
 def merge(results: ResultSource | Iterable[ResultSource], **keywords: "Unpack[MergeKeywords]") -> Result:
     """Add up the counts of results. `alpha` and `confidence` default to the results' own."""
-    from stream_priors.results.merge import MergeKeywords, merge_estimates, new_warnings
+    from stream_priors.results.merge import MergeKeywords, find_new_warnings, merge_estimates
 
-    with reword_errors(python_wording(options_of(MergeKeywords))) as wording:
+    with reword_errors(python_wording(list_options(MergeKeywords))) as wording:
         given = [results] if isinstance(results, dict) else as_list(results)
         parts = [part for at, result in enumerate(given, 1) for part in load_each(result, f"result {at}")]
         merged = merge_estimates(parts, **keywords)
-    warn(new_warnings(merged, parts), wording)
+    warn(find_new_warnings(merged, parts), wording)
     return Result(merged, wording)
 
 
@@ -116,7 +116,7 @@ def compare(
     from stream_priors.results.compare import CompareKeywords, compare_estimates
 
     sides = {"the result": baseline} if current is None else {"the baseline": baseline, "the current result": current}
-    with reword_errors(python_wording(options_of(CompareKeywords))) as wording:
+    with reword_errors(python_wording(list_options(CompareKeywords))) as wording:
         drift = compare_estimates([load_one(side, name, wording) for name, side in sides.items()], **keywords)
     warn(drift.warnings, wording)
     return Comparison(drift, wording)
@@ -127,7 +127,7 @@ def check(result: ResultSource, **keywords: "Unpack[CheckKeywords]") -> "Check":
     from stream_priors.api.verdicts import Check
     from stream_priors.results.check import CheckKeywords, check_estimate
 
-    with reword_errors(python_wording(options_of(CheckKeywords))) as wording:
+    with reword_errors(python_wording(list_options(CheckKeywords))) as wording:
         load_baseline = partial(load_one, name="the baseline", wording=wording)
         return Check(check_estimate(load_one(result, "the result", wording), load_baseline, **keywords))
 
@@ -141,7 +141,7 @@ def correct(result: ResultSource, **keywords: "Unpack[CorrectKeywords]") -> "Cor
     from stream_priors.api.correction import Correction
     from stream_priors.results.correct.correction import CorrectKeywords, correct_estimate
 
-    with reword_errors(python_wording(options_of(CorrectKeywords))) as wording:
+    with reword_errors(python_wording(list_options(CorrectKeywords))) as wording:
         corrected = correct_estimate(load_one(result, "the result", wording), count_source, **keywords)
     warn(corrected.warnings, wording)
     return Correction(corrected, wording)
@@ -162,11 +162,11 @@ def load_each(result: ResultSource, name: str) -> "list[NamedEstimate]":
 
 def load_one(result: ResultSource, name: str, wording: Wording) -> "NamedEstimate":
     """Return the estimate of a result. The results that a glob matches are merged into one."""
-    from stream_priors.results.merge import merge_into_one, new_warnings
+    from stream_priors.results.merge import find_new_warnings, merge_into_one
 
     parts = load_each(result, name)
     one = merge_into_one(parts)
-    warn(new_warnings(one.estimate, parts), wording)
+    warn(find_new_warnings(one.estimate, parts), wording)
     return one
 
 

@@ -10,7 +10,7 @@ from stream_priors.errors import UsageError
 from stream_priors.messages import flag
 from stream_priors.render.output import FORMATS
 from stream_priors.render.report import terminal_width
-from stream_priors.rules.options import SECTIONS, Labelling, options_of
+from stream_priors.rules.options import SECTIONS, Labelling, list_options
 
 FREE_TEXT = ("--missing", "--map", "--classes", "--label-separator", "--null")  # their values may start with a dash
 RESULT_HELP = "a JSON file, a glob, a URL, or - for stdin"
@@ -63,7 +63,7 @@ def add_section(parser: Parser, keywords: type) -> None:
     group = parser.add_argument_group(keywords.__doc__)
     if keywords is Labelling:
         group.add_argument("-l", "--label", metavar="COL", help="a column, a struct field (a.b) or a partition key")
-    for name, option in options_of(keywords).items():
+    for name, option in list_options(keywords).items():
         if option.metavar is None:
             group.add_argument(flag(name), action="store_true", default=None, help=option.help)
         elif option.repeats:

@@ -15,7 +15,7 @@ from stream_priors.render.estimate import EstimateReport
 from stream_priors.render.report import refuse_output_names
 from stream_priors.rules.columns import NO_COLUMN, list_columns
 from stream_priors.rules.option_checks import text, whole
-from stream_priors.rules.options import Files, Keywords, TextFiles, make_options, options_of
+from stream_priors.rules.options import Files, Keywords, TextFiles, list_options, make_options
 
 if TYPE_CHECKING:
     from stream_priors.model.options import Options
@@ -57,11 +57,11 @@ def scan_sources(sources: list[str], options: Options, output: Output) -> Estima
 
 def make_no_label_error(arguments: Namespace) -> UsageError:
     """Return the error for a missing --label. It lists the columns to choose from, if they can be read."""
-    from stream_priors.scan.files import first_columns
+    from stream_priors.scan.files import read_first_columns
 
     error = UsageError("name the label's column with --label")
     reading = {**pick_keywords(arguments, Files), **pick_keywords(arguments, TextFiles), "allow_missing_columns": None}
-    if names := first_columns(arguments.sources, make_options(NO_COLUMN, **reading)):
+    if names := read_first_columns(arguments.sources, make_options(NO_COLUMN, **reading)):
         error.with_advice(list_columns(names))
     return error
 
@@ -131,18 +131,18 @@ def run_sql(arguments: Namespace) -> int:
 
 def pick_keywords(arguments: Namespace, declared: type) -> Any:
     """Return the values of the options that the TypedDict `declared` lists, by their keywords."""
-    return {name: getattr(arguments, name) for name in options_of(declared)}
+    return {name: getattr(arguments, name) for name in list_options(declared)}
 
 
 def load_result(source: str, output: Output) -> NamedEstimate:
     """Load a result, merging those that a glob matches. Raise if the output would overwrite one of them."""
     from stream_priors.results.load import load_all
-    from stream_priors.results.merge import merge_into_one, new_warnings
+    from stream_priors.results.merge import find_new_warnings, merge_into_one
 
     parts = load_all(source)
     refuse_overwrite(output, [part.name for part in parts], "one of the results")
     one = merge_into_one(parts)
-    output.warn(new_warnings(one.estimate, parts))
+    output.warn(find_new_warnings(one.estimate, parts))
     return one
 
 

@@ -33,22 +33,22 @@ class Coded(NamedTuple):
 Columns = Mapping[str, Coded]
 
 
-class Runs(NamedTuple):
+class NestedLists(NamedTuple):
     """A nested column: each row of the outer table holds a list of objects."""
 
     columns: Columns  # the objects of all the lists, end to end
     starts: Sequence[int]  # where each list starts in `columns`, and then where the last one ends
 
 
-class Objects(NamedTuple):
+class JsonObjects(NamedTuple):
     """A list of JSON objects, given as batches of columns.
 
-    Each member of a batch is a column, or a mapping of columns for a nested object. The last member may be `Runs`.
+    A batch's member is a column, or a mapping of columns for a nested object. The last member may be `NestedLists`.
     """
 
-    batches: Iterable[Mapping[str, Coded | Columns | Runs]]
+    batches: Iterable[Mapping[str, Coded | Columns | NestedLists]]
 
 
-def columns_of(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Coded]:
+def rows_to_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Coded]:
     """Transpose rows into named columns."""
     return {name: Coded([row[at] for row in rows]) for at, name in enumerate(names)}

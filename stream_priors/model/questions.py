@@ -26,7 +26,7 @@ class LabelQuestions(Protocol):
     def forget(self) -> None:
         """Forget the ids that were registered so far."""
 
-    def twins_complaint(self, *raws: bytes) -> Text:
+    def describe_twins(self, *raws: bytes) -> Text:
         """Return the error message for a row that holds two labels that may prove to be equal."""
 
 
@@ -36,5 +36,5 @@ class IndicatorQuestions(Protocol):
     def state(self, raw: bytes | None) -> str:
         """Return which of STATES the cell is in."""
 
-    def complaint(self, raw: bytes | None) -> Text:
+    def describe_error(self, raw: bytes | None) -> Text:
         """Return the error message for a cell whose state is "wrong"."""

@@ -1,4 +1,4 @@
-"""This module counts Arrow record batches: those of frames, and of the files that pyarrow reads for us."""
+"""Counts Arrow record batches: those of frames, and of the files that pyarrow reads for us."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ from stream_priors.rules.columns import ColumnPath, find_path, uncountable_error
 Traits = Mapping[str, Mapping[str, Any]]  # by column name, some fields of its ColumnType to replace
 
 
-class BatchCounter:
+class RecordBatchCounter:
     """Counts record batches one after another, even if their schemas differ.
 
     Columns are found by name, unless `paths` says where they are. `traits` amend a column's ColumnType.

@@ -1,4 +1,4 @@
-"""This module counts the formats that pyarrow reads as record batches: Arrow IPC and ORC.
+"""Counts the formats that pyarrow reads as record batches: Arrow IPC and ORC.
 
 Each format gives a RecordBatchFile. A split is a range of that file's parts.
 """
@@ -10,7 +10,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from stream_priors.model.files import OpenFile
-from stream_priors.readers.arrow import BatchCounter, find_leaves
+from stream_priors.readers.arrow import RecordBatchCounter, find_leaves
 from stream_priors.readers.arrow_types import iter_leaves
 from stream_priors.readers.splits import Split, SplitCounts, SplitPlan, divide_range
 from stream_priors.readers.tasks import FileCounts, FileTask, open_and_verify
@@ -57,7 +57,7 @@ def open_and_count(
 
 def count_parts(task: FileTask, file: RecordBatchFile, parts: range, columns: Sequence[int]) -> SplitCounts:
     """Count the rows in these parts of an open file."""
-    counter = BatchCounter(task.request, task.max_classes, halt=task.control.halt)
+    counter = RecordBatchCounter(task.request, task.max_classes, halt=task.control.halt)
     for batch in file.batches(parts, columns):
         counter.add(batch)
     return SplitCounts(counter.finish(), counter.rows)

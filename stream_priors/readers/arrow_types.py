@@ -1,4 +1,4 @@
-"""This module finds the leaves of an Arrow schema, and brings a column of any type to a form that the kernel reads."""
+"""Finds the leaves of an Arrow schema, and brings a column of any type to a form that the kernel reads."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from stream_priors.readers.count_plan import Shape
-from stream_priors.rules.columns import MAP, ColumnPath
+from stream_priors.rules.columns import MAP_REASON, ColumnPath
 from stream_priors.rules.values import ColumnType
 
 SECOND_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}  # the decimal places of a second in each unit
@@ -61,7 +61,7 @@ def unwrap_type(arrow_type: pa.DataType) -> pa.DataType:
 def shape_of(arrow_type: pa.DataType, lists: int) -> Shape | str:
     """Return the Shape of values that lie `lists` deep, or else the reason why they cannot be counted."""
     if types.is_map(arrow_type):
-        return MAP
+        return MAP_REASON
     found = column_type(arrow_type)
     return f"its type is {arrow_type}; cast it to text or a number" if found is None else Shape(found, lists)
 

@@ -1,4 +1,4 @@
-"""This module connects any reader's columns to the kernel's counter, each as a label, group, amount or filter."""
+"""Connects any reader's columns to the kernel's counter, each as a label, group, amount or filter."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -19,7 +19,7 @@ from stream_priors.rules.amounts import AmountRule, check_marks
 from stream_priors.rules.columns import expand_patterns
 from stream_priors.rules.derived import Period, add_source_columns, derived_type, find_derivations
 from stream_priors.rules.encodings import apply_table_type
-from stream_priors.rules.filters import ClassIdTest, FilterRule, filter_rule
+from stream_priors.rules.filters import ClassIdRule, FilterRule, cached_filter_rule
 from stream_priors.rules.labels import IndicatorRule, LabelRule
 from stream_priors.rules.values import ColumnType
 
@@ -122,7 +122,7 @@ class CountPlan:
         column = partial(self.open_any, open_column, numbers)
         label = self.label.open(column)
         tested = {name: column(name, False) for name in dict.fromkeys(test.column for test in spec.where)}
-        rules = (filter_rule(test, self.types[test.column], self.marks) for test in spec.where)
+        rules = (cached_filter_rule(test, self.types[test.column], self.marks) for test in spec.where)
         filters = [make_filter(tested[rule.condition.column], rule, numbers) for rule in rules]
         amounts = text_count = None
         if (amount := spec.amount) is not None:
@@ -187,13 +187,13 @@ def make_derived_column(
     from stream_priors.kernels.count.derived import Outcomes, Periods
 
     if isinstance(derivation, Condition):
-        make_rule = ClassIdTest if source_type.names else filter_rule
+        make_rule = ClassIdRule if source_type.names else cached_filter_rule
         rule = make_rule(derivation, source_type, marks)
         return Outcomes(make_filter(source, rule, numbers))
 
     def complain(raw: bytes) -> str:
         text = raw.decode(errors="replace") if source_type.storage == "text" else source_type.spell(raw)
-        return derivation.complaint(text)
+        return derivation.describe_error(text)
 
     ticks_per_day = {"date": 1, "hour": 24, "timestamp": 86_400 * 10**source_type.scale}.get(source_type.meaning)
     if ticks_per_day is None:

@@ -1,4 +1,4 @@
-"""This module converts one column, from any library or as a plain list, to an Arrow array."""
+"""Converts one column, from any library or as a plain list, to an Arrow array."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -83,7 +83,7 @@ def from_numpy(column: Any, has_lists: bool = False) -> pa.Array | pa.ChunkedArr
     return from_objects(column)
 
 
-def wide_text(column: Any) -> pa.Array | None:
+def view_wide_text(column: Any) -> pa.Array | None:
     """Return NumPy's fixed-width strings as binary values, or None for any other column.
 
     They stay in UTF-32, so that only the distinct ones need to be decoded.

@@ -1,4 +1,4 @@
-"""This module reads the requested columns of any frame as Arrow record batches.
+"""Reads the requested columns of any frame as Arrow record batches.
 
 A frame is data that is in memory or that another library streams, such as a DataFrame or a list of dicts. This module
 imports none of those libraries: if a frame comes from one, it is loaded already.
@@ -17,7 +17,7 @@ from stream_priors.model.options import ReadSpec
 from stream_priors.readers.arrow_types import iter_leaves
 from stream_priors.readers.frame_columns import to_arrow
 from stream_priors.rules.columns import fold_name, unknown_column
-from stream_priors.rules.derived import stored_names
+from stream_priors.rules.derived import choose_stored_columns
 
 BATCH_ROWS = 1 << 19
 DICT_ROWS = 1 << 13  # in a record batch that is made of Python's objects, which are large
@@ -123,7 +123,7 @@ def iter_row_batches(rows: Iterator[Any], spec: ReadSpec) -> Iterator[pa.RecordB
         if not all(isinstance(row, Mapping) for row in chunk):
             raise UsageError("the first item is a row, so every item must be a dict")
         keys = {str(key): key for key in dict.fromkeys(chain.from_iterable(chunk))}
-        wanted = stored_names(spec.columns, list(keys))
+        wanted = choose_stored_columns(spec.columns, list(keys))
         tops = dict.fromkeys(top for name in wanted for top in find_enclosing(name, list(keys)))
         columns = {top: to_arrow([row.get(keys[top]) for row in chunk]) for top in tops}
         paths = [".".join(leaf.path) for leaf in iter_leaves(pa.table(columns).schema)]
@@ -186,10 +186,10 @@ def is_column(frame: object) -> bool:
 def choose_top_columns(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """Return the top-level columns that the wanted ones may be, or be inside. Raise if one has no match.
 
-    BatchCounter makes the final choice among them.
+    RecordBatchCounter makes the final choice among them.
     """
     found: dict[str, None] = {}
-    for name in stored_names(wanted, list(map(str, names))):
+    for name in choose_stored_columns(wanted, list(map(str, names))):
         if not (matches := find_enclosing(name, names)):
             raise unknown_column(name, names)
         found.update(dict.fromkeys(matches))

@@ -1,4 +1,4 @@
-"""This module reads Arrow IPC in its two forms: the file (Feather), and the stream that Hugging Face saves."""
+"""Reads Arrow IPC in its two forms: the file (Feather), and the stream that Hugging Face saves."""
 
 import atexit
 import mmap
@@ -40,7 +40,7 @@ class MappedFile(FileObject):
 
     def read_buffer(self, size: int) -> memoryview:
         """Return the next `size` bytes. pyarrow calls this in place of `read`."""
-        size = min(size, (self._size or 0) - self._at)
+        size = min(size, (self._size or 0) - self._position)
         is_mapped = size >= SMALLEST_MAPPED and self._source.descriptor >= 0
         buffer = self.map_next(size) if is_mapped else memoryview(self.read(size))
         _held_by_pyarrow[id(self)], _held_by_pyarrow[id(buffer)] = self, buffer
@@ -48,9 +48,11 @@ class MappedFile(FileObject):
 
     def map_next(self, size: int) -> memoryview:
         """Map the next `size` bytes into memory, and move past them."""
-        skipped = self._at % mmap.ALLOCATIONGRANULARITY
-        pages = mmap.mmap(self._source.descriptor, skipped + size, access=mmap.ACCESS_READ, offset=self._at - skipped)
-        self._at += size
+        skipped = self._position % mmap.ALLOCATIONGRANULARITY
+        pages = mmap.mmap(
+            self._source.descriptor, skipped + size, access=mmap.ACCESS_READ, offset=self._position - skipped
+        )
+        self._position += size
         return memoryview(pages)[skipped:]
 
 

@@ -1,4 +1,4 @@
-"""This module hands each file to the reader of its format."""
+"""Hands each file to the reader of its format."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -11,7 +11,7 @@ from stream_priors.model.formats import FORMATS
 from stream_priors.model.options import ReadSpec
 from stream_priors.readers.request import make_file_request
 from stream_priors.readers.tasks import FileCounts, FileTask, Plan, ScanControl, errors_about
-from stream_priors.sources.read_ahead import ask_for_ends
+from stream_priors.sources.read_ahead import prefetch_ends
 
 
 class Reader(Protocol):
@@ -61,7 +61,7 @@ def open_files(tasks: Sequence[FileTask]) -> list[FileCounts | Plan | DataError]
     Its error is returned as the last outcome, not raised, so that the counts before it can still be cached.
     """
     outcomes: list[FileCounts | Plan | DataError] = []
-    is_cold = ask_for_ends([file for task in tasks for file in (task.file, *task.rest_of_batch)])
+    is_cold = prefetch_ends([file for task in tasks for file in (task.file, *task.rest_of_batch)])
     try:
         for task in tasks:
             for outcome in open_batch(task, is_cold):

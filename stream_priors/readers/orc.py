@@ -1,4 +1,4 @@
-"""This module reads ORC through pyarrow, stripe by stripe."""
+"""Reads ORC through pyarrow, stripe by stripe."""
 
 from collections.abc import Iterator, Sequence
 

@@ -15,10 +15,10 @@ from stream_priors.model.options import ReadSpec
 from stream_priors.rules.columns import expand_patterns, fold_name, has_column
 from stream_priors.rules.derived import (
     add_source_columns,
+    choose_stored_columns,
     derive_partition_value,
     lineage,
     partition_passes,
-    stored_names,
 )
 
 
@@ -48,7 +48,7 @@ class Request(NamedTuple):
     def stored_columns(self, names: Collection[str]) -> list[str]:
         """Return the columns and partition keys that the requested columns are, or derive from."""
         keys = [name for name in add_source_columns(self.spec.columns) if name in self.folder_keys]
-        return stored_names(self.spec.columns, [*names, *keys, *dict(self.constants)])
+        return choose_stored_columns(self.spec.columns, [*names, *keys, *dict(self.constants)])
 
     def own_keys(self, names: Sequence[str]) -> tuple[str, ...]:
         """Return the folder keys that a file with these names has as columns of its own."""
@@ -62,7 +62,7 @@ class Request(NamedTuple):
         """
         known = {name: place.default or PartitionValue(name, None) for name, place in self.stored if place.names}
         known.update(self.constants)
-        lacking = [name for name in stored_names(self.spec.columns, [*found, *known]) if name not in found]
+        lacking = [name for name in choose_stored_columns(self.spec.columns, [*found, *known]) if name not in found]
         values = {name: known.get(name) or PartitionValue(name, None) for name in lacking}
         return values, tuple(name for name in lacking if name not in known)
 

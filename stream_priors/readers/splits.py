@@ -1,4 +1,4 @@
-"""This module counts a large file in splits, which any worker can read, and adds their counts up in order.
+"""Counts a large file in splits, which any worker can read, and adds their counts up in order.
 
 Every format uses it except CSV, whose splits have to guess where their rows start: see `csv/splits.py`.
 """

@@ -11,7 +11,7 @@ from stream_priors.kernels.count.tally import Tally
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.request import Request
 from stream_priors.rules.values import ColumnType
-from stream_priors.sources.handles import open_bytes, refuse_pointer
+from stream_priors.sources.handles import open_bytes, refuse_lfs_pointer
 
 SMALLEST_SPLIT = 4 << 20
 LARGEST_SPLIT = 128 << 20
@@ -139,7 +139,7 @@ class open_and_verify:
         try:
             self.source.check_unchanged()
             if isinstance(error, DataError):
-                refuse_pointer(self.source, self.file.size)
+                refuse_lfs_pointer(self.source, self.file.size)
         finally:
             self.source.close()
 

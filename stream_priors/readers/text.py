@@ -1,4 +1,4 @@
-"""This module opens a CSV or JSON Lines file as UTF-8 text, be it plain, compressed, in another encoding or a pipe."""
+"""Opens a CSV or JSON Lines file as UTF-8 text, be it plain, compressed, in another encoding or a pipe."""
 
 import codecs
 import io
@@ -12,8 +12,8 @@ from stream_priors.errors import DataError
 from stream_priors.messages import Message, Text, option
 from stream_priors.model.files import DataFile, OpenFile
 from stream_priors.readers.tasks import FileTask, ScanControl, open_and_verify
-from stream_priors.sources.compression import BLOCK, MAGIC_BYTES, unpacker_for
-from stream_priors.sources.handles import GIT_LFS_POINTER, NOT_FETCHED, FileObject, first_bytes
+from stream_priors.sources.compression import BLOCK, MAGIC_BYTES, find_decompressor
+from stream_priors.sources.handles import GIT_LFS_POINTER, NOT_FETCHED, FileObject, read_first_bytes
 from stream_priors.threads import Task, Threads
 
 FIRST_LOOK = 4 << 10  # the bytes that are read as a file is opened, to tell what it is
@@ -58,9 +58,9 @@ def open_text(task: FileTask) -> Iterator[OpenText]:
         start = b""
         if not file.is_pipe:
             source.expect([(0, file.size)] if task.is_small(file.size) else [])
-            start = first_bytes(source, file.size, FIRST_LOOK)
-        if is_utf8 and not file.is_pipe and not unpacker_for(start):
-            yield OpenText(source, start, partial(first_bytes, source, file.size), is_stream=False)
+            start = read_first_bytes(source, file.size, FIRST_LOOK)
+        if is_utf8 and not file.is_pipe and not find_decompressor(start):
+            yield OpenText(source, start, partial(read_first_bytes, source, file.size), is_stream=False)
             return
         stream = StreamText(source, file, None if is_utf8 else encoding, task.control, task.has_spare_core)
         with closing(stream):
@@ -77,7 +77,7 @@ def read_blocks(source: OpenFile, file: DataFile, control: ScanControl) -> Itera
     source.expect([(0, file.size)] if file.size > 0 else [])
     raw = FileObject(source, None if file.is_pipe else file.size)
     packed = io.BufferedReader(raw, BLOCK if file.is_pipe else min(BLOCK, file.size + 1))
-    unpacker = unpacker_for(packed.peek(MAGIC_BYTES))
+    unpacker = find_decompressor(packed.peek(MAGIC_BYTES))
     try:
         unpacked = unpacker(packed) if unpacker else packed
         while block := unpacked.read(BLOCK):

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_priors.messages import flag
-from stream_priors.model.columns import Coded, Columns, Objects, columns_of
+from stream_priors.model.columns import Coded, Columns, JsonObjects, rows_to_columns
 from stream_priors.model.counts import Label
 from stream_priors.render.report import (
     Section,
@@ -38,7 +38,7 @@ class CheckReport(NamedTuple):
             "version": VERSION,
             "passed": not breaches,
             "rules": self.verdict.rules,
-            "breaches": Objects([columns_of(Breach._fields, breaches)]),
+            "breaches": JsonObjects([rows_to_columns(Breach._fields, breaches)]),
         }
 
     def make_rows(self) -> list[Columns]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stream_priors.kernels.result.collate import ascending, owners, take
-from stream_priors.model.columns import Coded, Columns, Objects, Runs
+from stream_priors.kernels.result.collate import group_of_each_class, make_range, take
+from stream_priors.model.columns import Coded, Columns, JsonObjects, NestedLists
 from stream_priors.model.counts import Key, Label
 from stream_priors.render.report import (
     Section,
@@ -22,7 +22,7 @@ from stream_priors.render.report import (
     weigh_changes,
 )
 from stream_priors.results.compare import Changes, Drift, GroupChanges, change_columns, flag_column
-from stream_priors.results.estimate import label_columns
+from stream_priors.results.estimate import make_label_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,8 +47,8 @@ class ComparisonReport(NamedTuple):
             "drifted": flag_column(pairs.drifted),
             "missing": change_columns(pairs.missing),
             "rare_classes": {"p_value": Coded(pairs.tail_p_values), "drifted": flag_column(pairs.tail_drifted)},
-            "classes": Runs(
-                label_columns(self.drift.table, pairs.classes) | change_columns(pairs.shares), pairs.starts
+            "classes": NestedLists(
+                make_label_fields(self.drift.table, pairs.classes) | change_columns(pairs.shares), pairs.starts
             ),
         }
 
@@ -61,11 +61,11 @@ class ComparisonReport(NamedTuple):
             **drift.distances,
             "thresholds": drift.thresholds._asdict(),
             "tests": drift.tests,
-            "classes": Objects([overall["classes"].columns]),
+            "classes": JsonObjects([overall["classes"].columns]),
             "missing": read_row(overall["missing"], 0),
             "rare_classes": read_row(overall["rare_classes"], 0),
-            "groups": Objects([self.make_group_members(drift.groups)]),
-            "each": Objects([self.make_group_members(drift.each)]),
+            "groups": JsonObjects([self.make_group_members(drift.groups)]),
+            "each": JsonObjects([self.make_group_members(drift.each)]),
             "new_groups": drift.new_groups,
             "vanished_groups": drift.vanished_groups,
             "untested_groups": drift.untested_groups,
@@ -103,7 +103,11 @@ class ComparisonReport(NamedTuple):
         refuse_output_names(list(keys), ["scope", *fields])
         zeros = array("I", [0]) * len(order)
         # A key's values follow a None, so the pairs are numbered from 1.
-        key_positions = zeros if scope == "all" else take(owners(pairs.starts, 1) + ascending(pair_count, 1, 1), order)
+        key_positions = (
+            zeros
+            if scope == "all"
+            else take(group_of_each_class(pairs.starts, 1) + make_range(pair_count, 1, 1), order)
+        )
         key_columns = {key: Coded([None, *values], key_positions) for key, values in keys.items()}
         return {"scope": Coded([scope], zeros), **key_columns, **fields}
 

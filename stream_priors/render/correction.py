@@ -3,7 +3,7 @@
 from array import array
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stream_priors.model.columns import Coded, Columns, Objects, Runs
+from stream_priors.model.columns import Coded, Columns, JsonObjects, NestedLists
 from stream_priors.render.estimate import format_totals
 from stream_priors.render.report import (
     Section,
@@ -19,7 +19,7 @@ from stream_priors.render.report import (
     refuse_output_names,
 )
 from stream_priors.results.correct.correction import Corrected
-from stream_priors.results.estimate import label_columns
+from stream_priors.results.estimate import make_label_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,7 +43,7 @@ class CorrectionReport(NamedTuple):
         """
         corrected = self.corrected
         numbers = corrected.shares._asdict() | {"uncorrected": corrected.uncorrected}
-        labels = label_columns(corrected.truth.table, array("I", corrected.classes) * (end - first))
+        labels = make_label_fields(corrected.truth.table, array("I", corrected.classes) * (end - first))
         return labels | {name: Coded(array("d", values[first:end].tobytes())) for name, values in numbers.items()}
 
     def make_document(self) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class CorrectionReport(NamedTuple):
             "key": dict(zip(table.by, map(Coded, table.groups.keys), strict=True)),
             "missing": Coded(table.groups.missing),
             "total": Coded(table.groups.totals),
-            "classes": Runs(self.make_class_columns(1, self.group_count + 1), starts),
+            "classes": NestedLists(self.make_class_columns(1, self.group_count + 1), starts),
         }
         return {
             "format": FORMAT,
@@ -66,8 +66,8 @@ class CorrectionReport(NamedTuple):
             "missing": table.overall.missing[0],
             "total": table.overall.totals[0],
             "checked": sum(corrected.checked),
-            "classes": Objects([dict(self.make_class_columns(0, 1), checked=Coded(corrected.checked))]),
-            "groups": Objects([groups] if self.group_count else []),
+            "classes": JsonObjects([dict(self.make_class_columns(0, 1), checked=Coded(corrected.checked))]),
+            "groups": JsonObjects([groups] if self.group_count else []),
             "warnings": list(map(str, corrected.warnings)),
         }
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stream_priors.kernels.result.collate import owners
-from stream_priors.model.columns import Coded, Columns, Objects, Runs, columns_of
+from stream_priors.kernels.result.collate import group_of_each_class
+from stream_priors.model.columns import Coded, Columns, JsonObjects, NestedLists, rows_to_columns
 from stream_priors.model.counts import GroupCounts, Input
 from stream_priors.model.files import TableVersion
 from stream_priors.render.report import (
@@ -53,7 +53,7 @@ class EstimateReport(NamedTuple):
             },
             "label_encoding": table.label_info.encoding,
             "key_encodings": {key: info.encoding for key, info in keys if info.encoding},
-            "tables": Objects([columns_of(TableVersion._fields, versions)]) if versions else None,
+            "tables": JsonObjects([rows_to_columns(TableVersion._fields, versions)]) if versions else None,
         }
         return {
             "format": FORMAT,
@@ -69,11 +69,11 @@ class EstimateReport(NamedTuple):
             "total": overall.totals[0],
             "total_weight": None if overall.total_weights is None else overall.total_weights[0],
             **summarise(table, estimate.alpha)._asdict(),
-            "classes": Objects([estimate.fields(overall)]),
-            "groups": Objects(map(self.make_group_members, table.groups.batches(BATCH_CLASSES))),
+            "classes": JsonObjects([estimate.fields(overall)]),
+            "groups": JsonObjects(map(self.make_group_members, table.groups.batches(BATCH_CLASSES))),
             **label_spellings,
             **{name: member for name, member in omitted_if_empty.items() if member},
-            "inputs": Objects([columns_of(Input._fields, estimate.inputs)]),
+            "inputs": JsonObjects([rows_to_columns(Input._fields, estimate.inputs)]),
             "scan": estimate.scan._asdict(),
             "warnings": list(map(str, estimate.warnings)),
         }
@@ -86,14 +86,14 @@ class EstimateReport(NamedTuple):
             "missing": Coded(groups.missing),
             "total": Coded(groups.totals),
             **({} if groups.total_weights is None else {"total_weight": Coded(groups.total_weights)}),
-            "classes": Runs(self.estimate.fields(groups), groups.starts),
+            "classes": NestedLists(self.estimate.fields(groups), groups.starts),
         }
 
     def make_rows(self) -> Iterator[Columns]:
         """Yield a row for each class or, if there are groups, for each class of each group."""
         table, first = self.estimate.table, 0
         for groups in (table.groups if table.by else table.overall).batches(BATCH_CLASSES):
-            fields, positions = self.estimate.fields(groups), owners(groups.starts, first)
+            fields, positions = self.estimate.fields(groups), group_of_each_class(groups.starts, first)
             refuse_output_names(table.by, list(fields))
             yield {name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields
             first += groups.size

@@ -5,7 +5,7 @@ from json.encoder import encode_basestring_ascii
 from math import isfinite, isnan
 from typing import Any
 
-from stream_priors.model.columns import Coded, Objects, Runs
+from stream_priors.model.columns import Coded, JsonObjects, NestedLists
 from stream_priors.render.templates import make_template, render_rows
 
 
@@ -60,7 +60,7 @@ def render_json(members: Mapping[str, Any]) -> Iterator[bytes]:
     separator = "{"
     for name, member in members.items():
         yield f"{separator}\n  {encode_basestring_ascii(name)}: ".encode()
-        if isinstance(member, Objects):
+        if isinstance(member, JsonObjects):
             yield from render_objects(member, "\n  ")
         else:
             yield encode_value(member).encode()
@@ -68,7 +68,7 @@ def render_json(members: Mapping[str, Any]) -> Iterator[bytes]:
     yield b"\n}\n"
 
 
-def render_objects(objects: Objects, indent: str) -> Iterator[bytes]:
+def render_objects(objects: JsonObjects, indent: str) -> Iterator[bytes]:
     """Yield a JSON array with a line for each object. `indent` is a line break and the array's own indentation."""
     between = f",{indent}  "
     is_open = False
@@ -76,7 +76,7 @@ def render_objects(objects: Objects, indent: str) -> Iterator[bytes]:
         opening = between if is_open else f"[{indent}  "
         parts = make_object_parts(members)
         last_member = list(members.values())[-1]
-        if isinstance(last_member, Runs):  # each object ends in an array of inner objects
+        if isinstance(last_member, NestedLists):  # each object ends in an array of inner objects
             if len(last_member.starts) == 1:
                 continue
             outer = make_template(parts[:-1], encode_values, "null")  # up to the "[" of the inner array
@@ -95,7 +95,7 @@ def render_objects(objects: Objects, indent: str) -> Iterator[bytes]:
 def make_object_parts(members: Mapping[str, Any]) -> list[Any]:
     """Return the template parts of an object: its columns, and the fixed text around them.
 
-    The first and last parts are text. A member that is `Runs` gets only its opening "[", which ends a part.
+    The first and last parts are text. A member that is `NestedLists` gets only its opening "[", which ends a part.
     """
     parts: list[Any] = ["{"]
     for at, (name, member) in enumerate(members.items()):
@@ -104,7 +104,7 @@ def make_object_parts(members: Mapping[str, Any]) -> list[Any]:
         parts[-1] += f"{encode_basestring_ascii(name)}: "
         if isinstance(member, Coded):
             parts += [member, ""]
-        elif isinstance(member, Runs):
+        elif isinstance(member, NestedLists):
             parts[-1] += "["
             parts.append("")
         else:

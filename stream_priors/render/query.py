@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from stream_priors.model.columns import Coded, Columns, Objects
+from stream_priors.model.columns import Coded, Columns, JsonObjects
 from stream_priors.readers.arrow_types import column_type
 from stream_priors.render.arrow import render_parquet
 from stream_priors.render.csv import render_csv
@@ -25,7 +25,7 @@ def render_query(table: pa.Table, format: str, screen: Screen) -> Iterator[bytes
     if format == "html":
         return iter([render_page(make_query_view(table, screen.top)).encode()])
     if format == "json":
-        objects = Objects(to_column_batches(table) if table.num_columns else ())
+        objects = JsonObjects(to_column_batches(table) if table.num_columns else ())
         return chain(render_objects(objects, "\n"), [b"\n"])
     if format == "csv":
         return render_csv(to_column_batches(table))

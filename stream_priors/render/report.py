@@ -13,7 +13,7 @@ from stream_priors.errors import UsageError
 from stream_priors.messages import Text
 from stream_priors.model.columns import Columns
 from stream_priors.model.counts import ColumnInfo, CountTable, Key, Label
-from stream_priors.rules.class_names import name_of_value
+from stream_priors.rules.class_names import find_class_name
 from stream_priors.rules.values import spell_label
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Report(Protocol):
         """Return the tables for people to read, with at most `top` classes or groups in each, or all if it is 0."""
 
     def make_document(self) -> Mapping[str, Any]:
-        """Return the members of the JSON object. A long list of objects is given as `Objects`."""
+        """Return the members of the JSON object. A long list of objects is given as `JsonObjects`."""
 
     def make_rows(self) -> Iterable[Columns]:
         """Return the rows for CSV, Parquet and frames, in at least one batch."""
@@ -105,7 +105,7 @@ def format_key_value(table: CountTable, key: str, value: Label | None) -> str:
 
 def format_with_class_name(info: ColumnInfo, value: Label | None) -> str:
     """Return the text for a label or a key's value, followed by its class name if it has one."""
-    name = name_of_value(info, value)
+    name = find_class_name(info, value)
     return f"{format_label(value)} ({name})" if name else format_label(value)
 
 

@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.kernels.result.collate import owners
+from stream_priors.kernels.result.collate import group_of_each_class
 from stream_priors.messages import any_of, option
 from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.results.class_order import list_every_class
@@ -15,7 +15,7 @@ from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, NamedEstimate, named_tables
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
-from stream_priors.rules.options import Option, check_keywords, options_of
+from stream_priors.rules.options import Option, check_keywords, list_options
 
 
 class CheckKeywords(TypedDict, total=False):
@@ -53,9 +53,9 @@ def check_estimate(
     part: NamedEstimate, load: Callable[[Any], NamedEstimate], **keywords: Unpack[CheckKeywords]
 ) -> Verdict:
     """Test an estimate against the rules in `keywords`. `load` reads a baseline that a rule names."""
-    rules = check_keywords(options_of(CheckKeywords), keywords)
+    rules = check_keywords(list_options(CheckKeywords), keywords)
     if not rules:
-        raise UsageError(t"give at least one of {any_of(map(option, options_of(CheckKeywords)))}")
+        raise UsageError(t"give at least one of {any_of(map(option, list_options(CheckKeywords)))}")
     table, groups = part.estimate.table, part.estimate.table.groups
     if "min_count" in rules or "min_prior" in rules:
         groups = list_every_class(groups, len(table.labels), MOST_PAIRS)
@@ -84,7 +84,7 @@ def check_estimate(
 
 def find_limit_breaches(estimate: Estimate, groups: GroupCounts, rules: dict[str, Any]) -> Iterator[Breach]:
     """Yield the breaches of `min_count`, `min_prior` and `max_missing` in these groups of the estimate."""
-    table, fields, class_groups = estimate.table, estimate.fields(groups), owners(groups.starts)
+    table, fields, class_groups = estimate.table, estimate.fields(groups), group_of_each_class(groups.starts)
 
     def make_breach(rule: str, group: int, at: int | None, value: float | None) -> Breach:
         key = table.key(group) if groups.keys else None

@@ -12,8 +12,8 @@ from operator import eq
 from typing import Annotated, NamedTuple, TypedDict, Unpack
 
 from stream_priors.errors import DataError, UsageError
-from stream_priors.kernels.result.changes import DriftTest, distances, minus, pair_classes, shares_and_status
-from stream_priors.kernels.result.collate import owners, sum_each, take
+from stream_priors.kernels.result.changes import DriftTest, distances, pair_classes, shares_and_status, subtract
+from stream_priors.kernels.result.collate import group_of_each_class, sum_each, take
 from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts, Integers, Key, Label
@@ -30,7 +30,7 @@ from stream_priors.results.named import (
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.columns import find_column
-from stream_priors.rules.options import Option, check_keywords, options_of
+from stream_priors.rules.options import Option, check_keywords, list_options
 
 MOST_LABELS = 100  # the tail test assumes no more labels in a row than this, or four times the mean if that is more
 
@@ -117,7 +117,7 @@ class Drift(NamedTuple):
 
 def compare_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[CompareKeywords]) -> Drift:
     """Test for drift. `parts` are the baseline and the current result, or with `each` perhaps just the latter."""
-    given = check_keywords(options_of(CompareKeywords), keywords)
+    given = check_keywords(list_options(CompareKeywords), keywords)
     column = given.pop("each", None)
     thresholds = Thresholds(**given)
     if len(parts) == 1 and column is None:
@@ -214,7 +214,9 @@ def pair_each_value(parts: Sequence[NamedEstimate], wanted: str) -> GroupChanges
     if len(parts) == 2:
         return pairs
     shares, missing = (
-        one._replace(before=minus(one.before, one.after), before_totals=minus(one.before_totals, one.after_totals))
+        one._replace(
+            before=subtract(one.before, one.after), before_totals=subtract(one.before_totals, one.after_totals)
+        )
         for one in (pairs.shares, pairs.missing)
     )
     return pairs._replace(shares=shares, missing=missing)
@@ -228,13 +230,13 @@ def pair_groups(
     starts, classes, before_places, after_places = pair_classes(
         groups.starts, groups.classes, before_groups, after_groups
     )
-    class_pairs, rows = owners(starts), groups.all_rows()
+    class_pairs, rows = group_of_each_class(starts), groups.all_rows()
     zero = array("q", [0])  # a class that a group lacks has the place after the last
 
     def take_totals(side: Integers, places: Integers) -> Integers:
         totals: Integers = take(take(groups.totals, side), class_pairs)
         if groups.class_missing is not None:
-            totals = minus(totals, take(groups.class_missing + zero, places))
+            totals = subtract(totals, take(groups.class_missing + zero, places))
         return totals
 
     shares = Changes(
@@ -254,8 +256,8 @@ def pair_groups(
 
 def find_tail_p_values(pairs: GroupChanges, test: DriftTest, multi_label: bool) -> array[float]:
     """Return a bound on the p-value of each pair's rare classes together, or NaN where there are too few."""
-    rows_before = minus(pairs.missing.before_totals, pairs.missing.before)  # the labelled rows of each pair
-    rows_after = minus(pairs.missing.after_totals, pairs.missing.after)
+    rows_before = subtract(pairs.missing.before_totals, pairs.missing.before)  # the labelled rows of each pair
+    rows_after = subtract(pairs.missing.after_totals, pairs.missing.after)
     evidence = test.together(pairs.starts, *pairs.shares.counts_and_totals, rows_before, rows_after)
     if multi_label:  # labels that come in one row are one piece of evidence
         labels_before = sum_each(pairs.starts, pairs.shares.before)

@@ -10,7 +10,7 @@ from math import fsum, inf
 from typing import Any, NamedTuple
 
 from stream_priors.errors import count_overflow
-from stream_priors.kernels.result.collate import add_by_slot, ascending, collate, fill, sort_groups, sum_each, take
+from stream_priors.kernels.result.collate import add_by_slot, collate, fill, make_range, sort_groups, sum_each, take
 from stream_priors.model.counts import CellSpellings, ColumnInfo, CountTable, GroupCounts
 from stream_priors.rules.kinds import RankedColumn, SpelledColumn, rank_values
 from stream_priors.rules.values import spell_label
@@ -106,7 +106,7 @@ def build_table(
 
     slot_count, no_weights = 2 * size + 3, array("d")
     count_sums, weight_sums = add_by_slot(slot_count, slots, counts, weights)
-    overall = add_up(array("I", [0]), ascending(slot_count), count_sums, weight_sums if weighted else no_weights)
+    overall = add_up(array("I", [0]), make_range(slot_count), count_sums, weight_sums if weighted else no_weights)
     if overall.rows() >= 2**63:
         raise count_overflow()
 
@@ -161,14 +161,14 @@ def fill_classes(groups: GroupCounts, size: int, moves: Sequence[int] | None = N
 
     `moves` gives each class a new position. A class that is moved past the end is dropped.
     """
-    places = ascending(size) if moves is None else array("I", moves)
+    places = make_range(size) if moves is None else array("I", moves)
 
     def fill_column(column: array[Any] | None) -> Any:
         return None if column is None else fill(groups.starts, groups.classes, places, size, column)
 
     return groups._replace(
         starts=array("q", [group * size for group in range(groups.size + 1)]),
-        classes=ascending(size) * groups.size,
+        classes=make_range(size) * groups.size,
         counts=fill_column(groups.counts),
         weights=fill_column(groups.weights),
         class_missing=fill_column(groups.class_missing),

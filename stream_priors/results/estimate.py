@@ -11,7 +11,7 @@ from stream_priors.model.files import TableVersion
 from stream_priors.model.options import Options
 from stream_priors.results.class_order import list_every_class
 from stream_priors.results.formulas import class_fields
-from stream_priors.rules.class_names import names_of_labels
+from stream_priors.rules.class_names import list_class_names
 
 FORMAT = "stream-priors"
 VERSION = 1
@@ -36,14 +36,14 @@ class Estimate(NamedTuple):
         """Return the output columns for the classes of `groups`: `table.overall`, or some of `table.groups`."""
         table = self.table
         numbers = class_fields(groups, len(table.labels), self.alpha, self.confidence, table.multi_label)
-        return label_columns(table, groups.classes) | numbers
+        return make_label_fields(table, groups.classes) | numbers
 
 
-def label_columns(table: CountTable, classes: Sequence[int]) -> dict[str, Coded]:
+def make_label_fields(table: CountTable, classes: Sequence[int]) -> dict[str, Coded]:
     """Return the output columns "label", and "name" if there are class names, for these positions in the labels."""
     kind = {"string": str, "integer": int, "float": float, "boolean": bool}[table.label_type]
     columns = {"label": Coded(table.labels, classes, kind)}
-    if (names := names_of_labels(table)) is not None:
+    if (names := list_class_names(table)) is not None:
         columns["name"] = Coded(names, classes)
     return columns
 

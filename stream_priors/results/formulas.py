@@ -8,7 +8,7 @@ from math import fsum, inf, log
 from operator import sub
 from typing import Any, NamedTuple
 
-from stream_priors.kernels.result.collate import add_by_slot, distinct_rows, owners, take
+from stream_priors.kernels.result.collate import add_by_slot, distinct_rows, group_of_each_class, take
 from stream_priors.kernels.result.shares import priors_and_weights, wilson
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts
@@ -26,7 +26,7 @@ class Summary(NamedTuple):
 
 def class_totals(groups: GroupCounts, weighted: bool = False) -> array[Any]:
     """Return the N of each class, in rows or in weight: that of its group, less the class's own missing cells."""
-    totals: array[Any] = take(groups.total_weights if weighted else groups.totals, owners(groups.starts))
+    totals: array[Any] = take(groups.total_weights if weighted else groups.totals, group_of_each_class(groups.starts))
     missing = groups.class_missing_weights if weighted else groups.class_missing
     return totals if missing is None else subtract_to_zero(totals, missing)
 
@@ -44,7 +44,7 @@ def class_fields(
     `k` is the number of classes, or that of each group. Classes with the same N_k, N and K are computed once.
     """
     weighted = groups.weights is not None
-    sizes = array("q", [k]) * len(groups.counts) if isinstance(k, int) else take(k, owners(groups.starts))
+    sizes = array("q", [k]) * len(groups.counts) if isinstance(k, int) else take(k, group_of_each_class(groups.starts))
     (masses, totals, sizes), positions = distinct_rows([groups.masses, class_totals(groups, weighted), sizes])
     priors, class_weights = priors_and_weights(masses, totals, sizes, alpha, multi_label)
     if weighted:  # a weight does not say how many draws stand behind it, so there is no interval

@@ -22,7 +22,7 @@ from stream_priors.results.overlaps import check_overlaps
 from stream_priors.results.regroup import regroup
 from stream_priors.rules.mistakes import find_likely_mistakes
 from stream_priors.rules.option_checks import switch
-from stream_priors.rules.options import Formulas, Option, check_keywords, options_of
+from stream_priors.rules.options import Formulas, Option, check_keywords, list_options
 
 MERGE_OPTIONS = ("by", "weight", "count", *LABEL_OPTIONS, "classes")  # the results must agree on these
 
@@ -46,7 +46,7 @@ def merge_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[MergeKeyw
         warnings.append(Message(cause, t"give {option(name)} to choose"))
         return default
 
-    given = check_keywords(options_of(MergeKeywords), keywords)
+    given = check_keywords(list_options(MergeKeywords), keywords)
     if not parts:
         raise UsageError("merge needs at least one result")
     for part in parts[1:]:
@@ -92,7 +92,7 @@ def merge_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[MergeKeyw
     )
 
 
-def new_warnings(merged: Estimate, parts: Sequence[NamedEstimate]) -> list[Text]:
+def find_new_warnings(merged: Estimate, parts: Sequence[NamedEstimate]) -> list[Text]:
     """Return the warnings that the merge itself raised, and that none of its parts had."""
     known = {str(message) for part in parts for message in part.estimate.warnings}
     return [message for message in merged.warnings if str(message) not in known]

@@ -8,7 +8,7 @@ from stream_priors.errors import DataError, UsageError
 from stream_priors.messages import option
 from stream_priors.results.estimate import Estimate
 from stream_priors.rules.conditions import parse_condition
-from stream_priors.rules.filters import PASSES, filter_rule
+from stream_priors.rules.filters import PASSES, cached_filter_rule
 from stream_priors.rules.values import ColumnType
 from stream_priors.sources.disk import version_fields
 
@@ -87,5 +87,5 @@ def implies(one: str, other: str) -> bool:
         return False
     if narrow.operator + "=" == wide.operator and narrow.operands == wide.operands:  # x < 5 implies x <= 5
         return True
-    rule = filter_rule(wide, ColumnType("cell"))
+    rule = cached_filter_rule(wide, ColumnType("cell"))
     return {rule.judge_text(operand.text) for operand in narrow.operands} == {PASSES}

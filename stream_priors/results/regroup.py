@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Sequence
 
-from stream_priors.kernels.result.collate import ascending, owners, where_counted, zeros
+from stream_priors.kernels.result.collate import group_of_each_class, make_range, where_counted, zeros
 from stream_priors.model.counts import CountTable, GroupCounts
 from stream_priors.results.align import align_columns, select_key, select_labels
 from stream_priors.results.entries import Entries, KeyColumn, build_table
@@ -46,7 +46,7 @@ def make_entries(groups: GroupCounts, labels: SpelledColumn, keys: Sequence[Spel
     They come in four runs: each class's count, each group's missing rows, each group's labelled rows, and each class's
     missing cells if the table has those.
     """
-    size, class_groups, each_group = len(labels.texts), owners(groups.starts), ascending(groups.size)
+    size, class_groups, each_group = len(labels.texts), group_of_each_class(groups.starts), make_range(groups.size)
     missing_rows, labelled_rows, first_cell = size, size + 1, size + 2  # their positions after the labels
     texts = [*labels.texts, None, None]
     # If every group lists every class, drop the classes with no rows, by adding their 0 to the missing rows.

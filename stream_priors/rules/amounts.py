@@ -42,7 +42,7 @@ class AmountRule:
         count, remainder = divmod(numerator, denominator)
         return count if remainder == 0 and 0 <= count < 2**63 else -1
 
-    def complaint(self, raw: bytes | None) -> Message:
+    def describe_error(self, raw: bytes | None) -> Message:
         """Describe an invalid amount. Suggest `--decimal` if another decimal mark would change how it is read."""
         text = self.spell(raw)
         keyword = "count" if self.whole else "weight"

@@ -87,13 +87,13 @@ def apply_class_names(column_type: ColumnType, feature: Any, path: Sequence[str]
     return column_type._replace(names=tuple(str(name).encode(errors="replace").decode() for name in names))
 
 
-def name_of_value(info: ColumnInfo, value: Label | None) -> str | None:
+def find_class_name(info: ColumnInfo, value: Label | None) -> str | None:
     """Return the class name of an id in a result, if it has one."""
     return None if info.class_names is None or value is None else info.class_names.get(spell_label(value))
 
 
-def names_of_labels(table: CountTable) -> list[str | None] | None:
+def list_class_names(table: CountTable) -> list[str | None] | None:
     """Return the class name of each label, or None if the labels are not Hugging Face ids."""
     if table.label_info.class_names is None:
         return None
-    return [name_of_value(table.label_info, label) for label in table.labels]
+    return [find_class_name(table.label_info, label) for label in table.labels]

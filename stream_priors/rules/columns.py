@@ -15,8 +15,8 @@ NO_COLUMN = "\0"  # stands for the label until the user names one
 ColumnPath = tuple[str, ...]
 
 # Reasons for `uncountable_error`.
-MAP = "it holds maps; count a list of their keys or values instead"
-VARIANT = "it holds variants; put the wanted field in a column of its own"
+MAP_REASON = "it holds maps; count a list of their keys or values instead"
+VARIANT_REASON = "it holds variants; put the wanted field in a column of its own"
 
 
 def fold_name(name: str) -> str:

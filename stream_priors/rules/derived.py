@@ -28,7 +28,7 @@ class Period(NamedTuple):
     column: str
     unit: str  # a key of UNITS
 
-    def complaint(self, text: str | bytes | None) -> str:
+    def describe_error(self, text: str | bytes | None) -> str:
         """Describe a value of the column that is not a date."""
         return f"{self.unit}() needs dates, timestamps or ISO text, but column {quote(self.column)} has {quote(text)}"
 
@@ -64,7 +64,7 @@ def add_source_columns(wanted: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(source for name in wanted for source in lineage(name)))
 
 
-def stored_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+def choose_stored_columns(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
     """Return the columns to read from a file whose columns are `names`.
 
     For each wanted name, that is the first in its lineage that the file has, or else the last. A pattern stands for the
@@ -79,7 +79,7 @@ def stored_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
 
 
 def find_derivations(wanted: Iterable[str], stored: Container[str]) -> dict[str, Period | Condition]:
-    """Return how to derive each column that is needed but not stored. `stored` is from `stored_names`."""
+    """Return how to derive each column that is needed but not stored. `stored` is from `choose_stored_columns`."""
     found = {}
     for name in wanted:
         while name not in stored and (derivation := parse_derivation(name)):
@@ -103,7 +103,7 @@ def derive_partition_value(name: str, partition: Mapping[str, PartitionValue]) -
     moment = exact_moment(source.text or "")
     has_date = moment is not None and moment[1]
     if source.text and not has_date:
-        raise DataError(derivation.complaint(source.text))
+        raise DataError(derivation.describe_error(source.text))
     text = None
     if moment is not None:
         nanoseconds, _ = moment

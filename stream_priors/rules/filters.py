@@ -205,7 +205,7 @@ class FilterRule:
         is_unfit = (number in self.number_lists and not is_boolean) or (self.moments and is_other_date(text))
         return UNFIT if is_unfit and self.is_text else self.verdict(1)
 
-    def complaint(self, raw: bytes) -> Text:
+    def describe_error(self, raw: bytes) -> Text:
         """Say why a value is UNFIT, given its stored bytes."""
         try:
             return self.describe_unfit(self.type.spell(raw) or "")
@@ -226,7 +226,7 @@ class FilterRule:
         return f"{test} spells its value in one way, but {cell}. Spell it as the column does, or put it in quotes"
 
 
-class ClassIdTest(FilterRule):
+class ClassIdRule(FilterRule):
     """The rule for a true/false column that is derived from Hugging Face class ids.
 
     The id -1 means that a row has no label, so the result is missing there, unless the test itself names -1.
@@ -240,7 +240,7 @@ class ClassIdTest(FilterRule):
         return MISSING if text == "-1" and minus_one not in self.numbers else super().judge_text(text)
 
 
-filter_rule = lru_cache(maxsize=256)(FilterRule)
+cached_filter_rule = lru_cache(maxsize=256)(FilterRule)
 
 
 def is_other_date(text: str) -> bool:
@@ -250,7 +250,7 @@ def is_other_date(text: str) -> bool:
 
 def judge_partition_value(condition: Condition, value: PartitionValue) -> bool | None:
     """Return whether a partition value passes a test, or None if it is missing. Raise if it is UNFIT."""
-    rule = filter_rule(condition, ColumnType(value.kind, value.meaning))
+    rule = cached_filter_rule(condition, ColumnType(value.kind, value.meaning))
     verdict = rule.judge_text(value.text and normalize_text(value.text))
     if verdict == UNFIT:
         raise DataError(rule.describe_unfit(value.text or ""))

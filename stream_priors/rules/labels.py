@@ -148,7 +148,7 @@ class LabelRule:
         self.identities.clear()
         self.twins.clear()
 
-    def twins_complaint(self, *raws: bytes) -> Message:
+    def describe_twins(self, *raws: bytes) -> Message:
         """Describe a row whose list holds these two twins."""
         first, second = (self.rename_raw(raw) or "" for raw in raws)
         rename_option = option("map", {second: first})
@@ -179,7 +179,7 @@ class IndicatorRule:
             return "unknown" if self.spec.label_columns or is_requested else "wrong"
         return STATE_OF.get(spell_as(new, "float") or new.lower(), "wrong")
 
-    def complaint(self, raw: bytes | None) -> Message:
+    def describe_error(self, raw: bytes | None) -> Message:
         """Describe a cell whose state is "wrong"."""
         text = self.spell(raw)
         found = f"column {quote(self.name)} has {'a null' if text is None else quote(text)}"

@@ -140,14 +140,14 @@ class Keywords(Labelling, RowOptions, Formulas, Files, TextFiles, Running, total
     """All the options of an estimate. None stands for an option that was not given."""
 
 
-def options_of(keywords: type) -> dict[str, Option]:
+def list_options(keywords: type) -> dict[str, Option]:
     """Return the Option of each keyword of such a TypedDict."""
     return {name: hint.__metadata__[0] for name, hint in keywords.__annotations__.items()}
 
 
 # The sections of `--help`, titled by their docstrings.
 SECTIONS: tuple[type, ...] = Labelling, RowOptions, Formulas, Files, TextFiles, Running
-OPTIONS = options_of(Keywords)
+OPTIONS = list_options(Keywords)
 
 
 def check_keywords(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:

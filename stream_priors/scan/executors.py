@@ -1,4 +1,4 @@
-"""This module runs tasks on threads, Dask or any executor, a bounded number at a time, and keeps results in order."""
+"""Runs tasks on threads, Dask or any executor, a bounded number at a time, and keeps results in order."""
 
 import os
 from collections import deque

@@ -1,4 +1,4 @@
-"""This module runs a scan over files: it lists them, reads those that are not cached, and applies the label rules."""
+"""Runs a scan over files: it lists them, reads those that are not cached, and applies the label rules."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -65,7 +65,7 @@ def scan(
     return finish(count(singly=True))
 
 
-def first_columns(sources: Sequence[str], options: Options) -> Sequence[str]:
+def read_first_columns(sources: Sequence[str], options: Options) -> Sequence[str]:
     """Return the columns of the first readable file or table in `sources`, for a message, or none if there is none."""
     try:
         files = list_files(sources, options).files

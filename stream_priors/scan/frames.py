@@ -1,4 +1,4 @@
-"""This module counts a frame by the same rules as files.
+"""Counts a frame by the same rules as files.
 
 A frame is data that is already in memory, or that another library streams.
 """
@@ -13,7 +13,7 @@ from stream_priors.errors import RowError, UsageError
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.messages import option
 from stream_priors.model.options import Options
-from stream_priors.readers.arrow import BatchCounter, Traits
+from stream_priors.readers.arrow import RecordBatchCounter, Traits
 from stream_priors.readers.frames import describe_frame, read_frame
 from stream_priors.readers.request import Request
 from stream_priors.readers.tasks import KeyTypes, add_tally
@@ -32,19 +32,19 @@ def count_frame(frame: object, options: Options) -> Estimate:
         if getattr(options, name) is not None:
             raise UsageError(t"{option(name)} applies to files, not to {describe_frame(frame)}")
     totals = Totals(options.max_classes)
-    for key_types, tally in count_batches(read_frame(frame, options.read), options).items():
+    for key_types, tally in count_record_batches(read_frame(frame, options.read), options).items():
         totals.add(describe_frame(frame), key_types, tally)
     check_present(totals.tallies, options.read)
     return make_estimate(totals, options)
 
 
-def count_batches(
+def count_record_batches(
     batches: Iterable[pa.RecordBatch], options: Options, traits: Traits | None = None
 ) -> dict[KeyTypes, Tally]:
     """Return the raw counts of Arrow record batches. Threads are used only if the rows fill more than one task."""
 
     def count(before: int, task: Sequence[pa.RecordBatch]) -> dict[KeyTypes, Tally]:
-        counter = BatchCounter(Request(options.read), options.max_classes, traits=traits)
+        counter = RecordBatchCounter(Request(options.read), options.max_classes, traits=traits)
         try:
             for batch in task:
                 counter.add(batch)

@@ -1,4 +1,4 @@
-"""This module reads many files at once, and gives their counts in the order of the files.
+"""Reads many files at once, and gives their counts in the order of the files.
 
 There are two stages. The first opens files, and counts those that need no splitting. The second reads the splits of the
 rest. Workers never wait for each other.
@@ -43,7 +43,7 @@ def can_start_batch(file: DataFile, request: Request) -> bool:
 
     Weights are added up file by file, so that their floating-point sums do not depend on the batches.
     """
-    return FORMATS[file.format].takes_followers and not request.spec.weight
+    return FORMATS[file.format].counts_batches and not request.spec.weight
 
 
 class Step(NamedTuple):

@@ -1,4 +1,4 @@
-"""This module applies filters to partition values, so as to skip whole files, and gives the other files their requests.
+"""Applies filters to partition values, so as to skip whole files, and gives the other files their requests.
 
 A file's own column wins over a folder of the same name. So if files hold a folder's key as a column, that folder says
 nothing about their rows, and skips none of them. Opening every file to find out would undo the gain, so only a sample

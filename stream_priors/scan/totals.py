@@ -1,4 +1,4 @@
-"""This module adds up a scan: the files' counts, its inputs, how much it read, and what the readers warned of."""
+"""Adds up a scan: the files' counts, its inputs, how much it read, and what the readers warned of."""
 
 from functools import lru_cache
 

@@ -44,9 +44,9 @@ class Parquet:
         """Yield the record batches of some columns, which are given as dotted paths."""
         prefixes = tuple(f"{name}." for name in columns)
         leaves = [at for at, leaf in enumerate(self._file.schema) if f"{leaf.path}.".startswith(prefixes)]
-        return self.batches_of(leaves)
+        return self.read_leaves(leaves)
 
-    def batches_of(self, leaves: Sequence[int], row_groups: Sequence[int] | None = None) -> Iterator[pa.RecordBatch]:
+    def read_leaves(self, leaves: Sequence[int], row_groups: Sequence[int] | None = None) -> Iterator[pa.RecordBatch]:
         """Yield the record batches of some leaf columns. A batch holds the top-level columns that lead to them."""
         row_groups = range(self._file.num_row_groups) if row_groups is None else row_groups
         if self._source.descriptor < 0:  # a remote file, whose column chunks are worth requesting early

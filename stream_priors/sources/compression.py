@@ -87,7 +87,7 @@ def open_zip(file: Any) -> Any:
     return archive.open(data[0])
 
 
-def unpacker_for(start: bytes) -> Callable[[Any], Any] | None:
+def find_decompressor(start: bytes) -> Callable[[Any], Any] | None:
     """Return the function that opens a file with these first bytes, or None if the file is not compressed."""
     if start.startswith(b"\x1f\x8b"):
         return open_gzip

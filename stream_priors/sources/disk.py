@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from stat import S_ISDIR
 
-from stream_priors.kernels.base.status import file_facts
+from stream_priors.kernels.base.status import stat_file
 from stream_priors.rules.columns import is_pattern
 from stream_priors.sources.tree import (
     FORMAT_MAGIC_BYTES,
@@ -76,7 +76,7 @@ class Disk:
                     files.append(entry.name)  # a broken link too, which may stand for data
         return subfolders, files
 
-    stat = staticmethod(file_facts)
+    stat = staticmethod(stat_file)
 
     def read_magic(self, paths: Sequence[str]) -> list[bytes]:
         return [_read_magic(path) for path in paths]

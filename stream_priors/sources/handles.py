@@ -99,7 +99,7 @@ class FileObject(io.RawIOBase):
     """An `OpenFile` as a Python file object, for libraries that need one. `size` is None for a pipe."""
 
     def __init__(self, source: OpenFile, size: int | None) -> None:
-        self._source, self._size, self._at = source, size, 0
+        self._source, self._size, self._position = source, size, 0
 
     def readable(self) -> bool:
         return True
@@ -108,28 +108,29 @@ class FileObject(io.RawIOBase):
         return self._size is not None
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._at, io.SEEK_END: self._size or 0}[whence]
-        return self._at
+        self._position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size or 0}[whence]
+        return self._position
 
     def readinto(self, buffer: Any) -> int:
-        filled = self._source.read_into(memoryview(buffer), self._at)
-        self._at += filled
+        filled = self._source.read_into(memoryview(buffer), self._position)
+        self._position += filled
         return filled
 
     def read(self, size: int = -1) -> bytes:
         """Read at most `size` bytes, allocating no more than the file has left: a damaged file can claim any size."""
         if self._size is not None:
-            size = max(0, min(size, self._size - self._at))
+            left = max(0, self._size - self._position)
+            size = left if size < 0 else min(size, left)
         return super().read(size) or b""
 
 
-def first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
+def read_first_bytes(source: OpenFile, file_size: int, size: int) -> bytes:
     """Return the first `size` bytes of a file, or all of a shorter one."""
     buffer = bytearray(min(size, file_size))
     return bytes(buffer[: source.read_into(memoryview(buffer), 0)])
 
 
-def refuse_pointer(source: OpenFile, file_size: int) -> None:
+def refuse_lfs_pointer(source: OpenFile, file_size: int) -> None:
     """Raise if the file is a Git LFS pointer. A pointer has its data's name, so it can reach any format's reader."""
-    if 0 < file_size < 1024 and first_bytes(source, file_size, file_size).startswith(GIT_LFS_POINTER):
+    if 0 < file_size < 1024 and read_first_bytes(source, file_size, file_size).startswith(GIT_LFS_POINTER):
         raise DataError(NOT_FETCHED)

@@ -18,7 +18,7 @@ from stream_priors.sources.choose import choose_data_files
 from stream_priors.sources.dataset_splits import SPLIT_COLUMN, check_shards, check_splits, guess_split
 from stream_priors.sources.disk import Disk, is_stream
 from stream_priors.sources.manifests import Manifests
-from stream_priors.sources.partitions import Partitions, keys_in
+from stream_priors.sources.partitions import Partitions, parse_folder_keys
 from stream_priors.sources.tree import (
     METADATA_SUFFIXES,
     SPARK_SINK,
@@ -108,7 +108,7 @@ class _Lister:
         from stream_priors.sources.tables.objects import locate_table
 
         tree, table = locate_table(source)
-        self._add_table(tree, table, Folder(table.root, keys_in(table.root), None))
+        self._add_table(tree, table, Folder(table.root, parse_folder_keys(table.root), None))
 
     def finish(self) -> Listing:
         """Check the sources against each other, and return the listing."""
@@ -136,13 +136,15 @@ class _Lister:
             raise DataError(f"{source}: {FORMATS[format].title} cannot be read from a pipe; save it to a file first")
         self._refuse_as_of(source)
         status = os.fstat(0) if source == "-" else os.stat(source)
-        partition = self._partitions.values_for(keys_in(os.path.dirname(source)))
+        partition = self._partitions.values_for(parse_folder_keys(os.path.dirname(source)))
         self._keep((status.st_dev, status.st_ino), DataFile(source, 0, "", format, partition, is_pipe=True))
 
     def _add_named_file(self, place: Place, name: str) -> None:
         """Add a source that is a single file. An Iceberg metadata file stands for its table."""
         tree, path = place.tree, place.folder + name
-        folder = Folder(place.folder, keys_in(place.folder, place.given_folder), None, [name], is_glob_match=True)
+        folder = Folder(
+            place.folder, parse_folder_keys(place.folder, place.given_folder), None, [name], is_glob_match=True
+        )
         if name.endswith(METADATA_SUFFIXES):
             root = parent_folder(place.folder) if place.folder.endswith("/metadata/") else place.folder
             return self._add_table(tree, TableRoot("Iceberg", root, path), folder)

@@ -11,7 +11,7 @@ from typing import Any
 
 from stream_priors.errors import DataError
 from stream_priors.sources.dataset_splits import DATASET_DICT
-from stream_priors.sources.partitions import keys_in
+from stream_priors.sources.partitions import parse_folder_keys
 from stream_priors.sources.tree import SPARK_SINK, SPARK_SINK_LOG, Tree
 from stream_priors.sources.walk import Folder
 
@@ -46,7 +46,9 @@ class Manifests:
         committed = self._sink_files(root)
         if folder.is_whole_table:
             for below, names in committed.items():
-                yield Folder(root + below, folder.keys | keys_in(below), None, sorted(names), is_from_manifest=True)
+                yield Folder(
+                    root + below, folder.keys | parse_folder_keys(below), None, sorted(names), is_from_manifest=True
+                )
         else:
             names = committed.get(folder.path.removeprefix(root), set())
             yield folder._replace(table=None, names=[name for name in folder.names if name in names])

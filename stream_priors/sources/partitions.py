@@ -18,7 +18,7 @@ def add_folder_key(keys: Keys, name: str) -> Keys:
     return {**keys, _percent_decode(key): value} if key and equals else keys
 
 
-def keys_in(*paths: str) -> Keys:
+def parse_folder_keys(*paths: str) -> Keys:
     """Return the keys of all the `key=value` folders in the paths. Of two with the same key, the later wins."""
     keys: Keys = {}
     for name in "/".join(paths).split("/"):

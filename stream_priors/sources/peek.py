@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
 from stream_priors.model.formats import FORMATS
-from stream_priors.sources.compression import MAGIC_BYTES, open_zip, unpacker_for
+from stream_priors.sources.compression import MAGIC_BYTES, find_decompressor, open_zip
 from stream_priors.sources.handles import FileObject, open_bytes
 from stream_priors.sources.kinds import JSON, NOTE, format_of_named_file
 from stream_priors.sources.tree import Tree
@@ -55,7 +55,7 @@ def detect_json_kinds(tree: Tree, paths: Sequence[str]) -> list[str]:
 
 def _detect_json_kind(tree: Tree, path: str) -> str:
     with _open(tree, path) as file:
-        unpack = unpacker_for(file.peek()[:MAGIC_BYTES])
+        unpack = find_decompressor(file.peek()[:MAGIC_BYTES])
         try:
             stream = unpack(file) if unpack else file
             text = b""

@@ -12,7 +12,7 @@ from stream_priors.model.files import ByteRange, DataFile
 from stream_priors.model.formats import FORMATS
 
 CAN_ASK = hasattr(os, "posix_fadvise") and hasattr(os, "RWF_NOWAIT")
-SHORTEST_END, LONGEST_END = 8 << 10, 256 << 10  # bounds on the bytes that `ask_for_ends` prefetches from a file
+SHORTEST_END, LONGEST_END = 8 << 10, 256 << 10  # bounds on the bytes that `prefetch_ends` prefetches from a file
 LONGEST_HINT = 512 << 10  # Linux cuts a longer one short
 MOST_HINTED = 64 << 20  # about the most bytes to prefetch in one call
 
@@ -43,7 +43,7 @@ def prefetch_ranges(descriptor: int, ranges: Sequence[ByteRange]) -> None:
                 os.posix_fadvise(descriptor, start, end - start, os.POSIX_FADV_WILLNEED)
 
 
-def ask_for_ends(files: Sequence[DataFile]) -> bool:
+def prefetch_ends(files: Sequence[DataFile]) -> bool:
     """Prefetch the part of each file that is read first: the start of a text file, or else the footer.
 
     Return whether the files were cold. If the first one that is tested is in memory, nothing is prefetched.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from stream_priors.sources.partitions import Keys, add_folder_key, keys_in
+from stream_priors.sources.partitions import Keys, add_folder_key, parse_folder_keys
 from stream_priors.sources.tree import Place, TableFormat, TableRoot, Tree, detect_table_format
 
 NO_PATTERN: tuple[str, ...] = ()  # takes everything below a folder
@@ -29,7 +29,7 @@ class Folder(NamedTuple):
 def walk(place: Place) -> Iterator[Folder]:
     """Yield each folder that holds files which the source reaches, and each whole table that it reaches."""
     tree = place.tree
-    start = Folder(place.folder, keys_in(place.folder, place.given_folder), tree.find_table(place.folder))
+    start = Folder(place.folder, parse_folder_keys(place.folder, place.given_folder), tree.find_table(place.folder))
     if start.table and start.table.root == start.path and not place.pattern:
         yield start
         return

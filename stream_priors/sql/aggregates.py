@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_priors.errors import DataError, UsageError, count_overflow, too_many_classes
-from stream_priors.kernels.result.collate import owners
+from stream_priors.kernels.result.collate import group_of_each_class
 from stream_priors.messages import option, quote
 from stream_priors.model.counts import ColumnInfo, CountTable, GroupCounts
 from stream_priors.model.files import Kind
@@ -177,7 +177,7 @@ def make_class_structs(
     found = class_fields(groups, k, call.options.alpha, call.options.confidence)
     arrays = {name: to_arrow_column(column) for name, column in found.items()}
     arrays["label"] = labels.take(from_numbers(np.asarray(groups.classes)))
-    arrays["group"] = from_numbers(np.asarray(owners(groups.starts)))
+    arrays["group"] = from_numbers(np.asarray(group_of_each_class(groups.starts)))
     arrays.setdefault("weight", pa.nulls(len(groups.counts), pa.float64()))
     return pa.StructArray.from_arrays([arrays[name] for name in names], names)
 
@@ -248,4 +248,4 @@ def check_amounts(call: Call, values: pa.Array, unfit: pa.Array) -> None:
         for value, amount in zip(values.to_pylist(), unfit.to_pylist(), strict=True):
             if amount is not None and call.normalize_label(value) is not None:
                 rule = AmountRule(call.options.read, ColumnType("string"), "plain")
-                raise DataError(rule.complaint(amount[1:].encode() if amount else None))
+                raise DataError(rule.describe_error(amount[1:].encode() if amount else None))

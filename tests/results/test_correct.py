@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 
 import stream_priors as sp
 from benchmarks.correction import DESIGNS, Setting, coverage, digit_errors
-from stream_priors.results.correct.sample import from_sample
+from stream_priors.results.correct.sample import solve_by_sample
 from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.formulas import Z_95
 
@@ -98,7 +98,7 @@ def test_a_perfect_model_leaves_the_noise_of_the_count(method):
 
 
 def test_one_row_for_each_prediction_is_no_better_than_a_random_sample():
-    found = from_sample(np.eye(2)[[0] * 140 + [1] * 60], np.full(200, 1e6), Z_95)
+    found = solve_by_sample(np.eye(2)[[0] * 140 + [1] * 60], np.full(200, 1e6), Z_95)
     assert (found.lower[0, 1], found.upper[0, 1]) == pytest.approx(
         binomtest(60, 200).proportion_ci(0.95, "wilson"), 0.01
     )

@@ -83,7 +83,7 @@ cdef inline bytes copy_of(Span span):
 cdef inline bint is_space(u8 byte) noexcept nogil:
     return byte == c' ' or byte == c'\t'
 
-cdef inline Span trimmed(Span text) noexcept nogil:
+cdef inline Span trim(Span text) noexcept nogil:
     """Return `text` without the spaces and tabs at its ends."""
     while text.size and is_space(text.at[text.size - 1]):
         text.size -= 1

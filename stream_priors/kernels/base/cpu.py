@@ -1,4 +1,4 @@
-"""This module says whether the processor has AVX2. It is compiled and imported only where there are AVX2 builds."""
+"""Says whether the processor has AVX2. It is compiled and imported only where there are AVX2 builds."""
 
 from cython.cimports.stream_priors.kernels.base.cpu import SUPPORTS_AVX2
 

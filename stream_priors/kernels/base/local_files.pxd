@@ -12,6 +12,6 @@ cdef extern from * nogil:
     """
     int will_need(int descriptor, i64 start, i64 size)
 
-cdef bytes packed_list(object files)
+cdef bytes pack_files(object files)
 cdef Bytes next_in_list(Bytes text) noexcept nogil
 cdef int open_to_read(Bytes path) noexcept nogil

@@ -12,13 +12,13 @@ from cython.cimports.stream_priors.kernels.base.bits import Bytes
 from stream_priors.model.files import DataFile
 
 
-def packed_list(files: Sequence[DataFile]) -> bytes:
+def pack_files(files: Sequence[DataFile]) -> bytes:
     """Return each file's path and then its version as C strings, end to end."""
     return os.fsencode("\0".join([text for file in files for text in (file.path, file.version)]) + "\0")
 
 
 def next_in_list(text: Bytes) -> Bytes:
-    """Return the string that follows `text` in a `packed_list`."""
+    """Return the string that follows `text` in a `pack_files`."""
     return text + strlen(cython.cast(cython.p_char, text)) + 1
 
 

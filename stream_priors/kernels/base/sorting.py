@@ -1,4 +1,4 @@
-"""This module sorts byte strings: by radix while they are many, and then by comparing them."""
+"""Sorts byte strings: by radix while they are many, and then by comparing them."""
 
 import cython
 from cython.cimports.libc.stdlib import qsort

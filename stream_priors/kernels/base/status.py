@@ -44,7 +44,7 @@ def is_unchanged(descriptor: cython.int, version: str) -> bool:
     return bool(has_version(descriptor, encoded))
 
 
-def file_facts(path: str) -> tuple[int, str, int]:
+def stat_file(path: str) -> tuple[int, str, int]:
     """Return a regular file's size, its version, and a number that it shares with its other names (links)."""
     status, text = cython.declare(struct_stat), cython.declare(cython.char[VERSION_BYTES])
     encoded: bytes = path.encode() if path.isascii() else os.fsencode(path)

@@ -150,7 +150,7 @@ class ArrowListColumn(Column):
         self.owner, self.left, self.unread = sizes, len(sizes), 0
         self.sizes = cython.cast(I64s, address_of(sizes.buffers()[1])) + cython.cast(i64, sizes.offset)
 
-    def flattened(self) -> Column:
+    def flatten(self) -> Column:
         return self.items
 
     def available(self) -> i64:

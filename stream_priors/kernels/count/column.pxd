@@ -7,7 +7,7 @@ cdef enum:  # marks on the cells of a list column. Every row has at least one ce
     NO_LIST = 2  # the null cell that stands for a null list: the row is missing
     WHOLE_CELL = 4  # text with no separator in it: if this label is missing, so is the row
     NO_ITEM = 8  # the null cell that stands for an empty list
-    UNREADABLE = 16  # the cell is an error, unless its row is filtered out; `complaint` gives the message
+    UNREADABLE = 16  # the cell is an error, unless its row is filtered out; `describe_error` gives the message
 
 cdef enum:  # the ids by which the whole rows of a list column are counted
     MISSING_ROW = 0
@@ -32,7 +32,7 @@ cdef class Column:
     cdef int take(self, i64 rows) except -1 nogil
     cdef bint continues_row(self) except -1 nogil
     cdef bint take_histogram(self, i64 most) except -1 nogil
-    cdef int tidy(self, Spans raw) except -1 nogil
+    cdef int clean_entry(self, Spans raw) except -1 nogil
 
 @cython.final
 cdef class ConstantColumn(Column):

@@ -30,7 +30,7 @@ class Column:
         """
         return False
 
-    def tidy(self, raw: Spans) -> cython.int:
+    def clean_entry(self, raw: Spans) -> cython.int:
         """Replace the dictionary entry `raw[0]` with the value that it stands for.
 
         Most columns have nothing to do. Others put off their cleaning until here, where it runs once for each distinct
@@ -38,11 +38,11 @@ class Column:
         """
         return 0
 
-    def complaint(self, cell: i64) -> Text:
+    def describe_error(self, cell: i64) -> Text:
         """Return what is wrong with a `cell` of the block that is marked UNREADABLE."""
         raise NotImplementedError
 
-    def flattened(self) -> Column | None:
+    def flatten(self) -> Column | None:
         """Return a column of this list column's items without their rows, or None if that is no quicker."""
         return None
 

@@ -45,7 +45,7 @@ class Counter:
         """
         self.halt_owner, self.halt = halt, halt
         is_alone = not by and not filters and amounts is None
-        if label_rule.lists == "items" and is_alone and fast_paths_on() and (items := label.flattened()) is not None:
+        if label_rule.lists == "items" and is_alone and fast_paths_on() and (items := label.flatten()) is not None:
             label, self.is_flattened = items, True
         self.tally, self.label, self.label_rule, self.amounts = tally, label, label_rule, amounts
         self.labels, self.fills = Coder(label), label_rule.fills
@@ -195,7 +195,7 @@ class Counter:
                 column: Column
                 for column in (*self.other_columns, self.label):
                     if column.marks and column.marks[row]:
-                        raise RowError(column.complaint(row), self.rows + row)
+                        raise RowError(column.describe_error(row), self.rows + row)
         for row in range(rows):
             verdicts[row] = verdicts[row] == 0
         return verdicts
@@ -215,7 +215,7 @@ class Counter:
             if amounts[row] < 0:
                 if (not rows.kept or rows.kept[row]) and not self.is_missing(rows.labels[row]):
                     with cython.gil:
-                        raise RowError(self.amounts.rule.complaint(self.amounts.raw(row)), self.rows + row)
+                        raise RowError(self.amounts.rule.describe_error(self.amounts.raw(row)), self.rows + row)
                 amounts[row] = 0
         return 0
 

@@ -43,9 +43,9 @@ class Derived(Column):
         """
         self.defers_errors = True
 
-    def complaint(self, cell: i64) -> Text:
+    def describe_error(self, cell: i64) -> Text:
         if self.source.marks and self.source.marks[cell]:
-            return self.source.complaint(cell)
+            return self.source.describe_error(cell)
         return self.complain(copy_of(entry_of(self.source, code_of(self.source, cell))))
 
     def convert(self, numbers: I64s) -> cython.int:
@@ -137,7 +137,7 @@ class Derived(Column):
             if numbers[code] == UNFIT_GAP or (self.source.marks and self.source.marks[row]):
                 if not self.defers_errors:
                     with cython.gil:
-                        raise RowError(self.complaint(row), self.rows_before + row)
+                        raise RowError(self.describe_error(row), self.rows_before + row)
                 if not self.marks:
                     self.mark_memory.reserve(self.cells)
                     self.marks = self.mark_memory.u8s
@@ -151,7 +151,7 @@ class Outcomes(Derived):
     """A column that has 1 where the `test` passes, and 0 where it fails."""
 
     def __init__(self, test: Filter) -> None:
-        super().__init__(test.column, test.rule.complaint)
+        super().__init__(test.column, test.rule.describe_error)
         self.test = test
 
     def convert(self, numbers: I64s) -> cython.int:

@@ -115,7 +115,7 @@ class States:
                 for code in range(self.column.entries + 1):
                     if states[code] == WRONG and self.column.totals[code]:
                         with cython.gil:
-                            raise DataError(self.rule.complaint(self.raw(ids[code])))
+                            raise DataError(self.rule.describe_error(self.raw(ids[code])))
                     totals[states[code]] += self.column.totals[code]
             else:
                 ones: i64 = 0
@@ -126,7 +126,7 @@ class States:
                         totals[state] += 1
                         if state == WRONG:
                             with cython.gil:
-                                raise RowError(self.rule.complaint(self.raw(self.id_of(cell))), self.rows + cell)
+                                raise RowError(self.rule.describe_error(self.raw(self.id_of(cell))), self.rows + cell)
                 totals[YES] += ones
             self.rows += self.column.cells
         return 0
@@ -148,7 +148,7 @@ class Indicators(Column):
         return 0
 
     def record_error(self, cell: i64, error_source: i64) -> cython.int:
-        """Mark `cell` as UNREADABLE, and store the `error_source` that `complaint` will need."""
+        """Mark `cell` as UNREADABLE, and store the `error_source` that `describe_error` will need."""
         self.error_sources.reserve(8 * (cell + 1))
         self.marks[cell], self.error_sources.i64s[cell] = UNREADABLE, error_source
         return 0
@@ -167,11 +167,11 @@ class VectorColumn(Indicators):
     def available(self) -> i64:
         return self.source.available()
 
-    def complaint(self, cell: i64) -> Text:
+    def describe_error(self, cell: i64) -> Text:
         error_source = self.error_sources.i64s[cell]
         if error_source < 0:
-            return self.source.complaint(-1 - error_source)
-        return self.states.rule.complaint(self.states.raw(error_source))
+            return self.source.describe_error(-1 - error_source)
+        return self.states.rule.describe_error(self.states.raw(error_source))
 
     def take(self, rows: i64) -> cython.int:
         self.states.forget_if_full()
@@ -230,9 +230,9 @@ class LabelColumns(Indicators):
             rows = min(rows, cython.cast(States, self.items[position]).column.available())
         return rows
 
-    def complaint(self, cell: i64) -> Text:
+    def describe_error(self, cell: i64) -> Text:
         states: States = self.states[self.entry_memory.u32s[cell] >> STATE_BITS]
-        return states.rule.complaint(states.raw(self.error_sources.i64s[cell]))
+        return states.rule.describe_error(states.raw(self.error_sources.i64s[cell]))
 
     def take(self, rows: i64) -> cython.int:
         """Make the next `rows` rows the block.

@@ -168,7 +168,9 @@ class Lists:
         for cell in range(cells.size):
             if cells.kept[cell] and self.labels.column.marks[cell] & UNREADABLE:
                 with cython.gil:
-                    raise RowError(self.labels.column.complaint(cell), self.row_number + self.cell_rows.u32s[cell] - 1)
+                    raise RowError(
+                        self.labels.column.describe_error(cell), self.row_number + self.cell_rows.u32s[cell] - 1
+                    )
         return 0
 
     def drop_repeats(self, cells: BlockRef, are_counts: cython.bint) -> cython.int:
@@ -200,7 +202,7 @@ class Lists:
                 last = self.last_spellings.i64s + 2 * self.twins.u32s[id]
                 if last[0] == row:
                     with cython.gil:
-                        raise RowError(self.rule.twins_complaint(self.raw(last[1]), self.raw(id)), row - 1)
+                        raise RowError(self.rule.describe_twins(self.raw(last[1]), self.raw(id)), row - 1)
                 last[0], last[1] = row, id
         return 0
 

@@ -42,7 +42,7 @@ class AmountCheck(Protocol):
     places: int  # the digits after the point, in a column of decimals
 
     def exact_count(self, raw: bytes) -> int: ...
-    def complaint(self, raw: bytes | None) -> Text: ...
+    def describe_error(self, raw: bytes | None) -> Text: ...
 
 
 class Judge(Protocol):
@@ -53,7 +53,7 @@ class Judge(Protocol):
 
     def verdict(self, difference: int) -> int: ...
     def judge(self, raw: bytes) -> int: ...
-    def complaint(self, raw: bytes) -> Text: ...
+    def describe_error(self, raw: bytes) -> Text: ...
 
 
 class Role:
@@ -111,7 +111,7 @@ class Coder(Role):
             into[0] = span_of(cython.NULL, NULL_FIELD)
             return 0
         into[0] = self.keys.key(id)
-        return self.column.tidy(into)
+        return self.column.clean_entry(into)
 
     def clear(self) -> cython.int:
         """Forget every id."""
@@ -253,7 +253,7 @@ class Filter(Role):
     def refuse_unfit(self, cell: i64, row: i64) -> cython.int:
         """Raise an error about `row` if this filter cannot judge that `cell` of the block."""
         if self.table.u8s[code_of(self.column, cell)] == UNFIT:
-            raise RowError(self.rule.complaint(copy_of(entry_of(self.column, code_of(self.column, cell)))), row)
+            raise RowError(self.rule.describe_error(copy_of(entry_of(self.column, code_of(self.column, cell)))), row)
         return 0
 
     def add_verdicts(self, verdicts: U8s) -> cython.int:

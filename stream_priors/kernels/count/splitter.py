@@ -16,7 +16,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     cursor_over,
     i64,
     span_of,
-    trimmed,
+    trim,
     u8,
     u32,
 )
@@ -96,7 +96,7 @@ class Splitter(Column):
         self.rows, self.edition = rows, self.edition + 1
         return 0
 
-    def complaint(self, cell: i64) -> str:
+    def describe_error(self, cell: i64) -> str:
         text = copy_of(self.spans[self.codes[cell]]).decode(errors="replace")
         shown = repr(text[:60])
         if len(text) > 60:
@@ -133,11 +133,11 @@ class Splitter(Column):
         first_byte, rest = self.separator.at[0], self.separator.size - 1
         while at <= last:
             if at[0] == first_byte and (rest == 0 or memcmp(at + 1, self.separator.at + 1, rest) == 0):
-                self.append(trimmed(span_of(start, at - start)), 0)
+                self.append(trim(span_of(start, at - start)), 0)
                 start = at = at + 1 + rest
             else:
                 at += 1
-        return self.append(trimmed(span_of(start, cell.at + cell.size - start)), WHOLE_CELL if start == cell.at else 0)
+        return self.append(trim(span_of(start, cell.at + cell.size - start)), WHOLE_CELL if start == cell.at else 0)
 
     def parse(self, cell: Span, has_words: cython.bint) -> cython.int:
         """Append the items of a `cell` that starts with a bracket, and return a `Parsed`.
@@ -159,7 +159,7 @@ class Splitter(Column):
             elif byte == closer:
                 cursor.at, depth, expects_item = cursor.at + 1, depth - 1, False
                 if depth == 0:
-                    is_whole: cython.bint = trimmed(span_of(cursor.at, cursor.end - cursor.at)).size == 0
+                    is_whole: cython.bint = trim(span_of(cursor.at, cursor.end - cursor.at)).size == 0
                     return Parsed.A_LIST if is_whole else Parsed.NOT_A_LIST
             elif not expects_item:
                 break
@@ -212,7 +212,7 @@ class Splitter(Column):
         while cursor.at < cursor.end and cursor.at[0] != b"," and cursor.at[0] != opener + BRACKET_DISTANCE:
             cursor.failed |= cursor.at[0] == opener or cursor.at[0] == b"{"
             cursor.at += 1
-        text = trimmed(span_of(start, cursor.at - start))
+        text = trim(span_of(start, cursor.at - start))
         if is_word(text, b"NULL") or (opener == b"[" and is_word(text, b"null")):
             text.size = 0
         return self.append(text, 0)

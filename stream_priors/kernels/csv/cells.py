@@ -12,7 +12,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     i64,
     is_space,
     span_of,
-    trimmed,
+    trim,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.column import Column
@@ -38,14 +38,14 @@ def clean_cell(cell: Span, dialect: Separators, scratch: U8s) -> Span:
     """
     cell = drop_final_cr(cell)
     start, quote, escape = cell.at, dialect.quote, dialect.escape
-    cell = trimmed(cell)
+    cell = trim(cell)
     inside: cython.bint = quote and cell.size and cell.at[0] == quote
     inside = inside and (cell.at == start or dialect.closes_on_line(cell.at, cell.at + cell.size))
     if not (escape and (inside or dialect.escapes_anywhere) and memchr(cell.at, escape, cell.size)):
         if not inside:
             return cell
         if memchr(cell.at + 1, quote, cell.size - 1) == cell.at + cell.size - 1:
-            return trimmed(span_of(cell.at + 1, cell.size - 2))
+            return trim(span_of(cell.at + 1, cell.size - 2))
     # Copy the text, without its quotes and escapes. Inside quotes, a doubled quote stands for one.
     size: i64 = 0
     at: i64 = 1 if inside else 0
@@ -58,14 +58,14 @@ def clean_cell(cell: Span, dialect: Separators, scratch: U8s) -> Span:
         if at < cell.size:
             scratch[size] = cell.at[at]
             size, at = size + 1, at + 1
-    return trimmed(span_of(scratch, size))
+    return trim(span_of(scratch, size))
 
 
 class CsvColumn(Column):
     """The cells at one position of each row (see count/column.py).
 
     A column that `is_lazy`, as for a key, gives cells as they are in the file. Only the distinct ones are cleaned, by
-    `tidy`.
+    `clean_entry`.
     """
 
     def __init__(self, separators: Separators, position: i64, is_lazy: cython.bint, nulls: Names | None) -> None:
@@ -102,7 +102,7 @@ class CsvColumn(Column):
         self.first_cells, self.left, self.edition = first_cells + rows, self.left - rows, self.edition + 1
         return 0
 
-    def tidy(self, raw: Spans) -> cython.int:
+    def clean_entry(self, raw: Spans) -> cython.int:
         """Replace the entry at `raw` with its text, if `take` did not."""
         if self.is_lazy:
             self.scratch.reserve(raw.size)
@@ -115,7 +115,7 @@ class CsvColumn(Column):
         A null gives empty text, which counts as missing. That is one of `nulls`, or a backslash and an N, as databases
         write it.
         """
-        bare = trimmed(drop_final_cr(raw))
+        bare = trim(drop_final_cr(raw))
         text = clean_cell(raw, self.separators, scratch)
         is_sql_null: cython.bint = bare.size == 2 and bare.at[0] == BACKSLASH and bare.at[1] == ord("N")
         if is_sql_null or (self.nulls is not None and (self.nulls.has(text) or self.nulls.has(bare))):

@@ -8,12 +8,12 @@ from cython.cimports.libc.string import memcmp
 from cython.cimports.posix.unistd import close
 from cython.cimports.stream_priors.kernels.base.bits import Bytes, i64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
-from cython.cimports.stream_priors.kernels.base.local_files import next_in_list, open_to_read, packed_list
+from cython.cimports.stream_priors.kernels.base.local_files import next_in_list, open_to_read, pack_files
 from cython.cimports.stream_priors.kernels.base.status import has_version
 from cython.cimports.stream_priors.kernels.count.counter import Counter
 from cython.cimports.stream_priors.kernels.csv.cells import CsvColumn
 from cython.cimports.stream_priors.kernels.csv.many_files import FileNote, FileNotes
-from cython.cimports.stream_priors.kernels.csv.rows import Rows
+from cython.cimports.stream_priors.kernels.csv.rows import CsvRows
 
 from stream_priors.errors import DataError
 from stream_priors.model.files import DataFile
@@ -22,14 +22,19 @@ NO_STOP = cython.declare(i64, 1 << 62)  # an offset past the end of any file
 
 
 def count_files(
-    rows: Rows, counter: Counter, columns: tuple[CsvColumn, ...], files: Sequence[DataFile], header: bytes, sample: i64
+    rows: CsvRows,
+    counter: Counter,
+    columns: tuple[CsvColumn, ...],
+    files: Sequence[DataFile],
+    header: bytes,
+    sample: i64,
 ) -> list[tuple[bytes, int, bytes]]:
     """Count `files` into `counter`, through `rows`, until one cannot be opened or does not start with `header`.
 
     For each counted file, returns its first `sample` bytes, and the position and text of the first cell that is not
     empty in its last row. Raises if a file has changed since it was listed.
     """
-    listed: bytes = packed_list(files)
+    listed: bytes = pack_files(files)
     path: Bytes = listed
     wanted: Bytes = header
     start, count = len(header), len(files)

@@ -12,7 +12,7 @@ cdef enum:
     LONGEST_LAST_TEXT = 64
 
 @cython.final
-cdef class Rows:
+cdef class CsvRows:
     cdef Chunks chunks
     cdef Separators separators
     cdef i64 width, fewest, most, fillable  # the numbers of cells in a row: see Widths in model/csv_layout.py

@@ -26,7 +26,7 @@ OTHER_HEADER = (
 )
 
 
-class Rows:
+class CsvRows:
     """Counts the rows of `chunks`, without blank rows, comments, repeats of the header and, if `skip_bad`, bad rows."""
 
     def __init__(self, chunks: Chunks, layout: CsvLayout, skip_bad: cython.bint, unquoted: Separators | None) -> None:

@@ -56,7 +56,7 @@ cdef inline bint fits_run(Values values) noexcept nogil:
     return kind == values.run_kind and values.depth == values.run_depth
 
 @cython.final
-cdef class Rows:
+cdef class JsonRows:
     cdef Lines lines
     cdef Parser parser
     cdef Sweep sweep

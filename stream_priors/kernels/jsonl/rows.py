@@ -46,11 +46,11 @@ class Counters(Protocol):
     def finish(self) -> None:
         """Close every counter so far."""
 
-    def complaint(self, line: bytes) -> str:
+    def describe_error(self, line: bytes) -> str:
         """Return what is wrong with a line that is not an object."""
 
 
-class Rows:
+class JsonRows:
     """Parses `lines` and counts their rows. With no `counters` it only parses, so that the finder sees the keys."""
 
     def __init__(self, lines: Lines, parser: Parser, counters: Counters | None, skip_bad: cython.bint) -> None:
@@ -139,7 +139,7 @@ class Rows:
         if not self.skip_bad:
             self.count_run()  # so that the first fault is the one reported
             with cython.gil:
-                raise RowError(self.counters.complaint(at[: line.end - at]), self.lines.before + number)
+                raise RowError(self.counters.describe_error(at[: line.end - at]), self.lines.before + number)
         self.bad_rows += 1
         return 0
 

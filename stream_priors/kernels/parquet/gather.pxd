@@ -7,7 +7,7 @@ from stream_priors.kernels.parquet.footer cimport Footer
 cdef bint are_equal(Span first, Span second) noexcept nogil
 
 @cython.final
-cdef class Gathered(Loaded):
+cdef class FileBatch(Loaded):
     cdef Footer footer
     cdef Buffer chunk_memory
     cdef Span schema, annotations  # of the first file

@@ -15,7 +15,7 @@ from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.local_files import (
     next_in_list,
     open_to_read,
-    packed_list,
+    pack_files,
     will_need,
 )
 from cython.cimports.stream_priors.kernels.base.status import has_version
@@ -34,7 +34,7 @@ def are_equal(first: Span, second: Span) -> cython.bint:
     return first.size == second.size and (first.size == 0 or memcmp(first.at, second.at, first.size) == 0)
 
 
-class Gathered(Loaded):
+class FileBatch(Loaded):
     """The column chunks of the first `files` files of a list, in memory, as a source for `Pages`."""
 
     def __init__(self, footer: Footer, files: Sequence[DataFile], is_cold: cython.bint) -> None:
@@ -47,7 +47,7 @@ class Gathered(Loaded):
         if footer.annotations is not None:
             self.annotations = span_of(footer.annotations, len(footer.annotations))
         count: i64 = len(files)
-        listed: bytes = packed_list(files)
+        listed: bytes = pack_files(files)
         names: Bytes = listed
         sizes: Buffer = Buffer(8 * count)
         for at in range(count):
@@ -65,7 +65,7 @@ class Gathered(Loaded):
         return self.chunk_memory.u8s[: self.chunk_bytes]
 
     def add_all(self, listed: Bytes, sizes: I64s, count: i64, only_prefetch: cython.bint) -> cython.int:
-        """Load up to `count` files, whose paths and versions are in `listed` (see `packed_list`).
+        """Load up to `count` files, whose paths and versions are in `listed` (see `pack_files`).
 
         If `only_prefetch`, it loads no chunk, and only tells the system which bytes will be read.
         """

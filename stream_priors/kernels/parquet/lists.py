@@ -28,7 +28,7 @@ class ParquetListColumn(ParquetColumn):
         self.repetition_memory, self.mark_memory = Buffer(BLOCK), Buffer(BLOCK)
         self.marks = self.mark_memory.u8s
 
-    def flattened(self) -> ParquetColumn:
+    def flatten(self) -> ParquetColumn:
         """Return a column of the items alone, which reads the same pages in place of this one."""
         width: i64 = BOOLEAN_WIDTH if self.is_boolean else self.width
         return ParquetItemColumn(self.pages, width, self.max_definition, self.lists)

@@ -49,7 +49,7 @@ def pair_classes(starts: I64View, classes: U32View, befores: U32View, afters: U3
     return result[0], *[column[:size] for column in result[1:]]
 
 
-def minus(wholes: I64View, parts: I64View) -> Any:
+def subtract(wholes: I64View, parts: I64View) -> Any:
     """Return `wholes` minus `parts`, item by item."""
     result = zeros("q", len(wholes))
     differences: I64View = result

@@ -24,7 +24,7 @@ def zeros(code: str, size: int) -> Any:
     return array(code, [0]) * size
 
 
-def ascending(size: i64, step: i64 = 1, start: i64 = 0) -> Any:
+def make_range(size: i64, step: i64 = 1, start: i64 = 0) -> Any:
     """Return an array of `size` numbers that go up from `start` by `step`."""
     result = zeros("I", size)
     values: U32View = result
@@ -54,7 +54,7 @@ def as_words(numbers: Any) -> Any:
     return memoryview(numbers).cast("B").cast("q") if len(numbers) else array("q")
 
 
-def owners(starts: I64View, first: i64 = 0) -> Any:
+def group_of_each_class(starts: I64View, first: i64 = 0) -> Any:
     """Return the group that each class belongs to, with the groups numbered from `first`."""
     result = zeros("I", starts[len(starts) - 1])
     groups: U32View = result
@@ -102,7 +102,7 @@ def sort_by_rank(ranks: U32View, order: U32View) -> Any:
 def sort_groups(keys: Sequence[Any], slots: Any) -> tuple[Any, Any]:
     """Sort the entries by the ranks in `keys` and then by slot. Return their order, and where each group starts."""
     size: i64 = len(slots)
-    order = ascending(size)
+    order = make_range(size)
     for column in [slots, *reversed(keys)]:
         order = sort_by_rank(column, order)
     opens_group: U32View = zeros("I", size)

@@ -1,4 +1,4 @@
-"""This module parses numbers and ISO dates and times from text. Weights, filters and rules all share its grammar."""
+"""Parses numbers and ISO dates and times from text. Weights, filters and rules all share its grammar."""
 
 import cython
 from cython.cimports.libc.math import NAN

@@ -1,4 +1,4 @@
-"""This module works out a CSV's layout from its first bytes: the delimiter, the header, and where the columns are.
+"""Works out a CSV's layout from its first bytes: the delimiter, the header, and where the columns are.
 
 The header need not be the first row, since exports often put a title or notes above it. `find_layout` takes these
 steps, and each has a section below:

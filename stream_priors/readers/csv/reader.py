@@ -1,4 +1,4 @@
-"""This module opens a CSV. It counts a small file or a stream at once, and cuts a large one into splits.
+"""Opens a CSV. It counts a small file or a stream at once, and cuts a large one into splits.
 
 How a file is quoted cannot be told from its start. So it is read in one dialect after another, until the whole of it is
 well-formed. Only a fault or a doubt leads to a second reading, so a clean file is read once.

@@ -1,4 +1,4 @@
-"""This module counts a batch of small CSV files with one counter, since setting one up takes longer than a file does.
+"""Counts a batch of small CSV files with one counter, since setting one up takes longer than a file does.
 
 It reports no problems itself. If any file needs a warning, an error or another dialect, it gives up, and the files are
 opened one by one in the usual way.
@@ -16,7 +16,7 @@ from stream_priors.readers.csv.layout import FEWEST_ROWS, LOOKAHEAD_ROWS, SAMPLE
 from stream_priors.readers.csv.messages import UNITS_LOOKAHEAD_ROWS, total_warnings, units_warnings
 from stream_priors.readers.csv.splits import Findings, Reading, count_plan_for, start_count
 from stream_priors.readers.tasks import FileCounts, add_tally, open_and_verify
-from stream_priors.sources.handles import first_bytes
+from stream_priors.sources.handles import read_first_bytes
 
 
 def can_share_layout(first: Reading) -> bool:
@@ -37,7 +37,7 @@ def add_rest_of_batch(counts: FileCounts, first: Reading) -> FileCounts:
         return counts
     with suppress(DataError, OSError):
         with open_and_verify(task.file) as source:
-            header = first_bytes(source, task.file.size, layout.start)
+            header = read_first_bytes(source, task.file.size, layout.start)
             _, rows, columns, count = start_count(task, layout, source, 0)
         if header.endswith(b"\r"):  # another file could have a LF after it
             return counts

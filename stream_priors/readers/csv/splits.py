@@ -1,4 +1,4 @@
-"""This module counts the splits of a CSV in one dialect, and adds them up.
+"""Counts the splits of a CSV in one dialect, and adds them up.
 
 A split owns the rows that start in it. It guesses where the first one begins by parsing from a little earlier, and its
 result stands only if that is where the split before it ended.
@@ -15,7 +15,7 @@ from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.csv.cells import CsvColumn
 from stream_priors.kernels.csv.chunks import LONGEST_ROW, Chunks
 from stream_priors.kernels.csv.names import Names
-from stream_priors.kernels.csv.rows import Rows
+from stream_priors.kernels.csv.rows import CsvRows
 from stream_priors.kernels.csv.separators import Separators
 from stream_priors.model.csv_layout import CsvLayout
 from stream_priors.model.files import ByteRange, OpenFile
@@ -136,7 +136,7 @@ class CsvSplit(NamedTuple):
 
 def start_count(
     task: FileTask, layout: CsvLayout, source: OpenFile, offset: int
-) -> tuple[Chunks, Rows, tuple[CsvColumn, ...], Count]:
+) -> tuple[Chunks, CsvRows, tuple[CsvColumn, ...], Count]:
     """Set up the kernel's objects to count a CSV's rows from `offset`."""
 
     def open_column(name: str, is_key: bool) -> CsvColumn:
@@ -151,7 +151,7 @@ def start_count(
     columns: list[CsvColumn] = []
     count = count_plan_for(task.request, layout).start(open_column, task.max_classes, task.control.halt)
     chunks = Chunks(source, separators, offset, READ_SIZE)
-    return chunks, Rows(chunks, layout, options.skip_bad_rows, unquoted), tuple(columns), count
+    return chunks, CsvRows(chunks, layout, options.skip_bad_rows, unquoted), tuple(columns), count
 
 
 @lru_cache(maxsize=8)

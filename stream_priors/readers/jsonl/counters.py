@@ -1,4 +1,4 @@
-"""This module keeps the counters of a JSON Lines split: one for each combination of types that its rows have.
+"""Keeps the counters of a JSON Lines split: one for each combination of types that its rows have.
 
 A key's values can change type from line to line, while a counter takes one type for each column.
 """
@@ -29,7 +29,7 @@ TYPES = {
 
 
 class Counters:
-    """The counters of one split. The kernel calls `start`, `finish` and `complaint` as it reads the lines."""
+    """The counters of one split. The kernel calls `start`, `finish` and `describe_error` as it reads the lines."""
 
     def __init__(self, task: FileTask, names: Iterable[str]) -> None:
         spec = task.request.spec
@@ -67,7 +67,7 @@ class Counters:
             add_tally(self.tallies, key_types, count.finish())
         self.in_progress.clear()
 
-    def complaint(self, line: bytes) -> str:
+    def describe_error(self, line: bytes) -> str:
         """Return the error message for a line that is not one JSON object."""
         import orjson
 

@@ -1,4 +1,4 @@
-"""This module matches a JSON Lines file's keys to the requested columns.
+"""Matches a JSON Lines file's keys to the requested columns.
 
 The keys of the file's first lines stand in for a header.
 """
@@ -10,7 +10,7 @@ from typing import cast
 from stream_priors.errors import DataError
 from stream_priors.kernels.jsonl.lines import Lines
 from stream_priors.kernels.jsonl.parser import Parser
-from stream_priors.kernels.jsonl.rows import Rows
+from stream_priors.kernels.jsonl.rows import JsonRows
 from stream_priors.model.files import ByteRange, OpenFile
 from stream_priors.readers.jsonl.counters import decode_token
 from stream_priors.readers.request import Request
@@ -105,7 +105,7 @@ def read_first_keys(head: Callable[[int], bytes], request: Request) -> list[Colu
     """
     text, finder = read_first_lines(head), KeyFinder(request, {})
     lines = Lines(cast(OpenFile, InMemory(text)), 0, len(text))
-    Rows(lines, Parser((), finder), None, True).count()  # with no columns or counters, and skipping bad lines
+    JsonRows(lines, Parser((), finder), None, True).count()  # with no columns or counters, and skipping bad lines
     return list(finder.paths)
 
 

@@ -1,4 +1,4 @@
-"""This module cuts a JSON Lines file into splits, counts them, and adds them up.
+"""Cuts a JSON Lines file into splits, counts them, and adds them up.
 
 A split owns the lines that start in it. The columns are chosen by the keys of the first lines. In the rare file whose
 later keys change that choice, the count starts again.
@@ -10,7 +10,7 @@ from functools import partial
 from stream_priors.errors import DataError, RowError
 from stream_priors.kernels.jsonl.lines import Lines
 from stream_priors.kernels.jsonl.parser import Parser
-from stream_priors.kernels.jsonl.rows import Rows
+from stream_priors.kernels.jsonl.rows import JsonRows
 from stream_priors.messages import quote_some
 from stream_priors.model.files import ByteRange, OpenFile
 from stream_priors.readers.jsonl.counters import Counters
@@ -85,7 +85,7 @@ def count_lines(task: FileTask, columns: dict[str, ColumnPath], start: int, stop
         source.expect([(max(start - 1, 0), min(stop + LAST_LINE_BYTES, task.file.size))])
     counters, finder = Counters(task, columns), KeyFinder(task.request, columns)
     lines, parser = Lines(source, start, stop), Parser(tuple(counters.columns.values()), finder)
-    rows = Rows(lines, parser, counters, task.request.spec.csv.skip_bad_rows)
+    rows = JsonRows(lines, parser, counters, task.request.spec.csv.skip_bad_rows)
     rows.count()
     counters.finish()
     return SplitCounts(counters.tallies, lines.before, rows.bad_rows, list(finder.paths))

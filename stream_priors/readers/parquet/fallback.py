@@ -1,4 +1,4 @@
-"""This module counts through pyarrow the row groups whose encoding or codec the kernel cannot read."""
+"""Counts through pyarrow the row groups whose encoding or codec the kernel cannot read."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,7 +8,7 @@ from stream_priors.errors import damage_error
 from stream_priors.kernels.count.tally import Tally
 from stream_priors.kernels.parquet.pages import WRONG_ROWS
 from stream_priors.model.files import OpenFile
-from stream_priors.readers.arrow import BatchCounter
+from stream_priors.readers.arrow import RecordBatchCounter
 from stream_priors.readers.count_plan import CountPlan
 from stream_priors.readers.parquet.selection import Selection
 from stream_priors.readers.tasks import FileTask, KeyTypes
@@ -20,7 +20,7 @@ def count_with_pyarrow(
 ) -> dict[KeyTypes, Tally]:
     """Count these row groups, which should hold `rows` rows in all."""
     with as_data_errors("parquet"):
-        batches = Parquet(source, task.file.size).batches_of([leaf for leaf, _ in selection.wanted], row_groups)
+        batches = Parquet(source, task.file.size).read_leaves([leaf for leaf, _ in selection.wanted], row_groups)
         return count_record_batches(batches, rows, task, selection, count_plan)
 
 
@@ -32,7 +32,7 @@ def count_record_batches(
     # Take these two facts from our own reading of the footer, so that the types agree with the kernel's.
     types = count_plan.types
     traits = {name: {"names": types[name].names, "may_be_zoned": types[name].may_be_zoned} for name in paths}
-    counter = BatchCounter(task.request, task.max_classes, paths, traits, task.control.halt)
+    counter = RecordBatchCounter(task.request, task.max_classes, paths, traits, task.control.halt)
     for batch in batches:
         counter.add(batch)
     if counter.rows != rows:

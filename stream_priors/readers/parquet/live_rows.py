@@ -1,4 +1,4 @@
-"""This module counts the live rows of a Delta or Iceberg table's data file: those that are not deleted.
+"""Counts the live rows of a Delta or Iceberg table's data file: those that are not deleted.
 
 The table libraries can do this too, but only for a whole table (deltalake) or with a whole file in memory
 (pyiceberg). Done here a file at a time, it is bounded, runs in parallel, and is cached and pruned like any file.
@@ -30,7 +30,7 @@ def count_live_rows(task: FileTask) -> FileCounts:
             raise DataError("the table deletes rows that this file does not have; restore the file")
         selection = select_leaves(footer.schema, task.request)
         count_plan = count_plan_for(footer.schema, task.request, None)
-        batches = drop_deleted_rows(parquet.batches_of([leaf for leaf, _ in selection.wanted]), deleted)
+        batches = drop_deleted_rows(parquet.read_leaves([leaf for leaf, _ in selection.wanted]), deleted)
         try:
             counted = count_record_batches(batches, parquet.rows - len(deleted), task, selection, count_plan)
         except RowError as error:

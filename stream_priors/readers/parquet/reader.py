@@ -1,4 +1,4 @@
-"""This module opens a Parquet file, and counts it at once or cuts it into splits.
+"""Opens a Parquet file, and counts it at once or cuts it into splits.
 
 A split is some whole row groups, or some pages of a huge row group. Small files with one schema are counted together.
 """
@@ -195,10 +195,10 @@ def count_small_files(whole: RowGroups, footer: Footer) -> FileCounts | None:
     That takes less time than setting up a count for each. Return None if no other file fits, or on any error. The files
     are then counted singly.
     """
-    from stream_priors.kernels.parquet.gather import Gathered
+    from stream_priors.kernels.parquet.gather import FileBatch
 
     task = whole.task
-    gathered = Gathered(footer, [task.file, *task.rest_of_batch], task.is_cold)
+    gathered = FileBatch(footer, [task.file, *task.rest_of_batch], task.is_cold)
     if gathered.files > 1:
         with suppress(DataError, NotForKernel):
             tally = whole.count_in_kernel(gathered, ColumnChunks(gathered.chunks(), len(whole.selection.wanted)))

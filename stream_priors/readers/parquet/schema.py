@@ -1,4 +1,4 @@
-"""This module reads a Parquet schema as a list of leaves, and works out their types.
+"""Reads a Parquet schema as a list of leaves, and works out their types.
 
 The numbers of fields and types are those of parquet.thrift.
 """
@@ -10,7 +10,7 @@ from stream_priors.errors import DataError, damage_error
 from stream_priors.kernels.parquet.footer import decode_schema
 from stream_priors.messages import quote_some
 from stream_priors.model.files import TableColumn
-from stream_priors.rules.columns import MAP, VARIANT, ColumnPath
+from stream_priors.rules.columns import MAP_REASON, VARIANT_REASON, ColumnPath
 from stream_priors.rules.values import ColumnType, Storage
 
 Element = dict[int, Any]  # a Thrift struct: its fields by their numbers
@@ -37,7 +37,7 @@ IS_SIGNED = 2  # of an integer
 MILLIS, MICROS, NANOS = 1, 2, 3  # the units
 UNIT_DIGITS = {MILLIS: 3, MICROS: 6, NANOS: 9}
 
-REFUSALS = {AS_MAP: MAP, AS_VARIANT: VARIANT}  # why a column of this logical type cannot be counted
+REFUSALS = {AS_MAP: MAP_REASON, AS_VARIANT: VARIANT_REASON}  # why a column of this logical type cannot be counted
 # The physical types in which a logical one can be stored.
 PHYSICAL_TYPES = {DATE: [INT32], TIME: [INT32, INT64], TIMESTAMP: [INT64, INT96], INTEGER: [INT32, INT64]}
 

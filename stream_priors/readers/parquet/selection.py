@@ -1,4 +1,4 @@
-"""This module chooses the leaves of a Parquet file that a request needs.
+"""Chooses the leaves of a Parquet file that a request needs.
 
 The files of a lake mostly share a schema, so the results are cached by the schema's bytes.
 """

@@ -16,7 +16,7 @@ from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
 from stream_priors.results.correct.matching import CHECKED, MatchedCounts, match_counts
-from stream_priors.results.correct.sample import Floats, Shares, from_sample
+from stream_priors.results.correct.sample import Floats, Shares, solve_by_sample
 from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import z_score
@@ -31,8 +31,8 @@ from stream_priors.rules.options import (
     Option,
     TextFiles,
     check_keywords,
+    list_options,
     make_options,
-    options_of,
 )
 
 MOST_UNCHECKED = 0.01  # the largest share of the rows that may have a prediction which no checked row has
@@ -88,8 +88,8 @@ def correct_estimate(
 ) -> Corrected:
     """Check the options, count the checked set with `scan`, and correct the estimate."""
     scan_keywords: Any = dict(keywords)
-    given = check_keywords(options_of(Method), {name: scan_keywords.pop(name, None) for name in options_of(Method)})
-    check_keywords(options_of(CorrectKeywords), dict.fromkeys(scan_keywords))  # only to refuse unknown ones
+    given = check_keywords(list_options(Method), {name: scan_keywords.pop(name, None) for name in list_options(Method)})
+    check_keywords(list_options(CorrectKeywords), dict.fromkeys(scan_keywords))  # only to refuse unknown ones
     methods = [name for name in ("sample", "validation") if name in given]
     if len(methods) != 1:
         raise UsageError(
@@ -159,7 +159,7 @@ def compute_correction(
                 " rows are not from its data, and are left out"
             )
         both = is_checked & is_counted
-        shares = from_sample(confusion[both], counted[0, both], z_score(confidence))
+        shares = solve_by_sample(confusion[both], counted[0, both], z_score(confidence))
 
     with np.errstate(invalid="ignore"):  # a group may have no labelled rows
         predicted = counted / counted.sum(axis=1, keepdims=True)

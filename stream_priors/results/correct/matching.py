@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_priors.errors import DataError
-from stream_priors.kernels.result.collate import owners
+from stream_priors.kernels.result.collate import group_of_each_class
 from stream_priors.messages import option, quote, quote_some
 from stream_priors.model.counts import CountTable, GroupCounts, LabelType
 from stream_priors.results.align import align_columns, select_key, select_labels, spell_column
 from stream_priors.results.correct.sample import Floats
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, NamedEstimate
-from stream_priors.rules.class_names import name_of_value
+from stream_priors.rules.class_names import find_class_name
 from stream_priors.rules.kinds import parse_label, rank_values, type_cells
 from stream_priors.rules.labels import Relabel
 from stream_priors.rules.options import make_options
@@ -82,7 +82,7 @@ def match_predictions(part: NamedEstimate, checked: CountTable) -> tuple[list[st
     columns, agreed = align_columns([select_labels(part.name, table), select_key(CHECKED, checked, key, keys)])
     values, _, (label_predictions, group_predictions) = rank_values(columns)
     return (
-        [name_of_value(agreed, value) or spell_label(value) for value in values],
+        [find_class_name(agreed, value) or spell_label(value) for value in values],
         label_predictions,
         group_predictions,
     )
@@ -103,13 +103,13 @@ def match_classes(table: CountTable, checked: CountTable) -> list[int | None]:
 
 def display_names(table: CountTable) -> list[str]:
     """Return each label's class name, or its spelling if it has none."""
-    return [name_of_value(table.label_info, label) or spell_label(label) for label in table.labels]
+    return [find_class_name(table.label_info, label) or spell_label(label) for label in table.labels]
 
 
 def make_matrix(groups: GroupCounts, rows: Sequence[int], columns: Sequence[int], shape: tuple[int, int]) -> Floats:
     """Return the counts as a matrix, given each group's row and each label's column."""
     matrix = np.zeros(shape)
-    cells = np.array(rows, np.intp)[owners(groups.starts)], np.array(columns, np.intp)[groups.classes]
+    cells = np.array(rows, np.intp)[group_of_each_class(groups.starts)], np.array(columns, np.intp)[groups.classes]
     np.add.at(matrix, cells, groups.counts)
     return matrix
 

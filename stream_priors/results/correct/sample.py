@@ -22,7 +22,7 @@ class Shares(NamedTuple):
     upper: Floats
 
 
-def from_sample(confusion: Floats, counted: Floats, z: float) -> Shares:
+def solve_by_sample(confusion: Floats, counted: Floats, z: float) -> Shares:
     """Return the priors of all rows, with intervals of `z` standard errors.
 
     `confusion[j, k]` checked rows of class k are predicted as j, and `counted[j]` rows of the data are. Every

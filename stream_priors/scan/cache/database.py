@@ -1,4 +1,4 @@
-"""This module reads and writes the SQLite file behind `--state`.
+"""Reads and writes the SQLite file behind `--state`.
 
 The whole file is checked before anything is written to it. No lock is held for long, so several runs can share it.
 """

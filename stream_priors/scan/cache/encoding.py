@@ -1,4 +1,4 @@
-"""This module encodes a file's counts, and the options behind them, for the state file.
+"""Encodes a file's counts, and the options behind them, for the state file.
 
 An entry has three encoded parts. Its `recipe` is JSON of all that decides the counts. Its `about` is JSON of the
 FileCounts without the tallies' contents, which most files of a lake have in common. Its `counts` are the tallies.

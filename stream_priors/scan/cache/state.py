@@ -1,4 +1,4 @@
-"""This module is the cache of `--state`, which keeps each file's raw counts so that later runs need not read it.
+"""Is the cache of `--state`, which keeps each file's raw counts so that later runs need not read it.
 
 The cache is never a running total, so losing an entry only costs a read.
 """
@@ -19,7 +19,7 @@ from stream_priors.scan.cache.database import Database, Entry, IndexEntry, Key
 from stream_priors.scan.cache.encoding import decode_about, decode_counts, encode_counts, make_recipe
 from stream_priors.scan.pipeline import Pipeline, Run
 from stream_priors.sources.disk import changed_at, real_folder
-from stream_priors.sources.partitions import keys_in
+from stream_priors.sources.partitions import parse_folder_keys
 from stream_priors.sources.urls import is_url, local_path, redact_url, source_covers
 
 SAVE_EVERY = 0.25  # seconds: the most work that a killed run loses
@@ -42,7 +42,7 @@ def add_unused_keys(file_request: FileRequest, file: DataFile) -> FileRequest:
 @lru_cache(maxsize=16)
 def add_keys_of_folder(file_request: FileRequest, folder: str, used: PartitionValues) -> FileRequest:
     """Do the work of `add_unused_keys`, once for all the files of a folder."""
-    unused = {fold_name(key) for key in keys_in(folder)} - {fold_name(name) for name, _ in used}
+    unused = {fold_name(key) for key in parse_folder_keys(folder)} - {fold_name(name) for name, _ in used}
     request = file_request.request._replace(folder_keys=(*file_request.request.folder_keys, *sorted(unused)))
     return file_request._replace(request=intern_request(request))
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from stream_priors.model.files import Meaning, PartitionValue, PartitionValues, TableColumn
 from stream_priors.model.options import ReadSpec
-from stream_priors.rules.columns import MAP, VARIANT, find_path, has_column, uncountable_error
-from stream_priors.rules.derived import stored_names
+from stream_priors.rules.columns import MAP_REASON, VARIANT_REASON, find_path, has_column, uncountable_error
+from stream_priors.rules.derived import choose_stored_columns
 from stream_priors.rules.values import KINDS, ColumnType, spell_value
 
 # By the name of a value's Python type.
@@ -28,7 +28,7 @@ class SchemaField(NamedTuple):
 
 
 FieldPath = tuple[SchemaField, ...]  # from the root to a value, through structs
-REFUSALS = {"map": MAP, "variant": VARIANT}
+REFUSALS = {"map": MAP_REASON, "variant": VARIANT_REASON}
 
 
 def resolve_columns(
@@ -41,7 +41,7 @@ def resolve_columns(
     columns = list(_leaves(schema))
     paths = [tuple(field.name for field in column) for column in columns]
     names, found = [".".join(path) for path in paths], {}
-    for name in stored_names(spec.columns, [*names, *dict(outer)]):
+    for name in choose_stored_columns(spec.columns, [*names, *dict(outer)]):
         if has_column(name, names) or not (name in dict(outer) or spec.allow_missing_columns):
             found[name] = column = columns[find_path(name, paths)]
             if refusal := column[-1].refusal or REFUSALS.get(column[-1].type):

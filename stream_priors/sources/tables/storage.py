@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from stream_priors.errors import DataError, needs_extra
-from stream_priors.kernels.base.status import file_facts
+from stream_priors.kernels.base.status import stat_file
 from stream_priors.model.files import DataFile
 from stream_priors.sources.disk import real_folder
 from stream_priors.sources.tree import TableRoot, Tree
@@ -43,7 +43,7 @@ class Location(NamedTuple):
         if self.client:
             return DataFile(self.path, size, f"log:{size}-{stamp}", "parquet", remote=self.client)
         try:
-            actual_size, version, _ = file_facts(self.path)
+            actual_size, version, _ = stat_file(self.path)
         except OSError, DataError:
             return DataFile(self.path, size, "", "parquet")
         return DataFile(self.path, size, version if actual_size == size else "", "parquet")
