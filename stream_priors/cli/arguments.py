@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 from stream_priors import __version__
 from stream_priors.errors import UsageError
 from stream_priors.messages import flag
-from stream_priors.render.output import FORMATS
+from stream_priors.render.output import OUTPUT_FORMATS
 from stream_priors.render.report import terminal_width
 from stream_priors.rules.options import SECTIONS, Labelling, list_options
 
@@ -122,7 +122,12 @@ def add_sql_options(parser: Parser) -> None:
 
 def add_output_options(parser: Parser) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--format", choices=FORMATS, metavar="FORMAT", help="table (the default), json, csv, parquet, html, svg or png")
+    add(
+        "--format",
+        choices=OUTPUT_FORMATS,
+        metavar="FORMAT",
+        help="table (the default), json, csv, parquet, html, svg or png",
+    )
     add("-o", "--output", metavar="FILE", help="write to a file or a bucket, in the format of the suffix")
     add("--top", default="40", metavar="N", help="how many classes the table shows; 0 for all (default: 40)")
     add("-q", "--quiet", action="store_true", help="show no progress and no warnings")

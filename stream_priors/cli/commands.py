@@ -13,8 +13,8 @@ from stream_priors.errors import StreamPriorsWarning, UsageError, reword_errors
 from stream_priors.messages import Wording, write_shell_option
 from stream_priors.render.estimate import EstimateReport
 from stream_priors.render.report import refuse_output_names
+from stream_priors.rules import option_checks as check
 from stream_priors.rules.columns import NO_COLUMN, list_columns
-from stream_priors.rules.option_checks import text, whole
 from stream_priors.rules.options import Files, Keywords, TextFiles, list_options, make_options
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def run_sql(arguments: Namespace) -> int:
         raise UsageError("a query's rows have no picture; use .html for a page with their table")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", StreamPriorsWarning)
-        table = run_query(text("QUERY", arguments.query), output.path)
+        table = run_query(check.text("QUERY", arguments.query), output.path)
     output.warn(dict.fromkeys(str(warning.message) for warning in caught))
     output.write(render_query(table, output.format, output.screen))
     return DONE
@@ -152,7 +152,7 @@ def make_wording(arguments: Namespace) -> Wording:
 
 
 def make_output(arguments: Namespace) -> Output:
-    top = whole("--top", arguments.top, 0)
+    top = check.whole("--top", arguments.top, 0)
     return Output(arguments.format, arguments.output, top, arguments.quiet, make_wording(arguments))
 
 

@@ -10,8 +10,10 @@ from stream_priors.messages import option
 from stream_priors.render.report import Report, Screen, View
 
 PICTURES = "html", "svg", "png"
-FORMATS = "table", "json", "csv", "parquet", *PICTURES
-SUFFIXES = {"": "table", ".txt": "table", ".pq": "parquet"} | {f".{name}": name for name in FORMATS if name != "table"}
+OUTPUT_FORMATS = "table", "json", "csv", "parquet", *PICTURES
+SUFFIXES = {"": "table", ".txt": "table", ".pq": "parquet"} | {
+    f".{name}": name for name in OUTPUT_FORMATS if name != "table"
+}
 
 
 def choose_format(format: str | None, path: str | None) -> str:
@@ -19,8 +21,8 @@ def choose_format(format: str | None, path: str | None) -> str:
     chosen = format or SUFFIXES.get(os.path.splitext(path or "")[1].lower())
     if chosen is None:
         raise UsageError(f"{path}: the suffix names no format; use .json, .csv, .parquet, .html, .svg, .png or .txt")
-    if chosen not in FORMATS:
-        raise UsageError(t"{option('format')} is one of {', '.join(FORMATS)}, not {chosen!r}")
+    if chosen not in OUTPUT_FORMATS:
+        raise UsageError(t"{option('format')} is one of {', '.join(OUTPUT_FORMATS)}, not {chosen!r}")
     return chosen
 
 

@@ -35,9 +35,9 @@ from stream_priors.model.formats import FORMATS
 from stream_priors.results.estimate import FORMAT, MOST_WEIGHT, VERSION, Estimate
 from stream_priors.results.formulas import class_totals
 from stream_priors.results.named import NamedEstimate
+from stream_priors.rules import option_checks as check
 from stream_priors.rules.class_names import enumerate_names
 from stream_priors.rules.columns import is_pattern
-from stream_priors.rules.option_checks import fraction, smoothing, text
 from stream_priors.rules.values import spell_label
 from stream_priors.sources.disk import Disk
 from stream_priors.sources.urls import is_url, is_web, local_path, redact_url
@@ -222,9 +222,9 @@ def read_estimate(name: str, content: bytes | dict[str, Any]) -> Estimate:
 
 def restore_estimate(document: Document) -> Estimate:
     return Estimate(
-        text("label", document.label),
-        smoothing("alpha", document.alpha),
-        fraction("confidence", document.confidence),
+        check.text("label", document.label),
+        check.smoothing("alpha", document.alpha),
+        check.fraction("confidence", document.confidence),
         msgspec.to_builtins(document.options),
         restore_table(document),
         [Input(*msgspec.structs.astuple(one)) for one in document.inputs],

@@ -8,20 +8,20 @@ from numpy.typing import NDArray
 from stream_priors.errors import UsageError
 from stream_priors.model.counts import CountTable
 from stream_priors.results.estimate import Estimate
-from stream_priors.rules.option_checks import between, one_of, whole
+from stream_priors.rules import option_checks as check
 
-SCHEMES = "balanced", "effective", "median"
+WEIGHT_SCHEMES = "balanced", "effective", "median"
 LONGEST = 1 << 28  # items in a vector of weights
 
 
 def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None) -> NDArray[np.float64]:
-    """Return a weight for each class by one of SCHEMES. A class with no rows gets 0.
+    """Return a weight for each class by one of WEIGHT_SCHEMES. A class with no rows gets 0.
 
     If the labels are integers from 0 up, each weight stands at its label's position, in a vector of length `size` if
     that is given. Otherwise the weights are in the labels' order.
     """
     table = estimate.table
-    one_of(SCHEMES)("scheme", scheme)
+    check.one_of(WEIGHT_SCHEMES)("scheme", scheme)
     masses = np.asarray(table.overall.masses, np.float64)
     seen = masses > 0
     weights = np.zeros(len(masses))
@@ -39,7 +39,7 @@ def loss_weights(estimate: Estimate, scheme: str, beta: float, size: int | None)
     needed = max(ids, default=-1) + 1
     if needed > LONGEST:
         raise UsageError(f"the label {needed - 1:,} is too large to be a position in a vector; use class_weight")
-    vector = np.zeros(needed if size is None else whole("size", size, needed, LONGEST))
+    vector = np.zeros(needed if size is None else check.whole("size", size, needed, LONGEST))
     vector[ids] = weights
     return vector
 
@@ -59,7 +59,7 @@ def weigh_seen_classes(masses: NDArray[np.float64], scheme: str, beta: float) ->
     """Return the weights of the classes whose masses are above 0. Only the "effective" scheme uses `beta`."""
     if scheme != "effective":
         return np.asarray((masses.mean() if scheme == "balanced" else np.median(masses)) / masses)
-    if (beta := between(0, 1)("beta", beta)) == 1:
+    if (beta := check.between(0, 1)("beta", beta)) == 1:
         raise UsageError("beta must be below 1")
     inverse = 1 / -np.expm1(masses * np.log(beta))  # the factor 1 - beta cancels
     return np.asarray(inverse / inverse.mean())

@@ -20,8 +20,8 @@ from stream_priors.results.named import (
 )
 from stream_priors.results.overlaps import check_overlaps
 from stream_priors.results.regroup import regroup
+from stream_priors.rules import option_checks as check
 from stream_priors.rules.mistakes import find_likely_mistakes
-from stream_priors.rules.option_checks import switch
 from stream_priors.rules.options import Formulas, Option, check_keywords, list_options
 
 MERGE_OPTIONS = ("by", "weight", "count", *LABEL_OPTIONS, "classes")  # the results must agree on these
@@ -30,7 +30,7 @@ MERGE_OPTIONS = ("by", "weight", "count", *LABEL_OPTIONS, "classes")  # the resu
 class MergeKeywords(Formulas, total=False):
     """the sum (alpha and confidence are by default the results' own)"""
 
-    allow_overlap: Annotated[bool | None, Option(None, switch, "add results that counted the same rows")]
+    allow_overlap: Annotated[bool | None, Option(None, check.switch, "add results that counted the same rows")]
 
 
 def merge_estimates(parts: Sequence[NamedEstimate], **keywords: Unpack[MergeKeywords]) -> Estimate:

@@ -20,7 +20,7 @@ from stream_priors.rules.conditions import parse_condition
 from stream_priors.rules.values import normalize_text, spell_value
 
 Subject = Mention | str  # what an error calls the value: an option, or other words
-Check = Callable[[Subject, Any], Any]
+Validator = Callable[[Subject, Any], Any]
 QUOTED = r'"((?:[^"]|"")*)"'
 MOST_ALPHA = 1e18
 MOST_TESTS = 100  # bounds memory: each test keeps a verdict for every entry of its column's dictionary
@@ -217,7 +217,7 @@ def as_string(_: Subject, value: object) -> str:
     return str(value)
 
 
-def one_of(choices: Sequence[str]) -> Check:
+def one_of(choices: Sequence[str]) -> Validator:
     """Return a check that accepts only these choices."""
 
     def check(option: Subject, value: object) -> object:
@@ -228,12 +228,12 @@ def one_of(choices: Sequence[str]) -> Check:
     return check
 
 
-def whole_from(least: int, most: int = 2**63 - 1) -> Check:
+def whole_from(least: int, most: int = 2**63 - 1) -> Validator:
     """Return a check that accepts a whole number from `least` to `most`."""
     return lambda option, value: whole(option, value, least, most)
 
 
-def between(least: float, most: float = inf) -> Check:
+def between(least: float, most: float = inf) -> Validator:
     """Return a check that accepts a number from `least` to `most`."""
 
     def check(option: Subject, value: object) -> float:

@@ -25,7 +25,7 @@ class Option(NamedTuple):
     """How an option is shown in `--help`, and how its value is checked."""
 
     metavar: str | None  # None for a switch
-    check: check.Check
+    check: check.Validator
     help: str
     repeats: bool = False  # whether the command line takes it more than once
     field: str | None = None  # the field that gets the value, if that is not named like the keyword

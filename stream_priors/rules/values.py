@@ -14,7 +14,7 @@ from stream_priors.kernels.text.values import exact_moment
 from stream_priors.model.counts import Label
 from stream_priors.model.files import Kind, Meaning
 
-Storage = Literal["text", "signed", "unsigned", "float", "half", "big_endian", "int96"]
+ValueLayout = Literal["text", "signed", "unsigned", "float", "half", "big_endian", "int96"]
 
 KINDS: dict[type, Kind] = {bool: "boolean", int: "integer", float: "float", str: "string"}
 PERIODS = {"hour": 13, "month": 7, "year": 4}  # the length of each as ISO text. Like dates, they count from 1970
@@ -28,7 +28,7 @@ class ColumnType(NamedTuple):
 
     kind: Kind  # the type that its values have as labels
     meaning: Meaning = "text"  # what the bytes stand for
-    storage: Storage = "text"  # how the bytes are laid out
+    storage: ValueLayout = "text"  # how the bytes are laid out
     scale: int = 0  # decimal places: of a decimal, or of a time's seconds
     zoned: bool = False  # a timestamp is in UTC
     names: tuple[str, ...] | None = None  # of a Hugging Face ClassLabel

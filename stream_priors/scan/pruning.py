@@ -2,7 +2,7 @@
 
 A file's own column wins over a folder of the same name. So if files hold a folder's key as a column, that folder says
 nothing about their rows, and skips none of them. Opening every file to find out would undo the gain, so only a sample
-of the skipped files is opened.
+of the skipped files is opened. The same sample serves to check that some file has each column in use.
 """
 
 from collections.abc import Collection, Sequence
@@ -62,11 +62,11 @@ def find_own_keys(skipped: Sequence[DataFile], spec: ReadSpec) -> set[str]:
 
     A pipe cannot be sampled, so it is taken to have them all.
     """
+    filter_columns = add_source_columns(test.column for test in spec.where)
 
     def folder_keys(file: DataFile) -> list[str]:
-        return [name for name, value in file.partition if value.is_from_path and name in filtered]
+        return [name for name, value in file.partition if value.is_from_path and name in filter_columns]
 
-    filtered = add_source_columns(test.column for test in spec.where)
     own_keys = {key for file in skipped if file.is_pipe for key in folder_keys(file)}
     sample = [file for file in sample_evenly(skipped) if folder_keys(file) and not file.is_pipe]
     for file, names in zip(sample, read_columns_of_each(sample, spec), strict=True):

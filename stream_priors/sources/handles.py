@@ -62,7 +62,7 @@ class DiskFile:
 class StreamFile:
     """An `OpenFile` for standard input, a pipe or a device."""
 
-    descriptor = -1
+    descriptor = -1  # OpenFile's value for "not a local file"
 
     def __init__(self, pipe: int) -> None:
         self._pipe = io.FileIO(pipe)  # unlike a bare descriptor, it cannot be read once it is closed

@@ -9,18 +9,18 @@ from stream_priors.rules.columns import find_column
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
-Keys = dict[str, str]  # values as the folders spell them, by decoded key; never changed once made
+FolderKeys = dict[str, str]  # values as the folders spell them, by decoded key; never changed once made
 
 
-def add_folder_key(keys: Keys, name: str) -> Keys:
+def add_folder_key(keys: FolderKeys, name: str) -> FolderKeys:
     """Return the keys that apply inside a subfolder: `keys`, and one more if its name is `key=value`."""
     key, equals, value = name.partition("=")
     return {**keys, _percent_decode(key): value} if key and equals else keys
 
 
-def parse_folder_keys(*paths: str) -> Keys:
+def parse_folder_keys(*paths: str) -> FolderKeys:
     """Return the keys of all the `key=value` folders in the paths. Of two with the same key, the later wins."""
-    keys: Keys = {}
+    keys: FolderKeys = {}
     for name in "/".join(paths).split("/"):
         keys = add_folder_key(keys, name)
     return keys
@@ -34,7 +34,7 @@ class Partitions:
         self._matches: dict[tuple[str, ...], list[tuple[str, str]]] = {}  # (column, key) pairs, by a folder's keys
         self._values: dict[tuple[tuple[str, str, str], ...], PartitionValues] = {}  # by (column, key, value) triples
 
-    def values_for(self, keys: Keys) -> PartitionValues:
+    def values_for(self, keys: FolderKeys) -> PartitionValues:
         """Return the value of each requested column that is among a folder's keys."""
         names = tuple(keys)
         if names not in self._matches:

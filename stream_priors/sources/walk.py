@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from stream_priors.sources.partitions import Keys, add_folder_key, parse_folder_keys
+from stream_priors.sources.partitions import FolderKeys, add_folder_key, parse_folder_keys
 from stream_priors.sources.tree import Place, TableFormat, TableRoot, Tree, detect_table_format
 
 NO_PATTERN: tuple[str, ...] = ()  # takes everything below a folder
@@ -13,7 +13,7 @@ class Folder(NamedTuple):
     """A folder that a walk reached, with the files that it found there."""
 
     path: str
-    keys: Keys  # from the `key=value` folders on the way to it
+    keys: FolderKeys  # from the `key=value` folders on the way to it
     table: TableRoot | None  # the table that it is the root of, or lies in
     names: Sequence[str] = ()  # the files reached in it
     is_glob_match: bool = False  # whether a glob picked those files out

@@ -24,9 +24,9 @@ from stream_priors.results.class_order import apply_class_list
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.results.formulas import class_fields
 from stream_priors.results.tabulate import finish_table
+from stream_priors.rules import option_checks as check
 from stream_priors.rules.amounts import AmountRule
 from stream_priors.rules.kinds import SpelledColumn, are_integers, spell_as
-from stream_priors.rules.option_checks import class_set
 from stream_priors.rules.options import make_options
 from stream_priors.rules.values import ColumnType, normalize_text, spell_value
 from stream_priors.sql.macros import CLASS_FIELDS, GROUPED_FIELDS
@@ -94,7 +94,7 @@ def read_call(settings: str, y: str, **amounts: str) -> Call:
     for before, after in zip(written, cast, strict=True):
         if before is not None and not call.is_text and was_rounded(before, after):
             raise UsageError(f"classes lists {before}, which a {kind} label cannot be")
-    classes = class_set(option("classes"), list(map(call.normalize_label, cast)))
+    classes = check.class_set(option("classes"), list(map(call.normalize_label, cast)))
     return call._replace(options=call.options._replace(classes=classes))
 
 

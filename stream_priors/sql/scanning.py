@@ -15,8 +15,9 @@ from stream_priors.render.arrow import from_numbers, spell_labels, to_record_bat
 from stream_priors.render.estimate import EstimateReport
 from stream_priors.render.report import refuse_output_names
 from stream_priors.results.estimate import Estimate
+from stream_priors.rules import option_checks as check
 from stream_priors.rules.kinds import are_integers
-from stream_priors.rules.option_checks import as_list, text
+from stream_priors.rules.option_checks import as_list
 from stream_priors.rules.options import make_options
 from stream_priors.sql import interrupts
 from stream_priors.sql.macros import (
@@ -36,7 +37,7 @@ OUTPUT = PREFIX + "output"  # a variable that holds the command line's -o, as JS
 
 def read_arguments(given: dict[str, Any]) -> tuple[list[str], Options]:
     """Check the arguments of a call, and return its sources and its options."""
-    sources = [text("the source of scan_priors", source) for source in as_list(given["source"])]
+    sources = [check.text("the source of scan_priors", source) for source in as_list(given["source"])]
     if not sources:
         raise UsageError("the list of sources is empty")
     keywords: Any = {RENAMED.get(name, name): given[name] for name in SCAN_OPTIONS}

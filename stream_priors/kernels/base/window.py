@@ -15,7 +15,7 @@ from stream_priors.model.files import OpenFile
 class Loaded:
     """A source whose bytes are all in `memory` already. Windows on it share that memory."""
 
-    descriptor = -1
+    descriptor = -1  # OpenFile's value for "not a local file"
 
     def read_into(self, buffer: object, offset: i64) -> i64:
         """Read nothing and return 0, because a window on this source already holds all of it."""

@@ -139,7 +139,7 @@ class Counter:
         size = most if self.lists is None else self.label.rows
         for i in range(self.other_count):
             cython.cast(Column, self.other_items[i]).take(size)
-        if self.grid is not None and self.grid.fits():
+        if self.grid is not None and self.grid.prepare_block():
             self.grid.add(size, self.apply_filters(size) if self.filter_count else cython.NULL)
         elif self.other_count or self.lists is None or not self.lists.count_sets(self.label_sums, self.row_sums):
             self.count_jointly(size)
@@ -230,7 +230,7 @@ class Counter:
         self.known_missing.reserve_zeroed(label + 1)
         if not self.known_missing.u8s[label]:
             value = cython.declare(Span)
-            self.labels.value(label, cython.address(value))
+            self.labels.write_value(label, cython.address(value))
             with cython.gil:
                 self.known_missing.u8s[label] = self.label_rule.is_missing(copy_of(value))
         return self.known_missing.u8s[label]

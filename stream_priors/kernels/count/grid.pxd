@@ -11,6 +11,6 @@ cdef class Grid:
     cdef Buffer counts, places, histogram
     cdef i64 height, width, pending_rows
     cdef int shift  # a pair of codes is counted at `group << shift | label`
-    cdef bint fits(self) except -1 nogil
+    cdef bint prepare_block(self) except -1 nogil
     cdef int add(self, i64 rows, U8s kept) except -1 nogil
     cdef int fold(self) except -1 nogil

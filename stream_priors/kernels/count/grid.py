@@ -23,7 +23,7 @@ class Grid:
         self.counts, self.places, self.histogram = Buffer(), Buffer(), Buffer()
         self.pending_rows = 0
 
-    def fits(self) -> cython.bint:
+    def prepare_block(self) -> cython.bint:
         """Prepare the table for the columns' new block, and return whether that block can be added.
 
         Call it before any of the block's codes are turned into ids, since it may have to fold with the old ids.
@@ -42,8 +42,8 @@ class Grid:
         # Folding goes through every cell, which pays only if there are more rows than that to come.
         if self.height << self.shift > min(MAX_CELLS, self.labels.column.cells * 16):
             return False
-        self.counts.reserve_zeroed(8 * self.height << self.shift)
-        self.labels.ids_of_entries()
+        self.counts.reserve_zeroed(8 * (self.height << self.shift))  # two 4-byte counts for each cell
+        self.labels.ids_of_entries()  # fills the table of ids that `fold` reads
         if self.groups is not None:
             self.groups.ids_of_entries()
         return True
@@ -64,7 +64,7 @@ class Grid:
         for eight in range(0, rows - 7, 8):
             for lane in range(8):
                 counts[2 * cython.cast(i64, places[eight + lane]) + lane % 2] += kept[eight + lane] if kept else 1
-        for row in range(rows & ~7, rows):
+        for row in range(rows - rows % 8, rows):
             counts[2 * places[row]] += kept[row] if kept else 1
         self.pending_rows += rows
         return 0
@@ -77,7 +77,7 @@ class Grid:
         if not self.pending_rows:
             return 0
         cells = self.height * self.width
-        self.histogram.reserve(16 * cells)
+        self.histogram.reserve(16 * cells)  # for each, an 8-byte count, a 4-byte label and a 4-byte group
         block = cython.declare(Block)
         block.size, block.labels, block.groups = 0, self.histogram.u32s + 2 * cells, self.histogram.u32s + 3 * cells
         for group in range(self.height):

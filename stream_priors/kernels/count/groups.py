@@ -42,7 +42,7 @@ class Groups:
             size = self.earlier.put_key(key, self.pairs.members.u32s[2 * id])
             id = self.pairs.members.u32s[2 * id + 1]
         value = cython.declare(Span)
-        self.coder.value(id, cython.address(value))
+        self.coder.write_value(id, cython.address(value))
         return put_field(key, size, value)
 
     def clear(self) -> cython.int:

@@ -59,7 +59,7 @@ class States:
     def raw(self, id: i64) -> bytes | None:
         """Return the bytes of the value with this `id`, or None for null."""
         value = cython.declare(Span)
-        self.coder.value(id, cython.address(value))
+        self.coder.write_value(id, cython.address(value))
         return copy_of(value) if id else None
 
     def states_by_code(self) -> U8s:

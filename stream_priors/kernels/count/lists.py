@@ -187,7 +187,7 @@ class Lists:
             id, row = ids[cell], rows_before + cell_rows[cell]
             identity = identities[id]
             is_element: i64 = kept[cell] & (identity != 0)
-            kept[cell] = is_element & (last_rows[identity] != row)
+            kept[cell] = is_element & (last_rows[identity] != row)  # arithmetic here, since branches would mispredict
             amount: i64 = is_element * counts[cell] if are_counts else is_element
             elements, repeats = elements + amount, repeats + amount * (last_raw_rows[id] == row)
             last_rows[identity] = last_raw_rows[id] = row

@@ -35,7 +35,7 @@ class Pairs:
         reshaped: cython.bint = shift != self.shift
         if reshaped:
             self.grid.release()
-        self.grid.reserve_zeroed(4 * firsts << shift)
+        self.grid.reserve_zeroed(4 * (firsts << shift))
         self.shift, self.grid_rows = shift, firsts
         if reshaped:
             for id in range(1, self.size):

@@ -23,7 +23,7 @@ cdef class Coder(Role):
     cdef Keys keys
     cdef U32s ids_of_entries(self) except NULL nogil
     cdef U32s encode(self) except NULL nogil
-    cdef int value(self, i64 id, Span* into) except -1 nogil
+    cdef int write_value(self, i64 id, Span* into) except -1 nogil
     cdef int clear(self) except -1 nogil
 
 @cython.final

@@ -105,7 +105,7 @@ class Coder(Role):
             ids[cell] = table[codes[cell]]
         return ids
 
-    def value(self, id: i64, into: Spans) -> cython.int:
+    def write_value(self, id: i64, into: Spans) -> cython.int:
         """Write the value with this `id` to `into[0]`. Null has the size NULL_FIELD."""
         if id == 0:
             into[0] = span_of(cython.NULL, NULL_FIELD)

@@ -110,7 +110,7 @@ class JointSums:
         elif weights and kept:
             for i in range(size):
                 sums[ids[i]].count += kept[i]
-                sums[ids[i]].weight += kept[i] * weights[i]
+                sums[ids[i]].weight += kept[i] * weights[i]  # a branch on `kept` would mispredict
         elif weights:
             for i in range(size):
                 sums[ids[i]].count += 1
@@ -166,7 +166,7 @@ class JointSums:
             if not label_ids[label]:
                 field = span_of(cython.NULL, ROW_FIELD if label else NULL_FIELD)
                 if self.labels is not None:
-                    self.labels.value(label, cython.address(field))
+                    self.labels.write_value(label, cython.address(field))
                 size = put_field(self.key, 0, field)
                 label_ids[label] = tally.labels.intern(span_of(self.key.u8s, size))
             tally.add(group_ids[group], label_ids[label], amount)

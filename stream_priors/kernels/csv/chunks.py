@@ -4,7 +4,7 @@ import cython
 from cython.cimports.stream_priors.kernels.base.bits import i64
 from cython.cimports.stream_priors.kernels.base.window import Window
 from cython.cimports.stream_priors.kernels.csv.characters import BACKSLASH, CTRL_Z, LF
-from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
+from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_line_ends
 
 from stream_priors.errors import RowError
 from stream_priors.model.files import OpenFile
@@ -95,12 +95,14 @@ class Chunks:
                 self.separators.rows -= 1
             cell -= 1
         self.separators.cells, self.size = cells, bounds[cells]
-        self.own_lines = self.separators.lines - count_lines(self.data + self.size, self.data + self.separators.scanned)
+        self.own_lines = self.separators.lines - count_line_ends(
+            self.data + self.size, self.data + self.separators.scanned
+        )
         return 0
 
     def line_of(self, cell: i64) -> i64:
         """Return how many lines there are before the one that a cell of the chunk starts on."""
-        return self.lines + count_lines(self.data, self.data + self.separators.bounds[cell])
+        return self.lines + count_line_ends(self.data, self.data + self.separators.bounds[cell])
 
     def refuse_row(self, cell: i64, reason: str) -> cython.int:
         """Raise MalformedRow for the row that starts with `cell`, with an excerpt of the text from there on."""

@@ -4,7 +4,7 @@ import cython
 from cython.cimports.stream_priors.kernels.base.bits import copy_of, i64
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.csv.cells import cell_at, clean_cell, holds_data
-from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
+from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_line_ends
 
 
 class FirstRows:
@@ -55,4 +55,4 @@ class FirstRows:
 
     def lines_before(self, offset: i64) -> int:
         """Return the number of line ends before `offset` in the sample."""
-        return count_lines(self.sample.u8s, self.sample.u8s + offset)
+        return count_line_ends(self.sample.u8s, self.sample.u8s + offset)

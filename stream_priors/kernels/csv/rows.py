@@ -12,7 +12,7 @@ from cython.cimports.stream_priors.kernels.csv.characters import BACKSLASH
 from cython.cimports.stream_priors.kernels.csv.chunks import Chunks
 from cython.cimports.stream_priors.kernels.csv.names import Names
 from cython.cimports.stream_priors.kernels.csv.rows import LONGEST_LAST_TEXT, NOT_COUNTING
-from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_lines
+from cython.cimports.stream_priors.kernels.csv.separators import Separators, count_line_ends
 
 from stream_priors.errors import RowError
 from stream_priors.model.csv_layout import CsvLayout
@@ -213,7 +213,7 @@ class CsvRows:
             if not self.skip_bad or (self.doubted_quote and memchr(start, self.doubted_quote, end - start)):
                 with cython.gil:
                     self.chunks.refuse_row(first, describe_wrong_width(width, min(self.width, self.fillable)))
-            self.bad_rows, self.bad_lines = self.bad_rows + 1, self.bad_lines + count_lines(start, end)
+            self.bad_rows, self.bad_lines = self.bad_rows + 1, self.bad_lines + count_line_ends(start, end)
         return fits
 
     def is_header(self, first: i64, width: i64) -> cython.bint:
@@ -237,7 +237,7 @@ class CsvRows:
         if self.labels_seen > labels.keys.size:  # the counter has cleared its labels
             self.labels_seen = 0
         for id in range(max(self.labels_seen, 1), labels.keys.size):
-            labels.value(id, cython.address(text))
+            labels.write_value(id, cython.address(text))
             self.has_name_as_label |= self.names.find(text) != 0
         self.labels_seen = labels.keys.size
         if not self.has_name_as_label:

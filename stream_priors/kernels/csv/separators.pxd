@@ -4,7 +4,7 @@ from stream_priors.kernels.base.bits cimport Bytes, U32s, i64, popcount, trailin
 from stream_priors.kernels.base.buffer cimport Buffer
 
 cdef int fill_bit_positions() except -1
-cdef i64 count_lines(Bytes at, Bytes end) noexcept nogil
+cdef i64 count_line_ends(Bytes at, Bytes end) noexcept nogil
 
 cdef inline i64 write_positions(u64 bits, U32s table, u32 base, U32s into) noexcept nogil:
     """Write `base` plus the position of each set bit of `bits` to `into`, and return how many bits are set.

@@ -43,7 +43,7 @@ def fill_bit_positions() -> cython.int:
 fill_bit_positions()
 
 
-def count_lines(at: Bytes, end: Bytes) -> i64:
+def count_line_ends(at: Bytes, end: Bytes) -> i64:
     """Return the number of line ends (LF, CRLF or a lone CR) from `at` up to `end`. Also reads the byte at `end`."""
     lines: i64 = 0
     for i in range(end - at):
@@ -137,7 +137,7 @@ class Separators:
             base += 64
             if unlikely(comments != 0):  # skip the first comment, and start a new block on the line after it
                 base += trailing_zeros(comments) - 64
-                while base < size and not count_lines(data + base, data + base + 1):
+                while base < size and not count_line_ends(data + base, data + base + 1):
                     base += 1
                 base += 1
                 if base <= size:

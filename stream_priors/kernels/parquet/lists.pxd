@@ -5,7 +5,7 @@ from stream_priors.kernels.parquet.column cimport ParquetColumn
 
 @cython.final
 cdef class ParquetListColumn(ParquetColumn):
-    cdef tuple lists  # the definition level of an empty list at each depth
+    cdef tuple empty_levels  # the definition level of an empty list at each depth
     cdef u8 outermost, innermost  # the first and the last of those
     cdef Buffer repetition_memory, mark_memory
     cdef i64 levels_taken, levels_held  # of the repetition levels in `repetition_memory`

@@ -1,7 +1,8 @@
 """Reads Parquet columns whose values are in lists, at any depth.
 
-Each cell has two levels. A repetition level of 0 starts a row. The definition level says how far down the cell is
-present: `lists` holds the level of an empty list at each depth, so a cell above the last of them is an item.
+Each cell has two levels. A repetition level of 0 starts a row. The definition level counts how many of the nested lists
+and fields around the cell are present. `empty_levels` holds the definition level of an empty list at each depth, so a
+cell whose level exceeds the last of them is an item.
 """
 
 # build: also for AVX2
@@ -21,17 +22,17 @@ from stream_priors.kernels.parquet.pages import WRONG_ROWS
 class ParquetListColumn(ParquetColumn):
     """A column of lists, whose `marks` say where each row starts, and which lists are null or empty."""
 
-    def __init__(self, pages: Pages, width: i64, max_definition: u32, lists: tuple[int, ...]) -> None:
+    def __init__(self, pages: Pages, width: i64, max_definition: u32, empty_levels: tuple[int, ...]) -> None:
         super().__init__(pages, width, max_definition)
-        self.is_list, self.lists, self.repetition_width = True, lists, bit_length(len(lists))
-        self.outermost, self.innermost = lists[0], lists[len(lists) - 1]
+        self.is_list, self.empty_levels, self.repetition_width = True, empty_levels, bit_length(len(empty_levels))
+        self.outermost, self.innermost = empty_levels[0], empty_levels[len(empty_levels) - 1]
         self.repetition_memory, self.mark_memory = Buffer(BLOCK), Buffer(BLOCK)
         self.marks = self.mark_memory.u8s
 
     def flatten(self) -> ParquetColumn:
         """Return a column of the items alone, which reads the same pages in place of this one."""
         width: i64 = BOOLEAN_WIDTH if self.is_boolean else self.width
-        return ParquetItemColumn(self.pages, width, self.max_definition, self.lists)
+        return ParquetItemColumn(self.pages, width, self.max_definition, self.empty_levels)
 
     def available(self) -> i64:
         """Return BLOCK, or 0 at the end of the column. The rows in a page are not known before they are decoded."""
@@ -83,16 +84,16 @@ class ParquetListColumn(ParquetColumn):
         """
         levels, marks, cells = self.levels.u8s, self.marks, self.cells
         outermost, innermost = self.outermost, self.innermost
-        # Its STARTS_ROW bit gets set if a null or empty list shares a row with another cell.
-        continued: u8 = ~marks[0] & self.ends_empty
+        # A null or empty list must start a row, and so must the next cell. If not, `conflicts` gets the STARTS_ROW bit.
+        conflicts: u8 = ~marks[0] & self.ends_empty
         self.ends_empty = self.has_levels and levels[cells - 1] <= outermost
         if self.has_levels:  # these loops have no branches, so that the C compiler can vectorise them
             for cell in range(cells):
                 marks[cell] |= NO_LIST * (levels[cell] < outermost) | NO_ITEM * (levels[cell] <= innermost)
-                continued |= ~marks[cell] & (levels[cell] <= outermost)
+                conflicts |= ~marks[cell] & (levels[cell] <= outermost)
             for cell in range(1, cells):
-                continued |= ~marks[cell] & (levels[cell - 1] <= outermost)
-        if continued & STARTS_ROW:
+                conflicts |= ~marks[cell] & (levels[cell - 1] <= outermost)
+        if conflicts & STARTS_ROW:
             raise damage_error("a page has a list that is empty and also has items")
         return 0
 
@@ -100,9 +101,9 @@ class ParquetListColumn(ParquetColumn):
 class ParquetItemColumn(ParquetColumn):
     """The items of all the lists, end to end. Each cell is taken for a row, so repetition levels are never decoded."""
 
-    def __init__(self, pages: Pages, width: i64, max_definition: u32, lists: tuple[int, ...]) -> None:
+    def __init__(self, pages: Pages, width: i64, max_definition: u32, empty_levels: tuple[int, ...]) -> None:
         super().__init__(pages, width, max_definition)
-        self.innermost, self.repetition_width = lists[len(lists) - 1], bit_length(len(lists))
+        self.innermost, self.repetition_width = empty_levels[len(empty_levels) - 1], bit_length(len(empty_levels))
 
     def take(self, rows: i64) -> cython.int:
         """Make a block of the next `rows` cells, without those that stand for empty and null lists."""
@@ -110,7 +111,7 @@ class ParquetItemColumn(ParquetColumn):
         if self.has_levels:
             codes, levels = self.codes, self.levels.u8s
             items: i64 = 0
-            for cell in range(rows):
+            for cell in range(rows):  # with no branch: a cell that is no item is overwritten by the next
                 codes[items] = codes[cell]
                 items += levels[cell] > self.innermost
             self.cells = items

@@ -93,13 +93,13 @@ class PageValues:
             return into
         # BYTE_STREAM_SPLIT has a stream for each byte of a value. They are merged four at a time, and the rest singly.
         streams = read_fixed(cython.address(self.data), count, 1)
-        for lane in range(0, width & ~3, 4):
+        for lane in range(0, width - width % 4, 4):
             a, b = streams + lane * stride, streams + (lane + 1) * stride
             c, d = streams + (lane + 2) * stride, streams + (lane + 3) * stride
             for i in range(count):
                 word: u32 = a[i] | b[i] << 8 | c[i] << 16 | cython.cast(u32, d[i]) << 24
                 memcpy(into + i * width + lane, cython.address(word), 4)
-        for lane in range(width & ~3, width):
+        for lane in range(width - width % 4, width):
             for i in range(count):
                 into[i * width + lane] = streams[lane * stride + i]
         return into

@@ -30,7 +30,7 @@ class JsonlPlan(SplitPlan):
     def __init__(self, task: FileTask, paths: list[ColumnPath], ranges: Sequence[ByteRange]) -> None:
         self.task, self.columns = task, choose_columns(task.request, paths)
         self.finder = KeyFinder(task.request, self.columns)
-        splits = [Split(task.file, partial(count_lines, task, self.columns, start, stop)) for start, stop in ranges]
+        splits = [Split(task.file, partial(count_split, task, self.columns, start, stop)) for start, stop in ranges]
         super().__init__(splits, FileCounts({}, None), unit="line")
 
     def fold(self, piece: SplitCounts | RowError) -> Sequence[Split]:
@@ -79,7 +79,7 @@ def whole_range(task: FileTask, text: OpenText) -> ByteRange:
     return 0, ENDLESS if text.is_stream else task.file.size
 
 
-def count_lines(task: FileTask, columns: dict[str, ColumnPath], start: int, stop: int, source: OpenFile) -> SplitCounts:
+def count_split(task: FileTask, columns: dict[str, ColumnPath], start: int, stop: int, source: OpenFile) -> SplitCounts:
     """Count the lines that start in a range of bytes."""
     if start or stop < task.file.size:  # for a whole file, `open_text` has given this hint already
         source.expect([(max(start - 1, 0), min(stop + LAST_LINE_BYTES, task.file.size))])

@@ -11,7 +11,7 @@ from stream_priors.kernels.parquet.footer import decode_schema
 from stream_priors.messages import quote_some
 from stream_priors.model.files import TableColumn
 from stream_priors.rules.columns import MAP_REASON, VARIANT_REASON, ColumnPath
-from stream_priors.rules.values import ColumnType, Storage
+from stream_priors.rules.values import ColumnType, ValueLayout
 
 Element = dict[int, Any]  # a Thrift struct: its fields by their numbers
 
@@ -193,7 +193,7 @@ def convert_type(physical: int, width: int, logical: Element) -> ColumnType:
         return ColumnType("string", "timestamp", "int96", 9, may_be_zoned=True)
     if physical in (FLOAT, DOUBLE) or (FLOAT16 in logical and width == 2):
         return ColumnType("float", "float", "half" if width == 2 else "float")
-    storage: Storage = "signed" if physical in (INT32, INT64) else "big_endian"
+    storage: ValueLayout = "signed" if physical in (INT32, INT64) else "big_endian"
     if DECIMAL in logical:
         return ColumnType("string", "decimal", storage, logical[DECIMAL].get(DECIMAL_SCALE, 0))
     if storage == "big_endian":

@@ -33,7 +33,7 @@ from stream_priors.results.regroup import regroup
 CURVE_HEIGHT = 3.8  # inches
 MOST_SERIES = len(COLOURS) - 2
 MOST_PAIRS_OF_BARS = 12
-Keys = Mapping[str, Sequence[Label | None]]
+GroupKeys = Mapping[str, Sequence[Label | None]]
 
 
 class Panel(NamedTuple):
@@ -127,7 +127,7 @@ def find_class_shares(
 
 
 def make_groups_panel(
-    subject: str, table: CountTable, keys: Keys, series: Sequence[Series], importance: Sequence[float]
+    subject: str, table: CountTable, keys: GroupKeys, series: Sequence[Series], importance: Sequence[float]
 ) -> Panel:
     """Return lines along the key if it is one time or number, or else rows of dots for the most important groups."""
     title = f"{subject} by {', '.join(keys)}"

@@ -38,7 +38,7 @@ COLUMNS = "path, recipe, version, about, counts, checksum, used_on"
 # Closing any descriptor of a file drops all of this process's locks on it, so its threads take turns.
 ACCESS_LOCK = fork_safe_lock()
 
-Key = tuple[str, str]  # a path and a recipe
+EntryKey = tuple[str, str]  # a path and a recipe
 
 
 class Entry(NamedTuple):
@@ -81,7 +81,7 @@ class Database:
     def __init__(self, path: str) -> None:
         self._path = path
         self._lock_wait: float = LOCK_WAIT
-        self.index: dict[Key, IndexEntry] = {}
+        self.index: dict[EntryKey, IndexEntry] = {}
         self._texts: dict[int, str] = {}
         self._check_header()
         self._connection = self._run_with_retries(
@@ -182,7 +182,7 @@ class Database:
             return None
         return Entry(path.decode(errors="surrogateescape"), self._texts[recipe], version, self._texts[about], counts)
 
-    def read(self, key: Key) -> Entry | None:
+    def read(self, key: EntryKey) -> Entry | None:
         """Return the entry with this key, or None if there is none that this run can use."""
         path, recipe = key
         query = f"SELECT {COLUMNS} FROM entries WHERE path = ? AND recipe = ?"
@@ -203,7 +203,7 @@ class Database:
         insertion = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)"
         self._connection.executemany(insertion, ((*row, checksum(*row), today) for row in rows))
 
-    def tidy(self, dead: Sequence[tuple[Key, str]], used: Sequence[Key], today: int) -> None:
+    def tidy(self, dead: Sequence[tuple[EntryKey, str]], used: Sequence[EntryKey], today: int) -> None:
         """Delete the `dead` entries and any texts that are no longer needed, and mark the `used` entries as used today.
 
         Each dead key comes with a version, and is deleted only if it still has that one: another run may have renewed

@@ -56,7 +56,7 @@ def make_recipe(format: str, request: Request, own_keys: tuple[str, ...]) -> str
 
 
 def encode_counts(counts: FileCounts) -> tuple[str, bytes]:
-    """Return an entry's `about`, and its `counts`: the bytes of each tally, after their size."""
+    """Return an entry's `about`, and its `counts`: the bytes of each tally, each preceded by its size."""
     tallies = (tally.to_bytes() for tally in counts.tallies.values())
     packed = b"".join(len(tally).to_bytes(SIZE_BYTES, "little") + tally for tally in tallies)
     return encode_about(counts._replace(tallies=tuple(counts.tallies), bytes_read=None)), packed  # type: ignore[arg-type]

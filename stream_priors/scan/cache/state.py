@@ -15,7 +15,7 @@ from stream_priors.model.options import Options
 from stream_priors.readers.request import FileRequest, Request, intern_request
 from stream_priors.readers.tasks import FileCounts
 from stream_priors.rules.columns import fold_name
-from stream_priors.scan.cache.database import Database, Entry, IndexEntry, Key
+from stream_priors.scan.cache.database import Database, Entry, EntryKey, IndexEntry
 from stream_priors.scan.cache.encoding import decode_about, decode_counts, encode_counts, make_recipe
 from stream_priors.scan.pipeline import Pipeline, Run
 from stream_priors.sources.disk import changed_at, real_folder
@@ -54,7 +54,7 @@ class State:
         self._database, self._max_classes = Database(path), max_classes
         self._today = int(time()) // DAY
         self._index = self._database.index
-        self._used: set[Key] = set()
+        self._used: set[EntryKey] = set()
         # The folder keys that a file has as its own columns, by path and version. They are needed to make its recipe.
         self._own_keys: dict[tuple[str, str], tuple[str, ...]] = {}
         for (path, _), entry in self._index.items():
@@ -96,7 +96,7 @@ class State:
                     self._save(file, file_request.request, counts)
                 yield single, counts
 
-    def _key(self, file: DataFile, request: Request) -> Key:
+    def _key(self, file: DataFile, request: Request) -> EntryKey:
         own_keys = self._own_keys.get((file.path, file.version), ())
         return file.path, make_recipe(file.format, request, own_keys)
 
@@ -159,8 +159,12 @@ class State:
 
 
 def find_dead_keys(
-    unused: Mapping[Key, IndexEntry], sources: Sequence[str], listed: Sequence[DataFile], options: Options, today: int
-) -> list[Key]:
+    unused: Mapping[EntryKey, IndexEntry],
+    sources: Sequence[str],
+    listed: Sequence[DataFile],
+    options: Options,
+    today: int,
+) -> list[EntryKey]:
     """Return the keys to delete, among the entries that this scan did not use.
 
     An entry is dead if it has long been unused, or its file has changed, or its file is gone.

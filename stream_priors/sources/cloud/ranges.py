@@ -87,7 +87,7 @@ class TailGuess:
         return min(size, max(SHORTEST_TAIL, int(footer_size * 1.05) * min(2 * size, last_size) // last_size))
 
 
-class Block:
+class RemoteBlock:
     """One request, which covers one wanted range or more."""
 
     __slots__ = ("end", "group", "index", "start", "unread_ends")
@@ -110,7 +110,7 @@ class BlockGroup:
         self.is_reached = False  # whether the reader has come to it
 
 
-def group_blocks(blocks: Sequence[Block], most: int) -> list[BlockGroup]:
+def group_blocks(blocks: Sequence[RemoteBlock], most: int) -> list[BlockGroup]:
     """Put consecutive blocks in groups of at most `most` blocks and BLOCK_BYTES, and tell each block its group."""
     groups: list[BlockGroup] = []
     for block in blocks:
@@ -125,9 +125,9 @@ def group_blocks(blocks: Sequence[Block], most: int) -> list[BlockGroup]:
     return groups
 
 
-def coalesce(ranges: Sequence[ByteRange]) -> list[Block]:
+def coalesce(ranges: Sequence[ByteRange]) -> list[RemoteBlock]:
     """Cover the ranges with sorted blocks, merging ranges that are near each other and cutting those too long."""
-    blocks: list[Block] = []
+    blocks: list[RemoteBlock] = []
     gap_allowance = GAP_SHARE * sum(end - start for start, end in ranges)
     for start, end in sorted(ranges):
         covered = blocks[-1].end if blocks else 0  # ranges may overlap
@@ -142,23 +142,23 @@ def coalesce(ranges: Sequence[ByteRange]) -> list[Block]:
                 blocks[-1].end = stop
                 blocks[-1].unread_ends.append(stop)
             else:
-                blocks.append(Block(at, stop))
+                blocks.append(RemoteBlock(at, stop))
     return blocks
 
 
 class RemoteFile:
     """An `OpenFile` for a file in a bucket or on a web server."""
 
-    descriptor = -1
+    descriptor = -1  # OpenFile's value for "not a local file"
 
     def __init__(self, remote: RemoteObject, size: int, guess: TailGuess) -> None:
         self._remote, self._size, self._guess = remote, size, guess
         self._groups: list[BlockGroup] = []
-        self._blocks: list[Block] = []
+        self._blocks: list[RemoteBlock] = []
         self._starts: list[int] = []  # of the blocks, for bisection
-        self._kept_start, self._kept = 0, memoryview(b"")  # the last bytes to be let go, as they may be read again
+        self._kept_start, self._kept = 0, memoryview(b"")  # the latest bytes read, in case they are read again
         self._tail_start, self._tail = size, memoryview(b"")  # the end of a Parquet file, once fetched
-        self._footer_size = 0  # set from when the tail is fetched until `_guess` has learned from it
+        self._footer_size = 0  # 0 unless `_guess` has yet to learn this footer's size
 
     def expect(self, ranges: Sequence[ByteRange]) -> None:
         """Plan the requests for these ranges, in place of any earlier plan. Nothing is fetched until the next read."""
@@ -200,7 +200,7 @@ class RemoteFile:
             self._footer_size = int.from_bytes(self._tail[-8:-4], "little") + PARQUET_TRAILER
 
     def _bytes_at(self, at: int, end: int) -> tuple[int, memoryview]:
-        """Return some bytes that include offset `at`, after the offset at which they start. Fetch them if need be."""
+        """Return an offset, and bytes that start there and include offset `at`. Fetch them if need be."""
         if at >= self._tail_start:
             return self._tail_start, self._tail
         after = bisect_right(self._starts, at)
@@ -213,14 +213,14 @@ class RemoteFile:
             self._kept_start, self._kept = at, self._fetch(at, stop)
         return self._kept_start, self._kept
 
-    def _read_block(self, block: Block, at: int, end: int) -> memoryview:
+    def _read_block(self, block: RemoteBlock, at: int, end: int) -> memoryview:
         """Return a block's bytes, and mark those from `at` to `end` as read. Release its group once all is read."""
         group = self._groups[block.group]
         task = group.task = group.task or Task(self._remote.fetch, group.ranges)
         if not group.is_reached:
             group.is_reached = True
             self._fetch_ahead(block.group + 1)
-            task.run()  # if it is still queued, this thread would only be waiting
+            task.run()  # fetch it here, unless another thread has started to
         data = task.result()[block.index]
         block.unread_ends = [stop for stop in block.unread_ends if not at < stop <= end]
         if not block.unread_ends:

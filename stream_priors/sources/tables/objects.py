@@ -9,7 +9,7 @@ from stream_priors.sources.disk import Disk, real_folder
 from stream_priors.sources.tree import LoadedTable, TableRoot, Tree
 from stream_priors.sources.urls import is_url, local_path
 
-# Each library's names for a store's settings, as obstore names them.
+# For each cloud, maps the names that deltalake and pyiceberg give a store's settings to obstore's names.
 _SYNONYMS = {
     "endpoint_url": "endpoint",
     "default_region": "region",
@@ -58,7 +58,8 @@ def locate_table(source: LoadedTable) -> tuple[Tree, TableRoot]:
 
 def _translate_options(root: str, options: Mapping[str, object]) -> dict[str, str]:
     """Return a table object's storage options for the bucket at `root`, under obstore's names."""
-    cloud = root[:2] if root[:2] in _SETTINGS else "az"  # Azure also has abfss://
+    scheme = root.partition("://")[0]
+    cloud = scheme if scheme in _SETTINGS else "az"  # Azure also has abfss://
     config = {}
     for option, value in sorted(options.items()):  # so `s3.region` wins over `client.region`
         if option == "token":  # this one is for a catalog, not for a store

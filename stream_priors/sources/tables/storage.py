@@ -81,7 +81,7 @@ class Storage:
         root, key = split_url(location)
         if root not in self._clients:
             settings = None
-            if self.client and self.client.root[:2] == root[:2]:  # another bucket in the same cloud
+            if self.client and self.client.root.partition("://")[0] == root.partition("://")[0]:  # the same cloud
                 settings = self.client.given_settings
             self._clients[root] = Client(root, settings)
         return Location(root + key, self._clients[root])
