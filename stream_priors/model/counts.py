@@ -6,6 +6,7 @@ The formulas, the outputs and the commands on results all work from these values
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from math import isnan, nan
 from operator import add
 from typing import Any, Literal, NamedTuple
 
@@ -32,11 +33,25 @@ class GroupCounts(NamedTuple):
     weights: Floats | None
     class_missing: Integers | None = None  # with `--label-columns`: those of the N rows that lack this class's cell
     class_missing_weights: Floats | None = None
+    # Only with `--lists items` and no sample weights. Each labelled item adds the number of labelled items in its row
+    # to its class's sum, and each missing item adds the number of missing items in its row to its group's.
+    length_sums: Floats | None = None  # W_k, for each class of each group
+    missing_length_sums: Floats | None = None  # for each group
 
     @property
     def size(self) -> int:
         """The number of groups."""
         return len(self.totals)
+
+    @property
+    def lacks_length_sums(self) -> bool:
+        """Whether these are counts of items whose length sums were not stored. All of the sums are then NaN."""
+        return any(map(isnan, self.missing_length_sums or ()))
+
+    def without_length_sums(self) -> GroupCounts:
+        """Return these counts of items with NaN for every length sum."""
+        unknown = array("d", [nan])
+        return self._replace(length_sums=unknown * len(self.counts), missing_length_sums=unknown * self.size)
 
     def rows(self, group: int = 0) -> int:
         """Return the number of rows in a group, including those whose label is missing."""
@@ -66,6 +81,8 @@ class GroupCounts(NamedTuple):
             weights=self.weights and self.weights[class_slice],
             class_missing=self.class_missing and self.class_missing[class_slice],
             class_missing_weights=self.class_missing_weights and self.class_missing_weights[class_slice],
+            length_sums=self.length_sums and self.length_sums[class_slice],
+            missing_length_sums=self.missing_length_sums and self.missing_length_sums[group_slice],
         )
 
     def batches(self, classes: int) -> Iterator[GroupCounts]:

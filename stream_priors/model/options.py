@@ -88,6 +88,11 @@ class ReadSpec(NamedTuple):
         return self.has_indicators and bool(self.label_columns or self.missing)
 
     @property
+    def has_length_sums(self) -> bool:
+        """Whether the lengths of the items' rows are added up. Only intervals need that, and weights give none."""
+        return self.lists == "items" and self.weight is None
+
+    @property
     def amount(self) -> str | None:
         """The column that says how much each row adds."""
         return self.count_column if self.weight is None else self.weight

@@ -46,6 +46,7 @@ class EstimateReport(NamedTuple):
         estimate, table, overall = self.estimate, self.estimate.table, self.estimate.table.overall
         versions, spellings, keys = estimate.table_versions, table.label_info.spellings, table.key_info.items()
         label_spellings = {"label_spellings": spellings.by_plain} if spellings and spellings.are_known else {}
+        group_sums, class_sums = make_length_members(overall)
         omitted_if_empty = {
             "key_names": {key: list(info.class_names.values()) for key, info in keys if info.class_names},
             "key_spellings": {
@@ -68,8 +69,9 @@ class EstimateReport(NamedTuple):
             "missing": overall.missing[0],
             "total": overall.totals[0],
             "total_weight": None if overall.total_weights is None else overall.total_weights[0],
+            **{name: column.at(0) for name, column in group_sums.items()},
             **summarise(table, estimate.alpha)._asdict(),
-            "classes": JsonObjects([estimate.fields(overall)]),
+            "classes": JsonObjects([estimate.fields(overall) | class_sums]),
             "groups": JsonObjects(map(self.make_group_members, table.groups.batches(BATCH_CLASSES))),
             **label_spellings,
             **{name: member for name, member in omitted_if_empty.items() if member},
@@ -80,13 +82,15 @@ class EstimateReport(NamedTuple):
 
     def make_group_members(self, groups: GroupCounts) -> dict[str, Any]:
         """Return the JSON members of some groups, as columns."""
+        group_sums, class_sums = make_length_members(groups)
         return {
             "key": dict(zip(self.estimate.table.by, map(Coded, groups.keys), strict=True)),
             "rows": Coded(groups.all_rows()),
             "missing": Coded(groups.missing),
             "total": Coded(groups.totals),
             **({} if groups.total_weights is None else {"total_weight": Coded(groups.total_weights)}),
-            "classes": NestedLists(self.estimate.fields(groups), groups.starts),
+            **group_sums,
+            "classes": NestedLists(self.estimate.fields(groups) | class_sums, groups.starts),
         }
 
     def make_rows(self) -> Iterator[Columns]:
@@ -185,6 +189,13 @@ class EstimateReport(NamedTuple):
             rows.append([*key, f"{group.totals[0]:,}", f"{group.missing[0]:,}", *shares])
         headings = [fit_text(format_class(table, k), LONGEST_HEADING).rstrip() for k in order]
         return TextTable([*table.by, "labelled", "missing", *headings], range(len(table.by)), [Section("", rows)])
+
+
+def make_length_members(groups: GroupCounts) -> tuple[dict[str, Coded], dict[str, Coded]]:
+    """Return the JSON members that hold the length sums of items, if there are any: the groups', and the classes'."""
+    if groups.length_sums is None or groups.missing_length_sums is None or groups.lacks_length_sums:
+        return {}, {}
+    return {"missing_length_sum": Coded(groups.missing_length_sums)}, {"length_sum": Coded(groups.length_sums)}
 
 
 def format_class_row(fields: Columns, at: int) -> list[str]:

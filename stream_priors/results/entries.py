@@ -34,6 +34,7 @@ class Entries(NamedTuple):
     missing_rows: int | None  # the rows with no label; its text is None, unless `--map =NEW` gave them one
     labelled_rows: int | None  # the rows that have labels, where a row can have several; its text is None
     missing_cells: Sequence[int] = ()  # each stands for the missing cells of the 0/1 column that its text names
+    length_sums: Sequence[float] = ()  # only for items: see `GroupCounts`
 
 
 def concatenate(code: str, parts: Iterable[Any]) -> Any:
@@ -74,6 +75,7 @@ def build_table(
     multi_label: bool,
     weighted: bool,
     has_missing_cells: bool = False,
+    has_length_sums: bool = False,
 ) -> tuple[CountTable, Sequence[float]]:
     """Add the entries up by group and label. `key_info` has the group keys, in order.
 
@@ -92,7 +94,10 @@ def build_table(
 
     def add_up(firsts: Sequence[int], slots: Any, counts: Any, weights: Any) -> GroupCounts:
         """Add up sorted entries. Each group's entries start at one of `firsts`."""
-        found = GroupCounts((), *collate(firsts, slots, counts, weights, size, has_missing_cells))
+        *columns, missing_weights = collate(firsts, slots, counts, weights, size, has_missing_cells)
+        found = GroupCounts((), *columns)
+        if has_length_sums:
+            found = found._replace(length_sums=found.weights, missing_length_sums=missing_weights)
         if not multi_label:
             found = found._replace(totals=sum_each(found.starts, found.counts))
         if weighted and not multi_label:
@@ -106,13 +111,18 @@ def build_table(
 
     slot_count, no_weights = 2 * size + 3, array("d")
     count_sums, weight_sums = add_by_slot(slot_count, slots, counts, weights)
-    overall = add_up(array("I", [0]), make_range(slot_count), count_sums, weight_sums if weighted else no_weights)
+    stored_weights = weight_sums[: 2 * size : 2]  # class k has slot 2k
+    if has_length_sums:  # they add up as weights do, and a table never has both
+        weights = concatenate("d", (part.length_sums for part in parts))
+        _, weight_sums = add_by_slot(slot_count, slots, counts, weights)
+    has_floats = weighted or has_length_sums
+    overall = add_up(array("I", [0]), make_range(slot_count), count_sums, weight_sums if has_floats else no_weights)
     if overall.rows() >= 2**63:
         raise count_overflow()
 
     key_ranks = [rank_entries(key.ranks, columns) for columns, key in zip(key_columns, keys, strict=True)]
     order, firsts = sort_groups(key_ranks, slots if by else array("I"))
-    groups = add_up(firsts, take(slots, order), take(counts, order), take(weights, order) if weighted else no_weights)
+    groups = add_up(firsts, take(slots, order), take(counts, order), take(weights, order) if has_floats else no_weights)
     first_entries = take(order, firsts)
     key_values = []
     for key, ranks in zip(keys, key_ranks, strict=True):
@@ -125,8 +135,10 @@ def build_table(
         for name, columns, ranked in zip(by, key_columns, keys, strict=True)
     }
     overall, groups = fill_classes(overall, size), groups._replace(keys=key_values)
+    if overall.lacks_length_sums:  # one part without them is enough
+        overall, groups = overall.without_length_sums(), groups.without_length_sums()
     table = CountTable(labels.values, labels.type, multi_label, overall, by, groups, label_info, key_info)
-    return table, weight_sums[: 2 * size : 2]  # class k has slot 2k
+    return table, stored_weights
 
 
 def find_cell_spellings(columns: Sequence[KeyColumn], ranked: RankedColumn) -> CellSpellings | None:
@@ -166,11 +178,13 @@ def fill_classes(groups: GroupCounts, size: int, moves: Sequence[int] | None = N
     def fill_column(column: array[Any] | None) -> Any:
         return None if column is None else fill(groups.starts, groups.classes, places, size, column)
 
-    return groups._replace(
+    filled = groups._replace(
         starts=array("q", [group * size for group in range(groups.size + 1)]),
         classes=make_range(size) * groups.size,
         counts=fill_column(groups.counts),
         weights=fill_column(groups.weights),
         class_missing=fill_column(groups.class_missing),
         class_missing_weights=fill_column(groups.class_missing_weights),
+        length_sums=fill_column(groups.length_sums),
     )
+    return filled.without_length_sums() if groups.lacks_length_sums else filled

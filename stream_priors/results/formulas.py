@@ -58,12 +58,23 @@ def class_fields(
         fields["missing"] = Coded(groups.class_missing)
     if groups.class_missing_weights is not None:
         fields["missing_weight"] = Coded(groups.class_missing_weights)
+    intervals = {"lower": Coded(lower, positions), "upper": Coded(upper, positions)}
     return fields | {
         "prior": Coded(priors, positions),
-        "lower": Coded(lower, positions),
-        "upper": Coded(upper, positions),
+        **(find_item_intervals(groups, confidence) or intervals),
         "pos_weight" if multi_label else "class_weight": Coded(class_weights, positions),
     }
+
+
+def find_item_intervals(groups: GroupCounts, confidence: float) -> dict[str, Coded] | None:
+    """Return the columns "lower" and "upper" for items that come in rows, or None if the rows are independent."""
+    if groups.length_sums is None:
+        return None
+    from stream_priors.results.design_effects import design_effects  # so that a plain run need not load it
+
+    effects, _ = design_effects(groups) or (None, None)
+    lower, upper = wilson(groups.counts, class_totals(groups), z_score(confidence), effects)
+    return {"lower": Coded(lower), "upper": Coded(upper)}
 
 
 def summarise(table: CountTable, alpha: float) -> Summary:

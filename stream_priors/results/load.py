@@ -103,6 +103,7 @@ class StoredClass(Struct, gc=False):
     weight: float = ABSENT
     missing: int = ABSENT
     missing_weight: float = ABSENT
+    length_sum: float = ABSENT
 
 
 class StoredGroup(Struct, gc=False, kw_only=True):
@@ -111,6 +112,7 @@ class StoredGroup(Struct, gc=False, kw_only=True):
     missing: int
     total: int
     total_weight: float | None = None
+    missing_length_sum: float = ABSENT
     classes: list[StoredClass]
 
 
@@ -338,7 +340,15 @@ def restore_counts(
         masses = groups.masses[start:end]
         needed = max([total, *masses]) if document.multi_label else fsum(masses)
         require(isclose(needed, total, rel_tol=1e-4), "the weights do not fit 'total_weight'")
-    return groups
+    if document.options.lists != "items" or weighted:
+        return groups
+    if document.missing_length_sum == ABSENT:  # version 0.2 did not store the length sums
+        return groups.without_length_sums()
+    sums, missing_sums = read_column("d", "length_sum", classes), read_column("d", "missing_length_sum", stored)
+    pairs = zip(sums + missing_sums, groups.counts + groups.missing, strict=True)
+    # An item's row has a length of at least 1, and of less than 2^63. Large sums are rounded.
+    require(all(0.999 * count <= total <= count * 2.0**63 for total, count in pairs), "a length sum does not fit its count")
+    return groups._replace(length_sums=sums, missing_length_sums=missing_sums)
 
 
 def require(holds: bool, problem: str) -> None:

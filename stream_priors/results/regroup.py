@@ -36,7 +36,10 @@ def regroup(tables: Sequence[tuple[str, CountTable]], by: tuple[str, ...]) -> Co
     multi_label = any(table.multi_label for table in parts)
     weighted = all(table.weighted for table in parts)
     has_missing_cells = any(groups.class_missing is not None for groups in counts)
-    table, _ = build_table(entries, label_info, key_info, multi_label, weighted, has_missing_cells)
+    has_length_sums = any(groups.length_sums is not None for groups in counts)
+    if has_length_sums:  # in a table of single labels, each row has the length 1
+        entries = [part._replace(length_sums=part.length_sums or array("d", part.counts)) for part in entries]
+    table, _ = build_table(entries, label_info, key_info, multi_label, weighted, has_missing_cells, has_length_sums)
     return table
 
 
@@ -60,6 +63,9 @@ def make_entries(groups: GroupCounts, labels: SpelledColumn, keys: Sequence[Spel
     if groups.weights is not None and groups.total_weights is not None:
         weights = groups.weights + zeros("d", groups.size) + groups.total_weights
         weights += groups.class_missing_weights or array("d")
+    length_sums = array("d")
+    if groups.length_sums is not None and groups.missing_length_sums is not None:
+        length_sums = groups.length_sums + groups.missing_length_sums + zeros("d", groups.size)
     if groups.class_missing is not None:
         texts += labels.texts
         positions += array("I", [first_cell + position for position in groups.classes])
@@ -73,4 +79,5 @@ def make_entries(groups: GroupCounts, labels: SpelledColumn, keys: Sequence[Spel
         missing_rows=missing_rows,
         labelled_rows=labelled_rows,
         missing_cells=range(first_cell, len(texts)),
+        length_sums=length_sums,
     )

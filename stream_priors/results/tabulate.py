@@ -56,7 +56,9 @@ def tabulate(totals: Totals, options: Options) -> tuple[CountTable, list[Text]]:
         if multi_label:
             entries += filter(None, map(count_filled_rows, parts))
     weighted = spec.weight is not None
-    table, weights = build_table(entries, label_info, key_info, multi_label, weighted, spec.has_missing_cells)
+    table, weights = build_table(
+        entries, label_info, key_info, multi_label, weighted, spec.has_missing_cells, spec.has_length_sums
+    )
     if names:  # an id that the rules took out keeps no name
         kept = {text: names[text] for text in map(spell_label, table.labels) if text in names}
         table = table._replace(label_info=table.label_info._replace(class_names=kept))
@@ -171,7 +173,8 @@ def read_entries(key_types: KeyTypes, traced: TracedTally, options: Options) -> 
     }
     label, (missing_rows, labelled_rows) = read_field(len(key_types.groups), options.read.label, key_types.label)
     counts, weights = traced.tally.amounts()
-    return Entries([groups[name] for name in options.read.by], label, counts, weights, missing_rows, labelled_rows)
+    entries = Entries([groups[name] for name in options.read.by], label, counts, weights, missing_rows, labelled_rows)
+    return entries._replace(length_sums=traced.tally.length_sums()) if options.read.has_length_sums else entries
 
 
 def relabel_entries(

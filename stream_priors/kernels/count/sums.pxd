@@ -27,7 +27,10 @@ cdef class JointSums:
     cdef u32 turn  # the rows so far, which decide the next row's lane
     cdef Pairs pairs
     cdef Buffer sums, key, places
+    cdef U32s block_places  # the place of each row that `add` last added
+    cdef Buffer lengths  # each place's length sum, which `Items` keeps; None for other counts
     cdef i64 label_count(self) noexcept nogil
+    cdef i64 label_at(self, i64 id) noexcept nogil
     cdef Sums by_label(self) except NULL nogil
     cdef U32s find_places(self, BlockRef block) except NULL nogil
     cdef i64 reserve_sums(self) except -1 nogil

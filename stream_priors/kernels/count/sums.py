@@ -54,11 +54,15 @@ class JointSums:
         self.groups, self.labels = groups, labels
         self.whole, self.has_lanes = amounts is not None and amounts.whole, amounts is not None and not amounts.whole
         self.pairs = None if groups is None else Pairs()
-        self.sums, self.key, self.places = Buffer(), Buffer(), Buffer()
+        self.sums, self.key, self.places, self.lengths = Buffer(), Buffer(), Buffer(), None
 
     def label_count(self) -> i64:
         """Return how many label ids there are, with 0 counted among them."""
         return 2 if self.labels is None else self.labels.keys.size
+
+    def label_at(self, id: i64) -> i64:
+        """Return the label id of the sum for `id`."""
+        return id if self.groups is None else self.pairs.members.u32s[2 * id + 1]
 
     def by_label(self) -> Sums:
         """Return the sums by label id, for the caller to add to. Use it only without groups or weights."""
@@ -84,6 +88,8 @@ class JointSums:
         """Grow `sums` to hold every id, and return how many ids there are."""
         ids: i64 = self.label_count() if self.groups is None else self.pairs.size
         self.sums.reserve_zeroed(cython.sizeof(Sum) * (ids + EXTRA_SUMS if self.has_lanes else ids))
+        if self.lengths is not None:
+            self.lengths.reserve_zeroed(8 * ids)
         return ids
 
     def spread_over_lanes(self, ids: U32s, size: i64) -> U32s:
@@ -104,7 +110,7 @@ class JointSums:
     def add(self, block: BlockRef) -> cython.int:
         """Add each kept row of `block` to the sum for its group and label."""
         size, ids, kept, weights = block.size, self.find_places(block), block.kept, block.amounts
-        sums = self.sums.sums
+        sums, self.block_places = self.sums.sums, ids
         if self.whole:
             add_counts(sums, ids, block)
         elif weights and kept:
@@ -151,15 +157,16 @@ class JointSums:
         memset(self.places.u8s, 0, 4 * known)
         label_ids, group_ids = self.places.u32s, self.places.u32s + self.label_count()  # the tally's; 0 until known
         tally.expect_groups(self.groups is not None)
+        tally.has_lengths |= self.lengths is not None
         tally.labels.expect(self.label_count())
         for id in range(ids):
             amount: Sum = self.sum_of(id)
             if amount.count == 0 and amount.weight == 0:
                 continue
-            label: i64 = id
+            label: i64 = self.label_at(id)
             group: i64 = 0
             if self.groups is not None:
-                group, label = self.pairs.members.u32s[2 * id], self.pairs.members.u32s[2 * id + 1]
+                group = self.pairs.members.u32s[2 * id]
                 if not group_ids[group]:
                     size = self.groups.put_key(self.key, group)
                     group_ids[group] = tally.groups.intern(span_of(self.key.u8s, size))
@@ -169,7 +176,9 @@ class JointSums:
                     self.labels.write_value(label, cython.address(field))
                 size = put_field(self.key, 0, field)
                 label_ids[label] = tally.labels.intern(span_of(self.key.u8s, size))
-            tally.add(group_ids[group], label_ids[label], amount)
+            tally.add(group_ids[group], label_ids[label], amount, 0 if self.lengths is None else self.lengths.f64s[id])
         tally.add_pending()
         self.sums.release()
+        if self.lengths is not None:
+            self.lengths.release()
         return 0 if self.groups is None else self.pairs.clear()

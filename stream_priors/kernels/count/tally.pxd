@@ -16,6 +16,7 @@ cdef struct Batch:
     u32[BATCH] groups
     u32[BATCH] labels
     Sum[BATCH] amounts
+    double[BATCH] lengths
 ctypedef Batch* BatchRef
 
 @cython.final
@@ -23,6 +24,8 @@ cdef class Tally:
     cdef Keys labels, groups  # `groups` and `pairs` are None if the keys are labels alone
     cdef Pairs pairs
     cdef Buffer sums, scratch, pending, new_ids
+    cdef bint has_lengths  # whether every key has a length sum in `lengths`, as those of items do
+    cdef Buffer lengths
     cdef i64 size  # the number of keys, plus one, as ids start at 1
     cdef i64 classes, pending_count
     cdef readonly i64 max_classes
@@ -30,7 +33,7 @@ cdef class Tally:
     cdef i64 group_of(self, i64 id) noexcept nogil
     cdef i64 label_of(self, i64 id) noexcept nogil
     cdef int expect_groups(self, bint has_groups) except -1 nogil
-    cdef int add(self, u32 group, u32 label, Sum amount) except -1 nogil
+    cdef int add(self, u32 group, u32 label, Sum amount, double length_sum) except -1 nogil
     cdef int add_pending(self) except -1 nogil
     cdef int add_all(self, Tally other, i64 prefix_size) except -1 nogil
 
@@ -40,4 +43,4 @@ cdef Span field_at(Span key, i64 position) noexcept nogil
 cdef i64 count_fields(Span key) except -1
 cdef list sort_values(Keys fields, U32s places, bint are_integers)
 cdef int intern_all(Keys into, Keys keys, i64 position, U32s ids) except -1 nogil
-cdef int add_stored(Tally tally, Span key, Sum amount) except -1
+cdef int add_stored(Tally tally, Span key, Sum amount, double length_sum) except -1

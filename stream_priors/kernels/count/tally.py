@@ -1,5 +1,7 @@
 """A `Tally` accumulates N_k: it has a count and a weight for each distinct raw key.
 
+A tally of items has a length sum for each key too: see items.py.
+
 A key is a row of fields, the groups' and then the label's. A field is its size as an int32, then its bytes. In a
 multi-label tally each labelled row is also counted once under ROW, in place of a label.
 
@@ -13,6 +15,7 @@ from struct import pack, unpack
 from typing import Any
 
 import cython
+from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memcpy
 from cython.cimports.stream_priors.kernels.base.bits import (
     Bytes,
@@ -42,6 +45,7 @@ from stream_priors.errors import DataError, count_overflow, too_many_classes
 from stream_priors.kernels.result.collate import zeros
 
 ROW = ...  # what `Tally.field` gives for a ROW_FIELD; it differs from all bytes and from None
+LENGTHS_FOLLOW = pack("<qdi", 0, 0, -1)  # the first record of a stored tally that has length sums
 DAMAGED = "stored counts are damaged"
 
 
@@ -121,7 +125,7 @@ def intern_all(into: Keys, keys: Keys, position: i64, ids: U32s) -> cython.int:
 class Tally:
     def __init__(self, max_classes: i64) -> None:
         self.labels, self.sums, self.scratch, self.pending = Keys(64), Buffer(), Buffer(), Buffer()
-        self.new_ids, self.groups, self.pairs = Buffer(), None, None
+        self.lengths, self.new_ids, self.groups, self.pairs = Buffer(), Buffer(), None, None
         self.max_classes = min(max_classes, 1 << 29)
         self.size = 1
 
@@ -145,16 +149,16 @@ class Tally:
                 self.groups, self.pairs = Keys(64), Pairs()
         return 0
 
-    def add(self, group: u32, label: u32, amount: Sum) -> cython.int:
+    def add(self, group: u32, label: u32, amount: Sum, length_sum: cython.double) -> cython.int:
         """Queue `amount` for the key with these ids from `groups` and `labels`. Call `add_pending` after the last one.
 
-        A large table is quicker to update a batch at a time.
+        A large table is quicker to update a batch at a time. `length_sum` is used only if `has_lengths`.
         """
         at = self.pending_count
         if at == 0:
             self.pending.reserve(cython.sizeof(Batch))
         batch = cython.cast(BatchRef, self.pending.u8s)
-        batch.groups[at], batch.labels[at], batch.amounts[at] = group, label, amount
+        batch.groups[at], batch.labels[at], batch.amounts[at], batch.lengths[at] = group, label, amount, length_sum
         self.pending_count += 1
         return self.add_pending() if self.pending_count == BATCH else 0
 
@@ -180,6 +184,10 @@ class Tally:
             total.weight += batch.amounts[i].weight
             if add_overflows(total.count, batch.amounts[i].count, cython.address(total.count)):
                 raise count_overflow()
+        if self.has_lengths:
+            self.lengths.reserve_zeroed(8 * size)
+            for i in range(count):
+                self.lengths.f64s[ids[i]] += batch.lengths[i]
         # The label rules may yet merge some keys, so the exact limit is checked after them.
         allowed = self.max_classes + self.max_classes // 8 + 1024
         if self.classes > allowed or size > 3 * allowed:
@@ -191,6 +199,7 @@ class Tally:
         self.elements, self.repeats = self.elements + other.elements, self.repeats + other.repeats
         if other.size == 1:
             return 0
+        self.has_lengths = other.has_lengths and (self.has_lengths or self.size == 1)
         self.expect_groups(prefix_size > 0 or other.groups is not None)
         group_count: i64 = 1 if other.groups is None else other.groups.size
         self.new_ids.reserve(4 * (group_count + other.labels.size))
@@ -205,7 +214,8 @@ class Tally:
                 size = self.scratch.put(prefix_size, other.groups.key(id).at, other.groups.key(id).size)
                 groups[id] = self.groups.intern(span_of(self.scratch.u8s, size))
         for id in range(1, other.size):
-            self.add(groups[other.group_of(id)], labels[other.label_of(id)], other.sums.sums[id])
+            length_sum: cython.double = other.lengths.f64s[id] if other.has_lengths else 0
+            self.add(groups[other.group_of(id)], labels[other.label_of(id)], other.sums.sums[id], length_sum)
         return self.add_pending()
 
     def merge(self, other: Tally, leading: Sequence[bytes | None] = ()) -> None:
@@ -269,14 +279,23 @@ class Tally:
             count_view[id - 1], weight_view[id - 1] = self.sums.sums[id].count, self.sums.sums[id].weight
         return counts, weights
 
+    def length_sums(self) -> Sequence[float]:
+        """Return an array of each key's length sum, or of NaNs if the tally has none."""
+        sums = zeros("d", len(self))
+        view: F64View = sums
+        for id in range(1, self.size):
+            view[id - 1] = self.lengths.f64s[id] if self.has_lengths else NAN
+        return sums
+
     def to_bytes(self) -> bytes:
         """Serialise the tally, for `tally_from_bytes`.
 
         Each key has a record: its count (int64), its weight (float64), its size (int32) and its bytes. A record with no
-        key holds `repeats` and `elements` in the place of those two numbers.
+        key holds `repeats` and `elements` in the place of those two numbers. After LENGTHS_FOLLOW, each record
+        ends in its length sum (float64).
         """
         out: Buffer = Buffer(1)
-        size: i64 = 0
+        size: i64 = out.put(0, LENGTHS_FOLLOW, len(LENGTHS_FOLLOW)) if self.has_lengths else 0
         for id in range(1, self.size):
             size = out.put(size, cython.cast(Bytes, self.sums.sums + id), cython.sizeof(Sum))
             group = span_of(cython.NULL, 0) if self.groups is None else self.groups.key(self.group_of(id))
@@ -284,6 +303,8 @@ class Tally:
             key_size: i32 = group.size + label.size
             size = out.put(size, cython.cast(Bytes, cython.address(key_size)), 4)
             size = out.put(out.put(size, group.at, group.size), label.at, label.size)
+            if self.has_lengths:
+                size = out.put(size, self.lengths.u8s + 8 * id, 8)
         records = copy_of(span_of(out.u8s, size))
         return records + pack("<ddi", self.repeats, self.elements, 0) if self.elements else records
 
@@ -291,13 +312,13 @@ class Tally:
         return tally_from_bytes, (self.to_bytes(), self.max_classes)
 
 
-def add_stored(tally: Tally, key: Span, amount: Sum) -> cython.int:
+def add_stored(tally: Tally, key: Span, amount: Sum, length_sum: cython.double) -> cython.int:
     """Split a stored `key` into its group and label, and queue `amount` for it in `tally`."""
     fields: i64 = count_fields(key)
     tally.expect_groups(fields > 1)
     label = field_at(key, fields - 1)
     group = tally.groups.intern(span_of(key.at, key.size - label.size)) if fields > 1 else 0
-    return tally.add(group, tally.labels.intern(label), amount)
+    return tally.add(group, tally.labels.intern(label), amount, length_sum)
 
 
 def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
@@ -307,15 +328,21 @@ def tally_from_bytes(data: bytes, max_classes: int) -> Tally:
     padded.put(0, data, len(data))
     cursor = cursor_over(padded.u8s, len(data))
     amount = cython.declare(Sum)
+    length_sum: cython.double = 0
+    tally.has_lengths = data.startswith(LENGTHS_FOLLOW)
+    if tally.has_lengths:
+        advance(cython.address(cursor), len(LENGTHS_FOLLOW))
     while cursor.at < cursor.end:
         head = advance(cython.address(cursor), cython.sizeof(Sum) + 4)
         size = load32(head + cython.sizeof(Sum))
         key = advance(cython.address(cursor), size)
         memcpy(cython.address(amount), head, cython.sizeof(Sum))
-        if cursor.failed or 0 < size < 4 or amount.count < 0:
+        if tally.has_lengths:
+            memcpy(cython.address(length_sum), advance(cython.address(cursor), 8), 8)
+        if cursor.failed or 0 < size < 4 or amount.count < 0 or not length_sum >= 0:
             raise DataError(DAMAGED)
         if size:
-            add_stored(tally, span_of(key, size), amount)
+            add_stored(tally, span_of(key, size), amount, length_sum)
         else:
             tally.repeats, tally.elements = unpack("<dd", head[: cython.sizeof(Sum)])
     tally.add_pending()

@@ -114,8 +114,9 @@ def sort_groups(keys: Sequence[Any], slots: Any) -> tuple[Any, Any]:
 
 
 def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, size: i64, has_cells: bool) -> Any:
-    """Add sorted entries up by group and class, and return the fields of GroupCounts that follow its keys.
+    """Add sorted entries up by group and class, and return the columns of the sums.
 
+    Those are the fields of GroupCounts from `totals` to `class_missing_weights`, and then each group's missing weight.
     `firsts` has each group's first entry, and `size` is the number of classes. `weights` is empty without sample
     weights. `has_cells` says whether missing cells are counted. The totals come from the labelled rows' slot.
     """
@@ -138,11 +139,13 @@ def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, 
     class_weights: F64View = of_classes[2]
     cell_counts: I64View = of_classes[3]
     cell_weights: F64View = of_classes[4]
+    missing_weights: F64View = zeros("d", groups)
     kept: i64 = 0
     for group in range(groups):
         for i in range(firsts[group], firsts[group + 1] if group + 1 < groups else entries):
             if slots[i] == 2 * size:  # the missing rows
                 missing[group] += counts[i]
+                missing_weights[group] += weights[i] if weighted else 0
             elif slots[i] == 2 * size + 1:  # the labelled rows
                 totals[group] += counts[i]
                 total_weights[group] += weights[i] if weighted else 0
@@ -162,7 +165,7 @@ def collate(firsts: U32View, slots: U32View, counts: I64View, weights: F64View, 
     classes = class_counts = class_weights = cell_counts = cell_weights = None  # a viewed array cannot shrink
     for column in of_classes:
         del column[kept:]
-    return [*of_groups, *of_classes]
+    return [*of_groups, *of_classes, missing_weights.base]
 
 
 def fill(starts: I64View, classes: U32View, moves: U32View, size: i64, column: Any) -> Any:

@@ -6,7 +6,7 @@ Each reads its arguments and returns new arrays, in which NaN stands for a value
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import INFINITY, NAN, sqrt
+from cython.cimports.libc.math import INFINITY, NAN, isnan, sqrt
 from cython.cimports.stream_priors.kernels.base.bits import i64
 from cython.cimports.stream_priors.kernels.base.views import F64View, I64View
 
@@ -42,16 +42,20 @@ def priors_and_weights(masses: Any, totals: Any, sizes: I64View, alpha: Any, mul
     return result
 
 
-def wilson(counts: I64View, totals: I64View, z: cython.double) -> Any:
-    """Return the lower and upper ends of the Wilson score interval of each count over its total."""
+def wilson(counts: I64View, totals: I64View, z_score: cython.double, effects: F64View = None) -> Any:
+    """Return the lower and upper ends of the Wilson score interval of each count over its total.
+
+    `effects` has each one's design effect, unless the rows are independent.
+    """
     result = zeros("d", len(counts)), zeros("d", len(counts))
     lowers: F64View = result[0]
     uppers: F64View = result[1]
-    square = z * z
     for i in range(len(counts)):
+        z = z_score if effects is None else z_score * sqrt(effects[i])  # the same as dividing both counts by the effect
+        square = z * z
         count: cython.double = counts[i]
         total: cython.double = totals[i]
-        if not total:
+        if not total or isnan(z):
             lowers[i] = uppers[i] = NAN
             continue
         centre, spread = count + square / 2, z * sqrt(count * (totals[i] - counts[i]) / total + square / 4)

@@ -52,7 +52,8 @@ def make_recipe(format: str, request: Request, own_keys: tuple[str, ...]) -> str
     """Return, as JSON, all that decides the counts of a file that has these folder keys as columns."""
     request = narrow_request(request, own_keys)
     request = request._replace(folder_keys=tuple(sorted(map(fold_name, request.folder_keys))))
-    return json.dumps({"format": format, **to_json_value(request)}, sort_keys=True)
+    sums = {"length_sums": True} if request.spec.has_length_sums else {}  # so that no entry without them is reused
+    return json.dumps({"format": format, **to_json_value(request), **sums}, sort_keys=True)
 
 
 def encode_counts(counts: FileCounts) -> tuple[str, bytes]:
