@@ -347,7 +347,7 @@ def restore_counts(
     sums, missing_sums = read_column("d", "length_sum", classes), read_column("d", "missing_length_sum", stored)
     pairs = zip(sums + missing_sums, groups.counts + groups.missing, strict=True)
     # An item's row has a length of at least 1, and of less than 2^63. Large sums are rounded.
-    require(all(0.999 * count <= total <= count * 2.0**63 for total, count in pairs), "a length sum does not fit its count")
+    require(all(0.999 * count <= total <= count * 2.0**63 for total, count in pairs), "a length sum is out of range")
     return groups._replace(length_sums=sums, missing_length_sums=missing_sums)
 
 

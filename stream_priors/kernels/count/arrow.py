@@ -150,9 +150,6 @@ class ArrowListColumn(Column):
         self.owner, self.left, self.unread = sizes, len(sizes), 0
         self.sizes = cython.cast(I64s, address_of(sizes.buffers()[1])) + cython.cast(i64, sizes.offset)
 
-    def flatten(self) -> Column:
-        return self.items
-
     def available(self) -> i64:
         return self.left
 
@@ -167,7 +164,7 @@ class ArrowListColumn(Column):
         count: i64 = min(total, MAX_ITEMS)
         self.items.take(count)
         self.entries, self.width, self.edition = self.items.entries, self.items.width, self.items.edition
-        self.base, self.spans = self.items.base, self.items.spans
+        self.base, self.spans, self.is_coded = self.items.base, self.items.spans, self.items.is_coded
         codes, marks = self.codes, self.marks
         memset(marks, 0, count + rows_started)
         cell: i64 = min(self.unread, count)

@@ -42,10 +42,6 @@ class Column:
         """Return what is wrong with a `cell` of the block that is marked UNREADABLE."""
         raise NotImplementedError
 
-    def flatten(self) -> Column | None:
-        """Return a column of this list column's items without their rows, or None if that is no quicker."""
-        return None
-
 
 class ConstantColumn(Column):
     """A column that has one value, or null, in as many rows as are asked for."""

@@ -31,10 +31,8 @@ cdef class Counter:
     cdef bytearray halt_owner
     cdef U8s halt
     cdef i64 flush_threshold  # in bytes; 0 until `flush_if_full` sets it
-    cdef bint is_flattened  # `label` gives the items of lists, and not their rows
     cdef readonly i64 rows  # counted so far
     cdef int count_rows(self, i64 rows) except -1 nogil
-    cdef int count_items(self) except -1 nogil
     cdef int check_halt(self) except -1 nogil
     cdef bint count_histogram(self, i64 most) except -1 nogil
     cdef i64 rows_available(self, i64 most) except -1 nogil

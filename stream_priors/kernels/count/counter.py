@@ -1,8 +1,8 @@
 """A `Counter` takes blocks of rows from several columns side by side, and adds their labels up into a tally.
 
 `count_jointly` is the general route, which handles groups, amounts (weights or counts), filters and lists. There are
-three fast paths: a histogram for a lone label, a `Grid` for small dictionaries, and `Lists.count_sets` for a lone list
-column.
+three fast paths: a histogram for a lone label, a `Grid` for small dictionaries, and `Lists.count_alone` for a lone
+list column.
 """
 
 # build: also for AVX2
@@ -44,9 +44,6 @@ class Counter:
         Any thread can stop the count by setting the first byte of `halt`.
         """
         self.halt_owner, self.halt = halt, halt
-        is_alone = not by and not filters and amounts is None
-        if label_rule.lists == "items" and is_alone and fast_paths_on() and (items := label.flatten()) is not None:
-            label, self.is_flattened = items, True
         self.tally, self.label, self.label_rule, self.amounts = tally, label, label_rule, amounts
         self.labels, self.fills = Coder(label), label_rule.fills
         self.groups = Groups(by) if by else None
@@ -58,6 +55,10 @@ class Counter:
         self.other_items, self.other_count = PySequence_Fast_ITEMS(self.other_columns), len(self.other_columns)
         self.label_sums = JointSums(self.groups, self.labels, amounts)
         self.lists = Lists(self.labels, label_rule) if label.is_list else None
+        if label.is_list and label_rule.lists == "items" and (amounts is None or amounts.whole):
+            from stream_priors.kernels.count.items import Items  # so that a plain run need not load it
+
+            self.lists = Items(self.labels, label_rule, self.label_sums)
         has_row_sums = label.is_list and label_rule.lists != "items"
         self.row_sums = JointSums(self.groups, None, amounts) if has_row_sums else None
         self.grid = None
@@ -82,25 +83,12 @@ class Counter:
     def count_rows(self, rows: i64) -> cython.int:
         """Count the next `rows` rows. This is `count` for kernels, which call it without the GIL."""
         end = self.rows + rows
-        if self.is_flattened:
-            self.count_items()
-            self.rows = end
         while self.rows < end:
             self.check_halt()
             if not self.count_histogram(end - self.rows):
                 self.count_block(self.rows_available(end - self.rows))
         while self.lists is not None and self.label.continues_row():
             self.count_block(0)
-        return 0
-
-    def count_items(self) -> cython.int:
-        """Count every item that a flattened label column holds, whatever rows they belong to."""
-        while self.label.available():
-            self.check_halt()
-            if not self.count_histogram(self.label.available()):
-                self.label.take(min(self.label.available(), BLOCK))
-                self.flush_if_full()
-                self.count_jointly(self.label.cells)
         return 0
 
     def check_halt(self) -> cython.int:
@@ -141,7 +129,7 @@ class Counter:
             cython.cast(Column, self.other_items[i]).take(size)
         if self.grid is not None and self.grid.prepare_block():
             self.grid.add(size, self.apply_filters(size) if self.filter_count else cython.NULL)
-        elif self.other_count or self.lists is None or not self.lists.count_sets(self.label_sums, self.row_sums):
+        elif self.other_count or self.lists is None or not self.lists.count_alone(self.label_sums, self.row_sums):
             self.count_jointly(size)
         self.rows += size
         return 0
@@ -167,7 +155,7 @@ class Counter:
             if self.row_sums is not None:
                 self.row_sums.add(cython.address(rows))
             self.lists.spread_over_cells(cython.address(rows), cython.address(cells), self.label_sums.whole)
-            self.label_sums.add(cython.address(cells))
+            self.lists.add_cells(self.label_sums, cython.address(cells))
         return 0
 
     def apply_filters(self, rows: i64) -> U8s:
@@ -249,11 +237,11 @@ class Counter:
         """Move the sums to the tally, and forget the ids of labels and groups."""
         if self.grid is not None:
             self.grid.fold()
+        if self.lists is not None:
+            self.lists.flush(self.tally)
         self.label_sums.flush(self.tally)
         if self.row_sums is not None:
             self.row_sums.flush(self.tally)
-        if self.lists is not None:
-            self.lists.flush(self.tally)
         if self.groups is not None:
             self.groups.clear()
         self.known_missing.release()

@@ -1,11 +1,9 @@
-cimport cython
 from stream_priors.kernels.base.bits cimport U8s, U32s, i64, u8, u32
 from stream_priors.kernels.base.buffer cimport Buffer
 from stream_priors.kernels.count.roles cimport Coder
 from stream_priors.kernels.count.sums cimport BlockRef, JointSums
 from stream_priors.kernels.count.tally cimport Tally
 
-@cython.final
 cdef class Lists:
     cdef Coder labels
     cdef object rule
@@ -25,9 +23,10 @@ cdef class Lists:
     cdef i64 open_amount
     cdef bytes raw(self, i64 id)
     cdef int identify(self) except -1 nogil
-    cdef bint count_sets(self, JointSums label_sums, JointSums row_sums) except -1 nogil
+    cdef bint count_alone(self, JointSums label_sums, JointSums row_sums) except -1 nogil
     cdef U32s classify_rows(self, U32s ids) except NULL nogil
     cdef int spread_over_cells(self, BlockRef rows, BlockRef cells, bint are_counts) except -1 nogil
+    cdef int add_cells(self, JointSums label_sums, BlockRef cells) except -1 nogil
     cdef int refuse_unreadable(self, BlockRef cells) except -1 nogil
     cdef int drop_repeats(self, BlockRef cells, bint are_counts) except -1 nogil
     cdef int refuse_twins(self, BlockRef cells) except -1 nogil

@@ -64,7 +64,7 @@ class Lists:
         self.ids_identified = known
         return 0
 
-    def count_sets(self, label_sums: JointSums, row_sums: JointSums) -> cython.bint:
+    def count_alone(self, label_sums: JointSums, row_sums: JointSums) -> cython.bint:
         """Add a block of sets to `label_sums` and `row_sums` in one loop, or return False if it cannot be done.
 
         This is the fast path for when there are no groups, amounts or filters.
@@ -162,6 +162,10 @@ class Lists:
             self.drop_repeats(cells, are_counts)
         self.row_number += rows.size
         return 0
+
+    def add_cells(self, label_sums: JointSums, cells: BlockRef) -> cython.int:
+        """Add the `cells` that `spread_over_cells` wrote to `label_sums`."""
+        return label_sums.add(cells)
 
     def refuse_unreadable(self, cells: BlockRef) -> cython.int:
         """Raise for the first of the kept `cells` that is marked UNREADABLE."""

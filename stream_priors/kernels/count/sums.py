@@ -61,8 +61,8 @@ class JointSums:
         return 2 if self.labels is None else self.labels.keys.size
 
     def label_at(self, id: i64) -> i64:
-        """Return the label id of the sum for `id`."""
-        return id if self.groups is None else self.pairs.members.u32s[2 * id + 1]
+        """Return the label id of the sum for `id`. With groups, no sum has the id 0."""
+        return id if self.groups is None or id == 0 else self.pairs.members.u32s[2 * id + 1]
 
     def by_label(self) -> Sums:
         """Return the sums by label id, for the caller to add to. Use it only without groups or weights."""

@@ -186,8 +186,9 @@ class Tally:
                 raise count_overflow()
         if self.has_lengths:
             self.lengths.reserve_zeroed(8 * size)
+            lengths = self.lengths.f64s
             for i in range(count):
-                self.lengths.f64s[ids[i]] += batch.lengths[i]
+                lengths[ids[i]] += batch.lengths[i]
         # The label rules may yet merge some keys, so the exact limit is checked after them.
         allowed = self.max_classes + self.max_classes // 8 + 1024
         if self.classes > allowed or size > 3 * allowed:

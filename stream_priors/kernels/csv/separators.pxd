@@ -1,24 +1,8 @@
 cimport cython
-from bit_lanes cimport put_places
-from stream_priors.kernels.base.bits cimport Bytes, U32s, i64, popcount, trailing_zeros, u8, u32, u64
+from stream_priors.kernels.base.bits cimport Bytes, U32s, i64, u8, u32, u64
 from stream_priors.kernels.base.buffer cimport Buffer
 
-cdef int fill_bit_positions() except -1
 cdef i64 count_line_ends(Bytes at, Bytes end) noexcept nogil
-
-cdef inline i64 write_positions(u64 bits, U32s table, u32 base, U32s into) noexcept nogil:
-    """Write `base` plus the position of each set bit of `bits` to `into`, and return how many bits are set.
-
-    `table` is BIT_POSITIONS. More positions may be written than there are bits, which spares a branch for each.
-    """
-    cdef i64 count = popcount(bits)
-    cdef i64 i
-    if count <= 4:
-        for i in range(4):
-            into[i], bits = base + trailing_zeros(bits | 1ULL << 63), bits & (bits - 1)
-    else:
-        put_places(bits, table, base, into)
-    return count
 
 @cython.final
 cdef class Separators:

@@ -21,26 +21,14 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     unlikely,
 )
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
+from cython.cimports.stream_priors.kernels.base.positions import fill_bit_positions, write_positions
 from cython.cimports.stream_priors.kernels.csv.characters import BACKSLASH, CR, LF
-from cython.cimports.stream_priors.kernels.csv.separators import write_positions
 from cython.cimports.stream_priors.kernels.text.masks import escaped_bytes, matches, prefix_xor, spread_last
 
 from stream_priors.model.csv_layout import Dialect
 
 BIT_POSITIONS = cython.declare(u32[8 * 256])  # for each possible byte, the positions of its set bits
-
-
-def fill_bit_positions() -> cython.int:
-    byte: i64
-    bit: i64
-    for byte in range(256):
-        for bit in range(8):
-            if byte >> bit & 1:
-                BIT_POSITIONS[8 * byte + popcount(byte & low_bits(bit))] = bit
-    return 0
-
-
-fill_bit_positions()
+fill_bit_positions(BIT_POSITIONS)
 
 
 def count_line_ends(at: Bytes, end: Bytes) -> i64:

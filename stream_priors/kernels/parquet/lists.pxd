@@ -12,8 +12,3 @@ cdef class ParquetListColumn(ParquetColumn):
     cdef bint ends_empty  # whether the last block ended in a null or empty outermost list
     cdef U8s next_repetitions(self) except NULL nogil
     cdef int mark_empty_lists(self) except -1 nogil
-
-@cython.final
-cdef class ParquetItemColumn(ParquetColumn):
-    cdef u8 innermost  # the definition level of an empty list at the greatest depth
-    cdef i64 empty_lists  # the cells, in the histogram being taken, that stand for an empty or null list

@@ -11,7 +11,7 @@ import cython
 from cython.cimports.stream_priors.kernels.base.bits import BLOCK, U8s, bit_length, i64, u8, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW
-from cython.cimports.stream_priors.kernels.parquet.column import BOOLEAN_WIDTH, ParquetColumn
+from cython.cimports.stream_priors.kernels.parquet.column import ParquetColumn
 from cython.cimports.stream_priors.kernels.parquet.pages import Pages
 from cython.cimports.stream_priors.kernels.parquet.runs import unpack_bytes
 
@@ -28,11 +28,6 @@ class ParquetListColumn(ParquetColumn):
         self.outermost, self.innermost = empty_levels[0], empty_levels[len(empty_levels) - 1]
         self.repetition_memory, self.mark_memory = Buffer(BLOCK), Buffer(BLOCK)
         self.marks = self.mark_memory.u8s
-
-    def flatten(self) -> ParquetColumn:
-        """Return a column of the items alone, which reads the same pages in place of this one."""
-        width: i64 = BOOLEAN_WIDTH if self.is_boolean else self.width
-        return ParquetItemColumn(self.pages, width, self.max_definition, self.empty_levels)
 
     def available(self) -> i64:
         """Return BLOCK, or 0 at the end of the column. The rows in a page are not known before they are decoded."""
@@ -96,40 +91,3 @@ class ParquetListColumn(ParquetColumn):
         if conflicts & STARTS_ROW:
             raise damage_error("a page has a list that is empty and also has items")
         return 0
-
-
-class ParquetItemColumn(ParquetColumn):
-    """The items of all the lists, end to end. Each cell is taken for a row, so repetition levels are never decoded."""
-
-    def __init__(self, pages: Pages, width: i64, max_definition: u32, empty_levels: tuple[int, ...]) -> None:
-        super().__init__(pages, width, max_definition)
-        self.innermost, self.repetition_width = empty_levels[len(empty_levels) - 1], bit_length(len(empty_levels))
-
-    def take(self, rows: i64) -> cython.int:
-        """Make a block of the next `rows` cells, without those that stand for empty and null lists."""
-        ParquetColumn.take(self, rows)
-        if self.has_levels:
-            codes, levels = self.codes, self.levels.u8s
-            items: i64 = 0
-            for cell in range(rows):  # with no branch: a cell that is no item is overwritten by the next
-                codes[items] = codes[cell]
-                items += levels[cell] > self.innermost
-            self.cells = items
-        return 0
-
-    def take_histogram(self, most: i64) -> cython.bint:
-        """Count as ParquetColumn does, but leave empty and null lists out of the count of nulls."""
-        self.empty_lists = 0
-        if not ParquetColumn.take_histogram(self, most):
-            return False
-        self.totals[self.entries] -= self.empty_lists
-        return True
-
-    def count_present(self) -> i64:
-        """Return how many of the page's cells have a value, and add its empty and null lists to `empty_lists`."""
-        self.level_histogram.reset(self.max_definition + 1)
-        self.level_histogram.add(cython.address(self.definitions), self.left)
-        totals = self.level_histogram.finish()
-        for level in range(self.innermost + 1):
-            self.empty_lists += totals[level]
-        return totals[self.max_definition]

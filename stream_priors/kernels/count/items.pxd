@@ -1,0 +1,38 @@
+cimport cython
+from stream_priors.kernels.base.bits cimport I64s, U8s, U32s, i64, u32
+from stream_priors.kernels.base.buffer cimport Buffer
+from stream_priors.kernels.count.bitmap cimport Bitmap
+from stream_priors.kernels.count.lists cimport Lists
+from stream_priors.kernels.count.sums cimport JointSums
+
+cdef enum:  # the kinds of item
+    LABELLED = 0
+    MISSING = 1
+
+cdef enum:
+    SAMPLES = 16  # the cells that are looked at to guess a block's most common code
+
+@cython.final
+cdef class Items(Lists):
+    cdef JointSums sums
+    cdef Buffer label_kinds, kinds  # by label id, and by place in `sums`
+    cdef i64 labels_known, places_known  # how many of each have their kind
+    # These describe the block.
+    cdef Buffer flags  # a byte for each cell, from which a Bitmap is filled
+    cdef Bitmap starts, items, rare  # the cells that start a row, those that count, and those that are rare items
+    cdef u32 common  # the place of the items that are not rare
+    cdef Buffer rare_places, rare_slots  # for each rare item: its place, and its slot in `row_lengths`
+    cdef Buffer missing_before  # for each rare item and then the end: how many earlier rare items are missing
+    cdef Buffer row_lengths  # at 2 * row + kind: the row's items of that kind, times its count
+    # These belong to the row that the last block ended in.
+    cdef Buffer held, held_places  # its items by place, and a list of the places that have any
+    cdef i64 held_place_count, held_times
+    cdef int learn_kinds(self) except -1 nogil
+    cdef int add_lengths(self, U32s codes, U32s table, U8s kept, I64s times) except -1 nogil
+    cdef int find_rare(self, U32s codes, U32s table, U8s kept) except -1 nogil
+    cdef int measure_rows(self, I64s times) except -1 nogil
+    cdef int hold_cells(self, i64 start, i64 end) except -1 nogil
+    cdef int hold(self, u32 place, i64 count) noexcept nogil
+    cdef int close_row(self) noexcept nogil
+
+cdef u32 guess_common(U32s codes, i64 cells) noexcept nogil
