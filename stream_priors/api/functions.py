@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from stream_priors.api.correction import Correction
     from stream_priors.api.verdicts import Check, Comparison
     from stream_priors.results.check import CheckKeywords
-    from stream_priors.results.compare import CompareKeywords
     from stream_priors.results.correct.correction import CorrectKeywords
+    from stream_priors.results.drift.compare import CompareKeywords
     from stream_priors.results.merge import MergeKeywords
     from stream_priors.results.named import NamedEstimate
 
@@ -107,13 +107,14 @@ def merge(results: ResultSource | Iterable[ResultSource], **keywords: "Unpack[Me
 def compare(
     baseline: ResultSource, current: ResultSource | None = None, **keywords: "Unpack[CompareKeywords]"
 ) -> "Comparison":
-    """Test two results for drift. `each` tests every value of a group key; with one result, against all the others.
+    """Test two results for drift, or with `each` test every value of a group key, from the value `since` on.
 
-    A share has drifted when it changes by a factor of `ratio` (1.5) or by `difference` (0.05), and by more than chance
-    explains at `significance` (0.001) over all of the tests.
+    A share has drifted when it changes by a factor of `ratio` (1.5) or by `difference` (0.05), and by more than
+    sampling explains at `significance` (0.001) over all of the tests. With `each`, the change must also be beyond the
+    usual variation of the values.
     """
     from stream_priors.api.verdicts import Comparison
-    from stream_priors.results.compare import CompareKeywords, compare_estimates
+    from stream_priors.results.drift.compare import CompareKeywords, compare_estimates
 
     sides = {"the result": baseline} if current is None else {"the baseline": baseline, "the current result": current}
     with reword_errors(python_wording(list_options(CompareKeywords))) as wording:

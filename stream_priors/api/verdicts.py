@@ -10,7 +10,8 @@ from stream_priors.model.counts import Key, Label
 from stream_priors.render.check import CheckReport
 from stream_priors.render.comparison import ComparisonReport
 from stream_priors.results.check import Verdict
-from stream_priors.results.compare import Changes, Drift, GroupChanges, change_columns
+from stream_priors.results.drift.compare import Drift
+from stream_priors.results.drift.pairs import Changes, GroupChanges, change_columns, row_columns
 
 
 class Change(NamedTuple):
@@ -24,12 +25,21 @@ class Change(NamedTuple):
     status: Literal["new", "vanished"] | None
     p_value: float  # an upper bound
     drifted: bool
+    too_few_rows: bool  # the change is large, but could be chance
 
 
 def list_changes(labels: list[Label | None], changes: Changes) -> list[Change]:
     """Turn columns of changes into a `Change` for each label."""
     columns = [column.to_list() for column in change_columns(changes).values()]
     return list(map(Change, labels, *columns, strict=True))
+
+
+class RowCount(NamedTuple):
+    """The number of rows in a group. It is tested only for a value of `each=` that is a time."""
+
+    usual: int | None
+    current: int
+    drifted: bool
 
 
 class GroupDrift(NamedTuple):
@@ -39,6 +49,7 @@ class GroupDrift(NamedTuple):
     drifted: bool
     missing: Change
     classes: list[Change]
+    rows: RowCount
 
 
 class Comparison(Presentable):
@@ -53,8 +64,9 @@ class Comparison(Presentable):
     def _make_groups(self, pairs: GroupChanges) -> list[GroupDrift]:
         classes = list_changes([self._drift.table.labels[at] for at in pairs.classes], pairs.shares)
         missing = list_changes([None] * len(pairs.drifted), pairs.missing)
+        rows = list(map(RowCount, *(column.to_list() for column in row_columns(pairs).values()), strict=True))
         return [
-            GroupDrift(pairs.key(at), bool(pairs.drifted[at]), missing[at], classes[start:end])
+            GroupDrift(pairs.key(at), bool(pairs.drifted[at]), missing[at], classes[start:end], rows[at])
             for at, (start, end) in enumerate(pairwise(pairs.starts))
         ]
 

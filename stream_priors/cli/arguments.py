@@ -88,7 +88,7 @@ def add_merge_options(parser: Parser) -> None:
 
 
 def add_compare_options(parser: Parser) -> None:
-    from stream_priors.results.compare import CompareKeywords
+    from stream_priors.results.drift.compare import CompareKeywords
 
     parser.positionals.add_argument("baseline", metavar="BASELINE", help=f"the earlier result: {RESULT_HELP}")
     parser.positionals.add_argument(

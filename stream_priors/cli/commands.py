@@ -81,7 +81,7 @@ def run_merge(arguments: Namespace) -> int:
 
 def run_compare(arguments: Namespace) -> int:
     from stream_priors.render.comparison import ComparisonReport
-    from stream_priors.results.compare import CompareKeywords, compare_estimates
+    from stream_priors.results.drift.compare import CompareKeywords, compare_estimates
 
     output = make_output(arguments)
     parts = [load_result(source, output) for source in (arguments.baseline, arguments.current) if source is not None]

@@ -9,11 +9,10 @@ from stream_priors.kernels.result.collate import group_of_each_class
 from stream_priors.messages import any_of, option
 from stream_priors.model.counts import GroupCounts, Key, Label
 from stream_priors.results.class_order import list_every_class
-from stream_priors.results.compare import pair_common_groups
 from stream_priors.results.entries import fill_classes
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.named import MOST_PAIRS, NamedEstimate, named_tables
-from stream_priors.results.regroup import SIDE, regroup
+from stream_priors.results.regroup import SIDE, match_sides, regroup
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.options import Option, check_keywords, list_options
 
@@ -76,7 +75,7 @@ def check_estimate(
             raise DataError(
                 t"{baseline.name} and {part.name} have no group key in common; estimate both with {option('by')}"
             )
-        _, gone, new = pair_common_groups(regroup(named_tables([baseline, part]), (*by, SIDE)))
+        _, gone, new = match_sides(regroup(named_tables([baseline, part]), (*by, SIDE)))
         for status, keys in ("new", new), ("gone", gone):
             breaches += [Breach("same_groups", key, None, status) for key in keys]
     return Verdict(part.estimate, list(rules), breaches)

@@ -2,9 +2,11 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import compress
+from operator import eq
 
 from stream_priors.kernels.result.collate import group_of_each_class, make_range, where_counted, zeros
-from stream_priors.model.counts import CountTable, GroupCounts
+from stream_priors.model.counts import CountTable, GroupCounts, Key
 from stream_priors.results.align import align_columns, select_key, select_labels
 from stream_priors.results.entries import Entries, KeyColumn, build_table
 from stream_priors.rules.kinds import SpelledColumn
@@ -41,6 +43,21 @@ def regroup(tables: Sequence[tuple[str, CountTable]], by: tuple[str, ...]) -> Co
         entries = [part._replace(length_sums=part.length_sums or array("d", part.counts)) for part in entries]
     table, _ = build_table(entries, label_info, key_info, multi_label, weighted, has_missing_cells, has_length_sums)
     return table
+
+
+def match_sides(table: CountTable) -> tuple[list[int], list[Key], list[Key]]:
+    """Find the groups that two results share. `table` holds both, with SIDE as its last key.
+
+    Return the positions of the first result's shared groups, each of which is followed by the second's. Also return the
+    keys that only the first result has, and those that only the second has.
+    """
+    *columns, sides = table.groups.keys
+    keys = list(zip(*columns, strict=True))
+    shared = list(compress(range(len(keys)), map(eq, keys, keys[1:], strict=False)))
+    alone = sorted(set(range(len(keys))).difference(shared, [at + 1 for at in shared]))
+    only_first = [dict(zip(table.by, keys[at], strict=False)) for at in alone if sides[at] == 0]
+    only_second = [dict(zip(table.by, keys[at], strict=False)) for at in alone if sides[at] == 1]
+    return shared, only_first, only_second
 
 
 def make_entries(groups: GroupCounts, labels: SpelledColumn, keys: Sequence[SpelledColumn]) -> Entries:

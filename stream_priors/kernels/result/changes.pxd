@@ -7,6 +7,11 @@ cdef enum:  # the statuses that `shares_and_status` gives
     IS_NEW = 1
     HAS_VANISHED = 2
 
+cdef enum:  # how a change stands to the usual variation
+    USUAL = 0
+    UNCLEAR = 1  # it may be beyond it, but for the noise of sampling
+    UNUSUAL = 2
+
 @cython.final
 cdef class DriftTest:
     cdef double ratio, difference

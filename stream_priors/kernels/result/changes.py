@@ -10,7 +10,7 @@ import cython
 from cython.cimports.libc.math import NAN, exp, log, log1p, sqrt
 from cython.cimports.stream_priors.kernels.base.bits import i64, u128
 from cython.cimports.stream_priors.kernels.base.views import F64View, I64View, U32View
-from cython.cimports.stream_priors.kernels.result.changes import HAS_VANISHED, IS_NEW, PerTilt
+from cython.cimports.stream_priors.kernels.result.changes import HAS_VANISHED, IS_NEW, UNUSUAL, USUAL, PerTilt
 
 from stream_priors.kernels.result.collate import zeros
 
@@ -18,44 +18,6 @@ from stream_priors.kernels.result.collate import zeros
 RARE = cython.declare(cython.double, 400)
 FEWEST_RARE = cython.declare(i64, 10)  # the fewest rare classes that are worth testing together
 TILTS = cython.declare(PerTilt, [0.05, 0.2, 0.5])  # the values of t that Chernoff's bound is tried at
-
-
-def pair_classes(starts: I64View, classes: U32View, befores: U32View, afters: U32View) -> Any:
-    """List the classes that either group has, for each pair of groups in `befores` and `afters`.
-
-    Return where each pair starts in that list, the list itself, and each class's position in `classes` for the group
-    before and for the group after. A class that a group lacks has the position `len(classes)`.
-    """
-    capacity: i64 = 0
-    for pair in range(len(befores)):
-        capacity += starts[befores[pair] + 1] - starts[befores[pair]] + starts[afters[pair] + 1] - starts[afters[pair]]
-    result = zeros("q", len(befores) + 1), zeros("I", capacity), zeros("I", capacity), zeros("I", capacity)
-    pair_starts: I64View = result[0]
-    paired: U32View = result[1]
-    before_places: U32View = result[2]
-    after_places: U32View = result[3]
-    size: i64 = 0
-    absent: i64 = len(classes)
-    for pair in range(len(befores)):
-        i, i_end = starts[befores[pair]], starts[befores[pair] + 1]
-        j, j_end = starts[afters[pair]], starts[afters[pair] + 1]
-        while i < i_end or j < j_end:
-            in_before: cython.bint = j == j_end or (i < i_end and classes[i] <= classes[j])
-            in_after: cython.bint = i == i_end or (j < j_end and classes[j] <= classes[i])
-            paired[size] = classes[i if in_before else j]
-            before_places[size], after_places[size] = i if in_before else absent, j if in_after else absent
-            i, j, size = i + in_before, j + in_after, size + 1
-        pair_starts[pair + 1] = size
-    return result[0], *[column[:size] for column in result[1:]]
-
-
-def subtract(wholes: I64View, parts: I64View) -> Any:
-    """Return `wholes` minus `parts`, item by item."""
-    result = zeros("q", len(wholes))
-    differences: I64View = result
-    for i in range(len(wholes)):
-        differences[i] = wholes[i] - parts[i]
-    return result
 
 
 class DriftTest:
@@ -75,17 +37,32 @@ class DriftTest:
             or divide(high - low, cython.cast(u128, total_a) * total_b) >= self.difference
         )
 
-    def each(self, a: I64View, b: I64View, total_a: I64View, total_b: I64View, significance: cython.double) -> Any:
-        """Test each class. Return a bound on its p-value, and 1 if its change is both large and significant."""
-        result = zeros("d", len(a)), zeros("I", len(a))
+    def test_each(self, changes: Any, significance: cython.double) -> Any:
+        """Test each class of some `Changes`. Return a bound on its p-value, and two flags.
+
+        The first is 1 if the change is drift: large, significant and unusual. The second is 1 if it has too few rows to
+        tell: it is large and may be unusual, but is not significant.
+        """
+        a: I64View = changes.before
+        b: I64View = changes.after
+        total_a: I64View = changes.before_totals
+        total_b: I64View = changes.after_totals
+        effects: F64View = changes.effects
+        standings: U32View = changes.standings
+        result = zeros("d", len(a)), zeros("I", len(a)), zeros("I", len(a))
         p_values: F64View = result[0]
         drifted: U32View = result[1]
+        too_few: U32View = result[2]
         for i in range(len(a)):
-            p_values[i] = min(2 * exp(-chernoff_exponent(a[i], b[i], total_a[i], total_b[i])), 1.0)
-            drifted[i] = p_values[i] <= significance and self.is_large(a[i], b[i], total_a[i], total_b[i])
+            exponent = chernoff_exponent(a[i], b[i], total_a[i], total_b[i]) / (effects[i] if len(effects) else 1)
+            p_values[i] = min(2 * exp(-exponent), 1.0)
+            if self.is_large(a[i], b[i], total_a[i], total_b[i]):
+                standing: i64 = standings[i] if len(standings) else UNUSUAL
+                drifted[i] = p_values[i] <= significance and standing == UNUSUAL
+                too_few[i] = p_values[i] > significance and standing != USUAL
         return result
 
-    def together(
+    def test_rare(
         self,
         starts: I64View,
         a: I64View,

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
+from zlib import crc32
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -16,8 +17,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from stream_priors.render.report import escape_text, fit_text
 
 WIDTH = 9  # inches
-BLUE, GREY, RED = "#3b75af", "#b4b9c0", "#d1242f"
-COLOURS = BLUE, "#e8871e", "#3a9c54", "#8e62b8", "#17a5b5", "#8c613c", "#d873b5", "#6b7280"  # red is kept for drift
+SLATE, GREY, RED = "#4b5563", "#b4b9c0", "#d1242f"  # no class has one of these, and red is kept for drift
+COLOURS = "#3b75af", "#e8871e", "#3a9c54", "#8e62b8", "#17a5b5", "#8c613c", "#d873b5", "#a3a515", "#1e3a8a", "#0f5f52"
 OTHER_SCRIPTS = "Noto Sans", "Arial Unicode", "PingFang", "Hiragino Sans", "WenQuanYi", "Droid Sans Fallback"
 MOST_FONTS = 200
 
@@ -48,6 +49,22 @@ def render_picture(figure: Figure, format: str) -> bytes:
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(out, format=format, dpi=120, metadata={"Date": None} if format == "svg" else None)
     return out.getvalue()
+
+
+def choose_colours(names: Sequence[str], all_names: Sequence[str]) -> list[str]:
+    """Return the colour of each class in `names`. It follows from the name, so it is the same in every picture.
+
+    `all_names` are those of all the classes, if there is a colour for each. One whose colour is taken gets the next.
+    """
+
+    def own_colour(name: str) -> int:
+        return crc32(name.encode(errors="replace")) % len(COLOURS)
+
+    taken: dict[str, int] = {}
+    for name in sorted(all_names):
+        choices = ((own_colour(name) + step) % len(COLOURS) for step in range(len(COLOURS)))
+        taken[name] = next(choice for choice in choices if choice not in taken.values())
+    return [COLOURS[taken.get(name, own_colour(name))] for name in names]
 
 
 def shorten(text: str, width: int = 36) -> str:

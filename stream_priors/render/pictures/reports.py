@@ -1,9 +1,7 @@
-"""Chooses the charts that suit an estimate, a comparison or a correction."""
+"""Chooses the charts that suit an estimate or a correction. `comparison.py` does so for a comparison."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
@@ -11,7 +9,7 @@ from matplotlib.figure import Figure
 
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, Label
-from stream_priors.render.pictures.canvas import BLUE, COLOURS, GREY, make_figure, set_title
+from stream_priors.render.pictures.canvas import COLOURS, GREY, SLATE, choose_colours, make_figure, set_title
 from stream_priors.render.pictures.charts import (
     MOST_NAMES,
     MOST_ROWS,
@@ -24,14 +22,13 @@ from stream_priors.render.pictures.charts import (
     rows_height,
     to_coordinates,
 )
-from stream_priors.render.report import format_class, format_count, format_key_value, rank_by_size, weigh_changes
-from stream_priors.results.compare import Drift, GroupChanges, change_columns
+from stream_priors.render.report import format_class, format_count, format_key_value, rank_by_size
 from stream_priors.results.correct.correction import Corrected
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.regroup import regroup
 
 CURVE_HEIGHT = 3.8  # inches
-MOST_SERIES = len(COLOURS) - 2
+MOST_SERIES = 6
 MOST_PAIRS_OF_BARS = 12
 GroupKeys = Mapping[str, Sequence[Label | None]]
 
@@ -41,15 +38,14 @@ class Panel(NamedTuple):
 
     title: str
     height: float
-    draw: Callable[[Axes], None]
+    draw: Callable[[Axes], Axes | None]  # returns the axes for the title, if it replaced those that it was given
 
 
 def draw_panels(*panels: Panel) -> Figure:
     """Return a figure with the panels one above the other."""
     figure, all_axes = make_figure(*(panel.height for panel in panels))
     for panel, axes in zip(panels, all_axes, strict=True):
-        panel.draw(axes)
-        set_title(axes, panel.title)
+        set_title(panel.draw(axes) or axes, panel.title)
     return figure
 
 
@@ -98,7 +94,7 @@ def make_classes_panel(estimate: Estimate, order: Sequence[int]) -> Panel:
     names = [format_class(table, at) for at in shown]
     bars = Bars(
         "",
-        BLUE,
+        find_colours(table, names),
         pick_rows(fields["prior"], shown),
         pick_rows(fields["lower"], shown),
         pick_rows(fields["upper"], shown),
@@ -106,6 +102,12 @@ def make_classes_panel(estimate: Estimate, order: Sequence[int]) -> Panel:
     if not table.weighted:
         title += f", with {estimate.confidence * 100:.12g}% intervals"
     return Panel(title, rows_height(len(shown)), lambda axes: draw_bars(axes, names, [bars]))
+
+
+def find_colours(table: CountTable, names: Sequence[str]) -> list[str]:
+    """Return the colours of the table's classes that have these names."""
+    classes = range(len(table.labels)) if len(table.labels) <= len(COLOURS) else ()
+    return choose_colours(names, [format_class(table, k) for k in classes])
 
 
 def pick_rows(column: Coded, rows: Sequence[int]) -> list[Any]:
@@ -131,74 +133,39 @@ def make_groups_panel(
 ) -> Panel:
     """Return lines along the key if it is one time or number, or else rows of dots for the most important groups."""
     title = f"{subject} by {', '.join(keys)}"
+    colours = find_colours(table, [one.name for one in series])
+    series = [one._replace(colour=colour) for one, colour in zip(series, colours, strict=True)]
+    if places := find_places(table, keys):
+        return Panel(title, CURVE_HEIGHT, lambda axes: draw_lines(axes, places, series))
+    return make_dots_panel(title, name_groups(table, keys), series, importance)
+
+
+def find_places(table: CountTable, keys: GroupKeys) -> list[Any] | None:
+    """Return where the groups lie along an axis, or None unless their key is one time or number."""
+    [(key, values), *others] = keys.items()
+    return None if others or table.key_info[key].class_names else to_coordinates(values)
+
+
+def name_groups(table: CountTable, keys: GroupKeys) -> list[str]:
     texts = [[format_key_value(table, key, value) for value in values] for key, values in keys.items()]
-    names = [", ".join(row) for row in zip(*texts, strict=True)]
-    if len(keys) == 1:
-        [(key, values)] = keys.items()
-        if not table.key_info[key].class_names and (places := to_coordinates(values)):
-            return Panel(title, CURVE_HEIGHT, lambda axes: draw_lines(axes, places, series, names))
+    return [", ".join(row) for row in zip(*texts, strict=True)]
+
+
+def make_dots_panel(title: str, names: Sequence[str], series: Sequence[Series], importance: Sequence[float]) -> Panel:
+    """Return a row of dots for each of the most important groups."""
     rows = sorted(rank_by_size(importance, MOST_ROWS))
     if len(rows) < len(names):
         title += f" ({len(rows)} of {len(names):,} groups)"
     shown_series = [
-        Series(name, [shares[at] for at in rows], [row for row, at in enumerate(rows) if at in drifted])
-        for name, shares, drifted in series
+        one._replace(
+            shares=[one.shares[at] for at in rows],
+            drifted=[row for row, at in enumerate(rows) if at in one.drifted],
+            ranges=one.ranges and [one.ranges[at] for at in rows],
+        )
+        for one in series
     ]
-    height = max(rows_height(len(rows), 0.3), 1 + 0.25 * len(series))
+    height = max(rows_height(len(rows), 0.3 + 0.03 * len(series)), 1.5 + 0.25 * len(series))
     return Panel(title, height, lambda axes: draw_dots(axes, [names[at] for at in rows], shown_series))
-
-
-def draw_comparison(drift: Drift) -> Figure:
-    """Draw the groups that were tested, if any, and then all rows before and after."""
-    pairs = drift.each if drift.each.keys else drift.groups
-    panels = []
-    if len(pairs.drifted):
-        panels.append(make_changes_panel(drift.table, pairs))
-    if drift.has_baseline or not panels:
-        panels.append(make_overall_panel(drift.table, drift.overall))
-    return draw_panels(*panels)
-
-
-def make_overall_panel(table: CountTable, overall: GroupChanges) -> Panel:
-    """Return bars of the baseline's and the current shares: first those that drifted, and then the largest."""
-    columns, missing = change_columns(overall.shares), change_columns(overall.missing)
-    before = [*columns["baseline_share"].to_list(), missing["baseline_share"].at(0)]
-    after = [*columns["current_share"].to_list(), missing["current_share"].at(0)]
-    drifted = [*overall.shares.drifted, *overall.missing.drifted]
-    sizes = weigh_changes(before, after, drifted)
-    shown = [at for at in rank_by_size(sizes, MOST_PAIRS_OF_BARS) if sizes[at]]
-    names = [format_class(table, at) if at < len(table.labels) else "(missing)" for at in shown]
-    sets = [
-        Bars("baseline", GREY, [before[at] for at in shown]),
-        Bars("current", BLUE, [after[at] for at in shown], alarms=[drifted[at] for at in shown]),
-    ]
-    classes = format_count(len(table.labels), "class", "classes")
-    title = f"All rows: {sum(overall.shares.drifted):,} of {classes} drifted"
-    if overall.tail_drifted[0]:
-        title += ", and the rare classes together"
-    return Panel(title, rows_height(len(shown), 0.42), lambda axes: draw_bars(axes, names, sets))
-
-
-def make_changes_panel(table: CountTable, pairs: GroupChanges) -> Panel:
-    """Return each group's current shares of the classes that drifted most often, and then of the commonest."""
-    groups = range(len(pairs.drifted))
-    alarms = Counter(compress(pairs.classes, pairs.shares.drifted))  # the number of groups in which each class drifted
-    sizes = [(alarms[at], count) for at, count in enumerate(table.overall.counts)]
-    shares = change_columns(pairs.shares)["current_share"].to_list()
-    series = []
-    for k in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)[:MOST_SERIES]:
-        places = [find_class(k, group, pairs.starts, pairs.classes) for group in groups] if alarms[k] else []
-        drifted = [group for group, at in enumerate(places) if at is not None and pairs.shares.drifted[at]]
-        class_shares = find_class_shares(k, pairs.starts, pairs.classes, shares)
-        series.append(Series(format_class(table, k), class_shares, drifted))
-    if drifted := list(compress(groups, pairs.missing.drifted)):
-        series.append(Series("(missing)", change_columns(pairs.missing)["current_share"].to_list(), drifted))
-
-    group_rows = pairs.missing.after_totals
-    bonus = max(group_rows) + 1  # puts a group that drifted before any that did not
-    importance = [rows + bonus if pairs.drifted[group] else rows for group, rows in enumerate(group_rows)]
-    subject = f"{sum(pairs.drifted):,} of {format_count(len(groups), 'group')} drifted: shares"
-    return make_groups_panel(subject, table, pairs.keys, series, importance)
 
 
 def draw_correction(corrected: Corrected) -> Figure:
@@ -212,7 +179,7 @@ def draw_correction(corrected: Corrected) -> Figure:
     sets = []
     if any(counted.at(at) is not None for at in shown):
         sets.append(Bars("counted", GREY, pick_rows(counted, shown)))
-    sets.append(Bars("corrected", BLUE, pick_rows(prior, shown), pick_rows(lower, shown), pick_rows(upper, shown)))
+    sets.append(Bars("corrected", SLATE, pick_rows(prior, shown), pick_rows(lower, shown), pick_rows(upper, shown)))
     title = f"{corrected.truth.label}: corrected priors, with {corrected.confidence * 100:.12g}% intervals"
     if len(shown) < prior.size:
         title += f" ({len(shown)} of {prior.size:,} classes)"

@@ -1,0 +1,1 @@
+"""Tests results for drift. `compare.py` runs the command, and docs/method.md describes the tests."""

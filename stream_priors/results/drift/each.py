@@ -1,0 +1,223 @@
+"""Runs `compare --each`: holds each value of a group key to its reference, and to the usual variation."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import accumulate, batched
+from operator import attrgetter, sub
+from typing import NamedTuple
+
+from stream_priors.errors import DataError
+from stream_priors.kernels.result.changes import DriftTest
+from stream_priors.kernels.result.collate import take
+from stream_priors.kernels.result.usual import find_expected
+from stream_priors.kernels.result.variation import Variation
+from stream_priors.messages import option, quote, quote_some
+from stream_priors.model.counts import CountTable, GroupCounts, Integers, Label
+from stream_priors.results.drift import references
+from stream_priors.results.drift.pairs import (
+    NO_CHANGES,
+    Changes,
+    GroupChanges,
+    Pairing,
+    ShareCounts,
+    concatenate_changes,
+    find_tail_p_values,
+    list_class_shares,
+    list_missing_shares,
+    list_row_shares,
+    pair_shares,
+)
+from stream_priors.results.drift.references import Pair, Plan, Reference, Series, Value
+from stream_priors.results.drift.series import list_values, read_series
+from stream_priors.results.drift.timeline import Timeline
+from stream_priors.results.named import MOST_PAIRS, NamedEstimate
+from stream_priors.results.regroup import SIDE, regroup
+from stream_priors.rules.columns import find_column
+
+MOST_ENTRIES = 4 * MOST_PAIRS  # pairs of value and class
+BATCH_ENTRIES = 1 << 18  # that are listed at once, before those of no interest are dropped
+# A change is unusual only if it is this many times the greatest change of most values: see `find_limit`.
+PEAK_FACTOR = 2.5
+
+
+class EachMethod(NamedTuple):
+    """What the values of `--each` were held to."""
+
+    column: str
+    since: str | None
+    reference: Reference
+    largest: Label | None  # the value that is the reference, if that is the largest
+    has_variation: bool
+
+
+class EachValue(NamedTuple):
+    """The changes of the values of `--each`, not yet judged."""
+
+    tested: GroupChanges
+    history: GroupChanges | None  # the same result's values before `--since`, if they are the reference
+    method: EachMethod
+
+
+def pair_each_value(parts: Sequence[NamedEstimate], wanted: str, since: str | None, test: DriftTest) -> EachValue:
+    """Return the changes of each value of the key `wanted`, from `since` on. `parts` ends in the current result."""
+    column = find_key(parts[-1], wanted)
+    table = regroup_by_key(parts, column)
+    groups = add_empty_group(table.groups)
+    current = list_values(table.groups, len(parts) - 1)
+    baseline: Sequence[Value] = list_values(table.groups, 0) if len(parts) == 2 else []
+    series, baseline = read_series(current, baseline, groups.size - 1, since)
+    plan, row_plan = choose_plans(series, baseline)
+
+    shares, timeline = list_class_shares(groups, len(table.labels)), series.timeline
+    starts, classes, changes, tails = pair_classes(shares, plan, test, table.multi_label)
+    changes, tail_is_unusual = apply_variation(starts, classes, changes, len(table.labels), plan, timeline, test)
+    missing = pair_lone_share(list_missing_shares(groups), plan, timeline, test)
+    rows = pair_lone_share(list_row_shares(groups), row_plan, timeline, test) if row_plan else NO_CHANGES
+    keys = {column: [pair.value.key for pair in plan.pairs]}
+    pairs = GroupChanges(keys, starts, classes, changes, missing, tails, tail_is_unusual, rows)
+
+    tested = pairs.part(plan.first_tested, len(plan.pairs))
+    if row_plan:  # beside a baseline, its history may not be that of the shares
+        tested = tested._replace(rows=rows.part(row_plan.first_tested, len(row_plan.pairs)))
+    history = pairs.part(0, plan.first_tested) if plan.reference == "typical" else None
+    largest = series.find_largest().key if plan.reference == "largest" and series.tested else None
+    return EachValue(tested, history, EachMethod(column, since, plan.reference, largest, bool(plan.history)))
+
+
+def find_key(part: NamedEstimate, wanted: str) -> str:
+    """Return the result's own name for the group key `wanted`. Raise if it has no such key."""
+    by = part.estimate.table.by
+    if (at := find_column(wanted, by)) is None:
+        keys = f"its keys are {quote_some(by)}" if by else t"estimate it with {option('by')}"
+        raise DataError(t"{part.name} has no group key {quote(wanted)} for {option('each')}; {keys}")
+    return by[at]
+
+
+def regroup_by_key(parts: Sequence[NamedEstimate], column: str) -> CountTable:
+    """Return one table of the results, by SIDE and `column`. A baseline with few values of it is one group."""
+    tables = [(name, estimate.table) for name, estimate in parts]
+    if len(parts) == 2:
+        name, baseline = tables[0]
+        values = set(baseline.groups.keys[baseline.by.index(column)]) if column in baseline.by else set()
+        if len(values - {None}) < references.FEWEST_VALUES:
+            tables[0] = name, baseline._replace(by=())
+    return regroup(tables, (SIDE, column))
+
+
+def add_empty_group(groups: GroupCounts) -> GroupCounts:
+    """Return the groups and then one with no rows, which stands for every absent time."""
+    zero, sums = array("q", [0]), groups.missing_length_sums
+    return groups._replace(
+        totals=groups.totals + zero,
+        missing=groups.missing + zero,
+        starts=groups.starts + groups.starts[-1:],
+        missing_length_sums=None if sums is None else sums + array("d", [0]),
+    )
+
+
+def choose_plans(series: Series, baseline: Sequence[Value]) -> tuple[Plan, Plan | None]:
+    """Return the plan for the shares and, if the values are times, the plan for their numbers of rows."""
+    if len(baseline) > 1:
+        plan = references.plan_against_values(series, baseline)
+    elif baseline:
+        plan = references.plan_against_whole(series, baseline[0].group)
+    else:
+        plan = references.plan_against_itself(series)
+    if not series.timeline:
+        return plan, None
+    row_plan = plan if any(value.time for value in baseline) else references.plan_row_counts(series)
+    # Rows with no time are no day, so they have no usual number.
+    pairs = [pair if pair.value.time else Pair(pair.value, array("I")) for pair in row_plan.pairs]
+    return plan, row_plan._replace(pairs=pairs)
+
+
+def make_pairing(pairs: Sequence[Pair]) -> Pairing:
+    peers = list(map(attrgetter("peers"), pairs))
+    groups = array("I", [pair.value.group for pair in pairs])
+    return Pairing(groups, array("q", accumulate(map(len, peers), initial=0)), array("I", b"".join(peers)))
+
+
+def pair_classes(
+    shares: ShareCounts, plan: Plan, test: DriftTest, multi_label: bool
+) -> tuple[Integers, Integers, Changes, list[float]]:
+    """Return the `starts`, the `classes` and the changes of all the plan's pairs, and the p-values of their tails.
+
+    Among many values, a class is left out of one that neither has a row of it nor expects one. So sparse groups cost
+    no more than their own classes.
+    """
+    largest_group = max(map(sub, shares.starts[1:], shares.starts, strict=False))
+    widest = max(1, min(shares.class_count, (references.WIDE_PEERS + 1) * largest_group))
+    all_starts, all_classes, parts, tails = array("q", [0]), array("I"), [NO_CHANGES], list[float]()
+    for batch in batched(plan.pairs, max(1, BATCH_ENTRIES // widest), strict=False):
+        pairing = make_pairing(batch)
+        starts, classes, changes = pair_shares(shares, pairing)
+        tails += find_tail_p_values(shares, pairing, starts, changes, test, multi_label)
+        if plan.history:
+            starts, kept = find_expected(starts, *changes.counts_and_totals)
+            classes, changes = take(classes, kept), changes.pick(kept)
+        all_starts.extend([len(all_classes) + end for end in starts[1:]])
+        all_classes += classes
+        parts.append(changes)
+        if len(all_classes) > MOST_ENTRIES:
+            raise DataError(
+                t"{option('each')} would test more than {MOST_ENTRIES:,} pairs of value and class; use a coarser key"
+            )
+    return all_starts, all_classes, concatenate_changes(parts), tails
+
+
+def pair_lone_share(shares: ShareCounts, plan: Plan, timeline: Timeline | None, test: DriftTest) -> Changes:
+    """Return the change of each of the plan's pairs in a share that has one class, such as that of the missing rows."""
+    starts, classes, changes = pair_shares(shares, make_pairing(plan.pairs))
+    changes, _ = apply_variation(starts, classes, changes, 1, plan, timeline, test)
+    return changes
+
+
+def apply_variation(
+    starts: Integers,
+    classes: Integers,
+    changes: Changes,
+    class_count: int,
+    plan: Plan,
+    timeline: Timeline | None,
+    test: DriftTest,
+) -> tuple[Changes, list[bool]]:
+    """Add how each change stands to the usual variation. Also return whether each pair's bulk of changes is unusual.
+
+    If the plan has no history, the changes stay as they are, and the list is empty.
+    """
+    if not plan.history:
+        return changes, []
+    variation = Variation(test, starts, classes, changes, class_count)
+    variation.fit(array("I", plan.history))
+    history = set(plan.history)
+    for stratum in list_strata(plan, timeline):
+        variation.widen(array("I", filter(history.__contains__, stratum)), array("I", stratum))
+    if plan.recent:
+        variation.discount_lasting_changes(
+            array("I", plan.recent), array("I", range(plan.first_tested, len(plan.pairs)))
+        )
+    rises, falls, moves, bulks = variation.find_peaks()
+    rise_limit, fall_limit, move_limit, bulk_limit = (
+        find_limit([peaks[at] for at in plan.history]) for peaks in (rises, falls, moves, bulks)
+    )
+    standings, spreads = variation.mark(rise_limit, fall_limit, move_limit)
+    return changes._replace(standings=standings, spreads=spreads), [bulk > bulk_limit for bulk in bulks]
+
+
+def list_strata(plan: Plan, timeline: Timeline | None) -> list[list[int]]:
+    """Return the positions of the plan's pairs, in a list for each kind of time that may vary more than the others."""
+    strata: dict[Hashable, list[int]] = defaultdict(list)
+    for at, pair in enumerate(plan.pairs):
+        if timeline and pair.value.time:
+            strata[timeline.stratum(pair.value.time)].append(at)
+    return list(strata.values()) if len(strata) > 1 else []
+
+
+def find_limit(peaks: Sequence[float]) -> float:
+    """Return the limit beyond which a value's greatest change is unusual, given those of the history's values.
+
+    Among thousands of classes some class does something odd every day, so a value must stand out from that.
+    """
+    upper_quartile = sorted(peaks, reverse=True)[max(1, len(peaks) // 4)]
+    return PEAK_FACTOR * upper_quartile

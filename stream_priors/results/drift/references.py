@@ -1,0 +1,208 @@
+"""Chooses what each value of `--each` is held to, and which values show the usual variation."""
+
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from stream_priors.model.counts import Integers, Label
+from stream_priors.results.drift.timeline import Season, Timeline, any_time
+
+FEWEST_VALUES = 7  # that show a usual variation
+FEWEST_PEERS = 3  # in a season, for it to be used
+# Both are odd, with the extra peer on the earlier side, so that a lasting change is not blamed on the days before it.
+NEAR_PEERS = 7  # of a time, from its own series
+WIDE_PEERS = 21  # from a baseline, or of a value that is no time
+Reference = Literal["typical", "largest", "baseline"]
+
+
+class Value(NamedTuple):
+    """One value of the key, such as a day."""
+
+    key: Label | None
+    group: int  # the position of its counts
+    labelled_rows: int
+    time: datetime | None = None
+    gap: int | None = None  # for a time that is absent, the number of the run of absent times that it is in
+
+    @property
+    def is_present(self) -> bool:
+        return self.gap is None
+
+
+class Pair(NamedTuple):
+    """A value, and the groups whose typical shares it is held to."""
+
+    value: Value
+    peers: Integers
+
+
+class Plan(NamedTuple):
+    """The pairs to measure. Those of the history come first and the tested ones last, and they may be the same."""
+
+    reference: Reference
+    pairs: Sequence[Pair]
+    history: Sequence[int]  # the positions of the pairs that show the usual variation; none if it is unknown
+    first_tested: int
+    recent: Sequence[int] = ()  # those of the history that lead up to the tested ones, if there are enough
+
+
+class PeerFinder:
+    """Finds a value's peers among some others: the nearest in time within its season, or else the nearest in size.
+
+    Size matters because a small group cannot show the share of a rare class.
+    """
+
+    def __init__(self, others: Sequence[Value], seasons: Sequence[Season] | None, count: int) -> None:
+        self.seasons, self.count = seasons, count
+        self.places: dict[Hashable, list[Any]] = defaultdict(list)  # in order, for each season
+        self.groups: dict[Hashable, Integers] = defaultdict(lambda: array("I"))
+        self.gaps: dict[Hashable, list[int | None]] = defaultdict(list)  # the `gap` of each absent time
+        for value in sorted(others, key=self.locate):
+            for season in self.list_seasons(value):
+                if value.is_present:
+                    self.places[season].append(self.locate(value))
+                    self.groups[season].append(value.group)
+                else:
+                    self.gaps[season].append(value.gap)
+        self.distinct_gaps = {season: set(gaps) for season, gaps in self.gaps.items()}
+
+    def locate(self, value: Value) -> tuple[Any, int]:
+        return (value.time or datetime.max) if self.seasons else value.labelled_rows, value.group
+
+    def list_seasons(self, value: Value) -> list[Hashable]:
+        """Return the value's seasons, from the strictest. The last holds all values."""
+        if not self.seasons or value.time is None:
+            return [(any_time, None)]
+        return [(season, season(value.time)) for season in self.seasons]
+
+    def pair(self, value: Value) -> Pair:
+        """Pair a value with its peers. A time that is absent, as such times usually are, gets none."""
+        peers = array("I")
+        for season in self.list_seasons(value):
+            if not value.is_present and self.is_often_absent(season, value):
+                return Pair(value, array("I"))
+            groups = self.groups[season]
+            at = bisect_left(self.places[season], self.locate(value))
+            is_member = at < len(groups) and groups[at] == value.group
+            size = self.count + 1 if is_member else self.count
+            start = max(0, min(at - (self.count + 1) // 2, len(groups) - size))
+            peers = groups[start : start + size]
+            if is_member:
+                peers.remove(value.group)
+            if len(peers) >= FEWEST_PEERS:
+                break
+        return Pair(value, peers)
+
+    def is_often_absent(self, season: Hashable, value: Value) -> bool:
+        """Return whether the times of this season are often absent. A long gap counts once."""
+        present, gaps = len(self.groups[season]), self.distinct_gaps.get(season, set())
+        other_gaps = len(gaps) - 1 if value.gap in gaps else len(gaps)
+        if present:
+            return other_gaps >= 2 and 2 * other_gaps > present
+        return other_gaps > 0 or len(self.gaps[season]) > 1  # as a series' only weekend is
+
+
+class Series(NamedTuple):
+    """The values of the key in the current result, in order, with those that are absent."""
+
+    earlier: Sequence[Value]  # those before `--since`
+    tested: Sequence[Value]
+    timeline: Timeline | None  # if the values are times
+
+    @property
+    def seasons(self) -> Sequence[Season] | None:
+        return self.timeline.seasons if self.timeline else None
+
+    def choose_history(self) -> Sequence[Value] | None:
+        """Return the values that show the usual variation: the earlier ones if they are enough, or else all."""
+        if len(list_comparable(self.earlier, self.timeline)) >= FEWEST_VALUES - 1:
+            return self.earlier
+        values = [*self.earlier, *self.tested]
+        return values if len(list_comparable(values, self.timeline)) >= FEWEST_VALUES else None
+
+    def find_largest(self) -> Value:
+        """Return the value with the most labelled rows, among the earlier ones if there are any."""
+        return max(self.earlier or self.tested, key=lambda value: value.labelled_rows)
+
+
+def list_comparable(values: Sequence[Value], timeline: Timeline | None) -> list[Value]:
+    """Return the values that can be another's peers: those that are present, and in a series of times have a time."""
+    return [value for value in values if value.is_present and (value.time or not timeline)]
+
+
+def make_plan(
+    reference: Reference,
+    series: Series,
+    history: Sequence[Value],
+    finder: PeerFinder,
+    pair_tested: Callable[[Value], Pair] | None = None,
+) -> Plan:
+    """Pair the history's values by `finder`, and the tested ones by `pair_tested`, or else by `finder` too."""
+    comparable = list_comparable(history, series.timeline)
+    tested = list(map(pair_tested or finder.pair, series.tested))
+    positions = {} if pair_tested else {pair.value.group: at for at, pair in enumerate(tested)}
+    untested = [finder.pair(value) for value in comparable if value.group not in positions]
+    also_tested = [len(untested) + positions[value.group] for value in comparable if value.group in positions]
+    return Plan(reference, untested + tested, [*range(len(untested)), *also_tested], len(untested))
+
+
+def make_finder(history: Sequence[Value], seasons: Sequence[Season] | None, count: int) -> PeerFinder:
+    return PeerFinder([value for value in history if value.time or not seasons], seasons, count)
+
+
+def plan_against_itself(series: Series) -> Plan:
+    """Hold each value to the typical one of its peers or, if the values are few, to the largest."""
+    if (history := series.choose_history()) is None:
+        return plan_without_variation("largest", series, series.find_largest().group if series.tested else 0)
+    finder = make_finder(history, series.seasons, NEAR_PEERS if series.timeline else WIDE_PEERS)
+    plan = make_plan("typical", series, history, finder)
+    cycle = series.timeline.cycle if series.timeline else FEWEST_VALUES
+    is_long_enough = history is series.earlier and len(plan.history) > cycle
+    return plan._replace(recent=plan.history[-cycle:]) if is_long_enough else plan
+
+
+def plan_against_values(series: Series, baseline: Sequence[Value]) -> Plan:
+    """Hold each value to its peers among the baseline's values, which also show the usual variation."""
+    seasons = series.seasons if any(value.time for value in baseline) else None
+    timeline = series.timeline if seasons else None
+    return make_plan(
+        "baseline", series._replace(timeline=timeline), baseline, make_finder(baseline, seasons, WIDE_PEERS)
+    )
+
+
+def plan_against_whole(series: Series, baseline_group: int) -> Plan:
+    """Hold each value to all of the baseline's rows. The current values show the usual variation, if they are enough.
+
+    The baseline is the same for every weekday, so here the difference between weekdays is part of that variation.
+    """
+    if (history := series.choose_history()) is None:
+        return plan_without_variation("baseline", series, baseline_group)
+    finder = make_finder(history, [any_time] if series.timeline else None, WIDE_PEERS)
+    return make_plan("baseline", series, history, finder, lambda value: Pair(value, array("I", [baseline_group])))
+
+
+def plan_without_variation(reference: Reference, series: Series, group: int) -> Plan:
+    return Plan(reference, [Pair(value, array("I", [group])) for value in series.tested], (), 0)
+
+
+def plan_row_counts(series: Series) -> Plan:
+    """Choose what each time's number of rows is held to, within its own series.
+
+    Among a few times that is their median, since the largest may be the one that was loaded twice.
+    """
+    plan = plan_against_itself(series)
+    if plan.history:
+        return plan
+    values = [*series.earlier, *series.tested]
+    present = array("I", [value.group for value in list_comparable(values, series.timeline)])
+    finder = make_finder(values, series.seasons, NEAR_PEERS)
+    pairs = []
+    for pair in plan.pairs:
+        if not pair.value.is_present:
+            pairs.append(finder.pair(pair.value))
+        else:
+            pairs.append(pair._replace(peers=present) if len(present) >= FEWEST_PEERS else pair)
+    return plan._replace(pairs=pairs)
