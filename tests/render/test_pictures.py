@@ -49,9 +49,36 @@ def test_the_day_that_drifted_is_marked_on_a_line(keys):
         for label, n in [("ok", 9900), ("fraud", 100)]
     ]
     comparison = sp.compare(counted([("ok", 0, 99_000), ("fraud", 0, 1000)]), counted(rows, by="g"), each="g")
-    fraud, ok, *_, rings = comparison.plot().axes[0].lines
+    (fraud, rings), (ok, _), *_ = (strip.lines for strip in comparison.plot().axes if strip.lines)
     assert (len(fraud.get_xdata()), ok.get_ydata()[0]) == (10, 0.99)
     assert (list(rings.get_xdata()), list(rings.get_ydata())) == ([fraud.get_xdata()[4]], [400 / 10_300])
+    band = fraud.axes.collections[0].get_paths()[0].vertices[:, 1]
+    assert 0.007 < band.min() < 0.01 < band.max() < 0.013
+
+
+@pytest.mark.parametrize("classes", [4, 40])
+def test_a_class_has_one_colour_in_every_picture(classes):
+    def colours(figure):
+        """By the share that the class has on the first day."""
+        lines = [line for axes in figure.axes for line in axes.lines if len(line.get_ydata()) == len(DAYS)]
+        return {line.get_ydata()[0]: line.get_color() for line in lines}
+
+    rows = [
+        (f"c{k}", key, 1000 * (k + 1) + (800 if (at, k) == (4, 0) else 0))
+        for at, key in enumerate(DAYS)
+        for k in range(classes)
+    ]
+    result = counted(rows, by="g")
+    in_estimate, in_comparison = colours(result.plot()), colours(sp.compare(result, each="g").plot())
+    assert next(iter(in_comparison)) == min(in_comparison)  # the rarest class drifted, so it comes first
+    assert len(shared := in_estimate.keys() & in_comparison.keys()) >= 4
+    assert all(in_estimate[share] == in_comparison[share] for share in shared)
+
+
+def test_a_picture_of_tonight_shows_its_history():
+    result = counted([(label, key, 100) for key in DAYS for label in "ab"], by="g")
+    for since in DAYS[-1], "2030-01-01":
+        assert len(sp.compare(result, each="g", since=since).plot().axes[0].lines[0].get_xdata()) == len(DAYS)
 
 
 def test_labels_stay_text(tmp_path):

@@ -51,6 +51,13 @@ def test_the_default_thresholds(result, before, after, moved):
         assert (drifted(comparison.classes), comparison.drifted) == (moved, bool(moved))
 
 
+def test_a_large_change_in_few_rows_is_not_called_all_clear(result):
+    comparison = sp.compare(result({"a": 900, "b": 100}), result({"a": 80, "b": 20}))
+    assert (comparison.drifted, [change.too_few_rows for change in comparison.classes]) == (False, [True, True])
+    assert repr(comparison).endswith("no drift; 2 large changes with too few rows to tell")
+    assert repr(sp.compare(result({"a": 900, "b": 100}), result({"a": 89, "b": 11}))).endswith("no drift")
+
+
 def test_labels_that_turn_null(result):
     comparison = sp.compare(result({"a": 5000, "b": 5000}), result({"a": 500, "b": 500, None: 9000}))
     assert (comparison.drifted, drifted(comparison.classes)) == (True, [])
@@ -134,7 +141,7 @@ def test_the_command(result, tmp_path):
         ["=new", "0.0000", "0.0200", "new", "DRIFT", "0", "200"],
         ["gone", "0.0100", "0.0000", "vanished", "DRIFT", "100", "0"],
         ["ok", "0.9900", "0.9800", "-1.0%", "9,900", "9,800"],
-        ["(missing)", "0.0000", "1.00e-04", "new", "0", "1"],
+        ["(missing)", "0.0000", "1.00e-04", "new", "too", "few", "rows", "0", "1"],
     ]
     document = json.loads(compare("a.json", "b.json", "--format", "json"))
     assert (document["drifted"], document["missing"]["drifted"], document["groups"]) == (True, False, [])

@@ -42,20 +42,52 @@ def test_the_day_on_which_a_class_triples_is_found():
     assert drifted(sp.compare(year, each="day")) == [(200, [rare])]
 
 
-def test_one_result_is_tested_against_the_others_by_one_of_its_keys():
+def test_a_few_values_are_held_to_the_largest():
     columns = {"y": [*"abab", None], "split": ["train", "train", "test", "test", "test"], "g": [1, 2, 1, 2, 2]}
-    counted = sp.estimate({**columns, "n": [900, 100, 500, 500, 7]}, "y", by=["g", "split"], count="n")
-    test, train = sp.compare(counted, each="split").each
-    assert (test.key, test.classes[0][:5], test.missing[:3]) == (
+    counted = sp.estimate({**columns, "n": [9000, 1000, 500, 500, 7]}, "y", by=["g", "split"], count="n")
+    comparison = sp.compare(counted, each="split")
+    test, train = comparison.each
+    assert (test.key, test.classes[0][:5], test.missing[:3], test.rows) == (
         {"split": "test"},
-        ("a", 900, 500, 0.9, 0.5),
+        ("a", 9000, 500, 0.9, 0.5),
         (None, 0, 7),
+        (None, 1007, False),
     )
-    assert (train.drifted, train.classes[1][:3]) == (True, ("b", 500, 100))
+    assert (test.drifted, train.drifted) == (True, False)
+    assert "the largest, split = train; with fewer than 7 values, no usual variation" in repr(comparison)
     with pytest.raises(sp.DataError, match="no group key 'day' for each=; its keys are 'g', 'split'"):
         sp.compare(counted, each="day")
     with pytest.raises(sp.UsageError, match="two results"):
         sp.compare(counted)
+
+
+def test_small_groups_do_not_decide_what_is_usual_for_large_ones():
+    """In most of these groups a rare class has no row, so its median share is 0."""
+    random = np.random.default_rng(4)
+    for groups in 9, 20, 300:
+        sizes = np.r_[[200_000, 100_000], 30_000 // np.arange(3, groups + 1) ** 3 + 1]
+        counts = random.multinomial(sizes, ZIPF)
+        assert drifted(sp.compare(result(counts), each="day")) == []
+    counts[3, 0] *= 9
+    assert [day for day, _ in drifted(sp.compare(result(counts), each="day"))] == [3]
+
+
+@pytest.mark.parametrize("rows", [1, 100_000])
+def test_sparse_groups_list_few_classes(rows):
+    columns = {"y": range(2000), "g": range(2000), "n": [rows] * 2000}
+    groups, whole = sp.estimate(columns, "y", by="g", count="n"), sp.estimate(columns, "y", count="n")
+    for sides, most in ([groups], 1), ([groups, groups], 1), ([whole, groups], 101):
+        assert max(len(group.classes) for group in sp.compare(*sides, each="g").each) <= most
+
+
+def test_label_columns_leave_out_their_own_missing_cells():
+    random = np.random.default_rng(5)
+    flags = (random.random((2, 20_000)) < [[0.3], [0.1]]).astype(float)
+    day = np.arange(20_000) // 2000
+    flags[0, (day == 2) & (np.arange(20_000) % 4 > 0)] = np.nan
+    flags[1, day == 6] = random.random(2000) < 0.3
+    counted = sp.estimate({"a": flags[0], "b": flags[1], "day": day}, label_columns="a,b", by="day")
+    assert drifted(sp.compare(counted, each="day")) == [(6, ["b"])]
 
 
 def test_the_command_says_which_day_broke(tmp_path):

@@ -8,15 +8,17 @@ from typing import Any
 import cython
 from cython.cimports.stream_priors.kernels.base.bits import i64
 from cython.cimports.stream_priors.kernels.base.views import F64View, I64View, U32View
-from cython.cimports.stream_priors.kernels.result.selection import median
+from cython.cimports.stream_priors.kernels.result.selection import median, select
 from cython.cimports.stream_priors.kernels.result.usual import (
     FEWEST_EXPECTED,
+    FEWEST_LACKED,
     FEWEST_VOTERS,
+    LACKED_PER_CLASS,
     MOST_PEERS,
     ClassCounts,
     ClassCountsRef,
-    PeerShares,
     PerGroup,
+    PerPeer,
 )
 
 from stream_priors.kernels.result.collate import zeros
@@ -37,7 +39,7 @@ def pair_with_peers(shares: Any, groups: U32View, peer_starts: I64View, peers: U
     effects: F64View = shares.effects
     unlisted_effects: F64View = shares.unlisted_effects
     has_effects: cython.bint = len(unlisted_effects) > 0
-    capacity = count_pairs(starts, groups, peer_starts, peers, shares.class_count)
+    capacity: i64 = count_entries(shares, groups, peer_starts, peers)
     pair_starts = zeros("q", len(groups) + 1)
     columns = [*[zeros(code, capacity) for code in "Iqqqq"], zeros("d", capacity if has_effects else 0)]
     ends: I64View = pair_starts
@@ -75,14 +77,16 @@ def pair_with_peers(shares: Any, groups: U32View, peer_starts: I64View, peers: U
                     effect = effects[cursor] if is_listed else unlisted_effects[members[at]]
                     pair_effects[size] = max(pair_effects[size], effect)
             listed[size], usual_counts[size] = lowest, find_usual_count(cython.address(one))
-            usual_totals[size], own_counts[size], own_totals[size] = one.pooled_total, one.counts[own], one.totals[own]
+            usual_totals[size], own_counts[size], own_totals[size] = one.usual_total, one.counts[own], one.totals[own]
             size += 1
         ends[pair + 1] = size
     return pair_starts, *[column[:size] for column in columns]
 
 
-def count_pairs(starts: I64View, groups: U32View, peer_starts: I64View, peers: U32View, class_count: i64) -> i64:
+def count_entries(shares: Any, groups: U32View, peer_starts: I64View, peers: U32View) -> i64:
     """Return the most classes that `pair_with_peers` can list. Raise if a group has more peers than it has room for."""
+    starts: I64View = shares.starts
+    class_count: i64 = shares.class_count
     total: i64 = 0
     for pair in range(len(groups)):
         if peer_starts[pair + 1] - peer_starts[pair] > MOST_PEERS:
@@ -95,47 +99,74 @@ def count_pairs(starts: I64View, groups: U32View, peer_starts: I64View, peers: U
 
 
 def find_usual_count(one: ClassCountsRef) -> i64:
-    """Return the class's usual share, as a count out of the peers' total, which it writes to `pooled_total`.
+    """Return the class's usual share, as a count out of `usual_total`, which it writes.
 
     That is the median share of the peers that expect enough rows of the class. If they are few, it is the share of all
     the peers together, since the median of small counts is too low.
     """
     pooled: i64 = 0
     holders: i64 = 0
-    one.pooled_total = 0
+    one.usual_total = 0
     for at in range(one.peers):
-        pooled, one.pooled_total = pooled + one.counts[at], one.pooled_total + one.totals[at]
+        pooled, one.usual_total = pooled + one.counts[at], one.usual_total + one.totals[at]
         holders += one.counts[at] > 0
     if one.peers < FEWEST_VOTERS or not pooled:
         return pooled
-    pooled_share = pooled / cython.cast(cython.double, one.pooled_total)
-    shares = cython.declare(PeerShares)
+    pooled_share = pooled / cython.cast(cython.double, one.usual_total)
+    shares, sizes = cython.declare(PerPeer), cython.declare(PerPeer)
     voters: i64 = 0
+    smallest: cython.double = one.usual_total
     for at in range(one.peers):
         if one.totals[at] * pooled_share >= FEWEST_EXPECTED:
-            shares[voters] = one.counts[at] / cython.cast(cython.double, one.totals[at])
-            voters += 1
-    if voters >= FEWEST_VOTERS:
-        share = median(shares, voters)
-        return one.pooled_total if share >= 1 else cython.cast(i64, share * one.pooled_total + 0.5)
-    if holders == 1 and not one.counts[one.peers]:  # or one peer's stray labels would seem to vanish from the others
-        return 1
-    return pooled
+            shares[voters], sizes[voters] = one.counts[at] / cython.cast(cython.double, one.totals[at]), one.totals[at]
+            smallest, voters = min(smallest, sizes[voters]), voters + 1
+    if voters < FEWEST_VOTERS:
+        is_stray: cython.bint = holders == 1 and not one.counts[one.peers]
+        return 1 if is_stray else pooled  # or one peer's stray labels would seem to vanish from the others
+    # A median is only as precise as its middling voter, however large the others are.
+    if 2 * voters * smallest < one.usual_total and 2 * voters * median(sizes, voters) < one.usual_total:
+        one.usual_total = cython.cast(i64, 2 * voters * median(sizes, voters))
+    share = median(shares, voters)
+    return one.usual_total if share >= 1 else cython.cast(i64, share * one.usual_total + 0.5)
 
 
-def find_expected(starts: I64View, a: I64View, b: I64View, total_a: I64View, total_b: I64View) -> Any:
-    """Find the classes that a group has (`b`), or would have a row of at their usual share (`a` of `total_a`).
+def choose_listed(starts: I64View, a: I64View, b: I64View, total_a: I64View, total_b: I64View) -> Any:
+    """Choose the classes worth listing in each group, which has `b` of `total_b` rows where `a` of `total_a` are usual.
 
-    Return where each group starts among those, and their positions.
+    They are those that it has, and those that it lacks but should have a row of. If the latter are very many, only the
+    commonest are listed. Return where each group starts among the chosen classes, and their positions.
     """
     result = zeros("q", len(starts)), zeros("I", len(a))
     ends: I64View = result[0]
-    kept: U32View = result[1]
+    chosen: U32View = result[1]
+    lacked: F64View = zeros("d", len(a))  # the usual counts of one group's lacked classes
     size: i64 = 0
     for group in range(len(starts) - 1):
+        own_count: i64 = 0
+        lacked_count: i64 = 0
         for i in range(starts[group], starts[group + 1]):
-            if b[i] or (a[i] and cython.cast(cython.double, a[i]) * total_b[i] >= total_a[i]):
-                kept[size] = i
+            own_count += b[i] > 0
+            if is_lacked(a[i], b[i], total_a[i], total_b[i]):
+                lacked[lacked_count] = a[i]
+                lacked_count += 1
+        room = max(FEWEST_LACKED, LACKED_PER_CLASS * own_count)
+        least: cython.double = 0  # the usual count of the last lacked class that fits, and `room` is for its equals
+        if lacked_count > room:
+            least = select(cython.address(lacked[0]), lacked_count, lacked_count - room)
+            for at in range(lacked_count):
+                room -= lacked[at] > least
+        for i in range(starts[group], starts[group + 1]):
+            is_chosen: cython.bint = b[i] > 0
+            if is_lacked(a[i], b[i], total_a[i], total_b[i]):
+                is_chosen = a[i] > least or (a[i] == least and room > 0)
+                room -= a[i] == least
+            if is_chosen:
+                chosen[size] = i
                 size += 1
         ends[group + 1] = size
     return result[0], result[1][:size]
+
+
+def is_lacked(a: i64, b: i64, total_a: i64, total_b: i64) -> cython.bint:
+    """Return whether a group has no row of a class, though it expects at least one."""
+    return not b and a > 0 and cython.cast(cython.double, a) * total_b >= total_a

@@ -17,6 +17,7 @@ from cython.cimports.stream_priors.kernels.result.selection import median, selec
 from stream_priors.kernels.result.collate import zeros
 
 LEAST_SCORE = cython.declare(cython.double, 4)  # of an unusual change
+LEAST_BULK = cython.declare(cython.double, 32)  # twice the most that one class can add
 UPPER_QUARTILE = cython.declare(cython.double, 1.3233)  # of the square of a standard normal
 POOLED_WEIGHT = cython.declare(cython.double, 8)  # how many values of its own the other classes are worth to a class
 
@@ -136,7 +137,8 @@ class Variation:
         """Return four measures of each pair's large changes.
 
         They are the highest score of a rise, that of a fall, the largest share that one class moved, and the bulk: the
-        sum of the squared scores, each capped, over the number of classes that the reference has.
+        sum of the squared scores, each capped, over the number of classes that the reference has. A small sum
+        counts as 0.
         """
         result = [zeros("d", len(self.starts) - 1) for _ in range(4)]
         rises: F64View = result[0]
@@ -152,7 +154,7 @@ class Variation:
                     rises[pair], falls[pair] = max(rises[pair], score), max(falls[pair], -score)
                     moves[pair] = max(moves[pair], self.moved_share(i))
                     bulks[pair] += min(score * score, LEAST_SCORE * LEAST_SCORE)
-            bulks[pair] /= max(usual_classes, 1)
+            bulks[pair] = bulks[pair] / max(usual_classes, 1) if bulks[pair] > LEAST_BULK else 0
         return result
 
     def mark(self, rise_limit: cython.double, fall_limit: cython.double, move_limit: cython.double) -> Any:

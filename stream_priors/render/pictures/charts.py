@@ -40,6 +40,7 @@ RING: Any = {  # marks a share that drifted
     "markerfacecolor": "none",
     "markeredgecolor": RED,
     "mew": 1.8,
+    "zorder": 4,  # above the names of groups
     "in_layout": False,
 }
 

@@ -4,13 +4,13 @@ from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import accumulate, batched
-from operator import attrgetter, sub
+from operator import attrgetter
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.result.changes import DriftTest
 from stream_priors.kernels.result.collate import take
-from stream_priors.kernels.result.usual import find_expected
+from stream_priors.kernels.result.usual import choose_listed, count_entries
 from stream_priors.kernels.result.variation import Variation
 from stream_priors.messages import option, quote, quote_some
 from stream_priors.model.counts import CountTable, GroupCounts, Integers, Label
@@ -35,7 +35,7 @@ from stream_priors.results.named import MOST_PAIRS, NamedEstimate
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules.columns import find_column
 
-MOST_ENTRIES = 4 * MOST_PAIRS  # pairs of value and class
+MOST_ENTRIES = 20 * MOST_PAIRS  # pairs of value and class to go through
 BATCH_ENTRIES = 1 << 18  # that are listed at once, before those of no interest are dropped
 # A change is unusual only if it is this many times the greatest change of most values: see `find_limit`.
 PEAK_FACTOR = 2.5
@@ -146,23 +146,22 @@ def pair_classes(
     Among many values, a class is left out of one that neither has a row of it nor expects one. So sparse groups cost
     no more than their own classes.
     """
-    largest_group = max(map(sub, shares.starts[1:], shares.starts, strict=False))
-    widest = max(1, min(shares.class_count, (references.WIDE_PEERS + 1) * largest_group))
+    entries = count_entries(shares, *make_pairing(plan.pairs))
+    if entries > MOST_ENTRIES:
+        raise DataError(
+            t"{option('each')} would test more than {MOST_ENTRIES:,} pairs of value and class; use a coarser key"
+        )
     all_starts, all_classes, parts, tails = array("q", [0]), array("I"), [NO_CHANGES], list[float]()
-    for batch in batched(plan.pairs, max(1, BATCH_ENTRIES // widest), strict=False):
+    for batch in batched(plan.pairs, 1 + len(plan.pairs) * BATCH_ENTRIES // (entries + 1), strict=False):
         pairing = make_pairing(batch)
         starts, classes, changes = pair_shares(shares, pairing)
         tails += find_tail_p_values(shares, pairing, starts, changes, test, multi_label)
         if plan.history:
-            starts, kept = find_expected(starts, *changes.counts_and_totals)
+            starts, kept = choose_listed(starts, *changes.counts_and_totals)
             classes, changes = take(classes, kept), changes.pick(kept)
         all_starts.extend([len(all_classes) + end for end in starts[1:]])
         all_classes += classes
         parts.append(changes)
-        if len(all_classes) > MOST_ENTRIES:
-            raise DataError(
-                t"{option('each')} would test more than {MOST_ENTRIES:,} pairs of value and class; use a coarser key"
-            )
     return all_starts, all_classes, concatenate_changes(parts), tails
 
 
@@ -189,7 +188,7 @@ def apply_variation(
     if not plan.history:
         return changes, []
     variation = Variation(test, starts, classes, changes, class_count)
-    variation.fit(array("I", plan.history))
+    variation.fit(array("I", drop_unmatched_weekends(plan, timeline)))
     history = set(plan.history)
     for stratum in list_strata(plan, timeline):
         variation.widen(array("I", filter(history.__contains__, stratum)), array("I", stratum))
@@ -203,6 +202,18 @@ def apply_variation(
     )
     standings, spreads = variation.mark(rise_limit, fall_limit, move_limit)
     return changes._replace(standings=standings, spreads=spreads), [bulk > bulk_limit for bulk in bulks]
+
+
+def drop_unmatched_weekends(plan: Plan, timeline: Timeline | None) -> Sequence[int]:
+    """Return the plan's history without the weekends that were held to weekdays, unless too little would be left.
+
+    Their residuals show how weekends differ, which is no part of a weekday's variation.
+    """
+    pairs = ((at, plan.pairs[at]) for at in plan.history)
+    kept = [
+        at for at, pair in pairs if pair.is_like_for_like or not (timeline and timeline.is_weekend(pair.value.time))
+    ]
+    return kept if 2 * len(kept) > len(plan.history) else plan.history
 
 
 def list_strata(plan: Plan, timeline: Timeline | None) -> list[list[int]]:

@@ -8,13 +8,14 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from stream_priors.model.counts import Integers, Label
-from stream_priors.results.drift.timeline import Season, Timeline, any_time
+from stream_priors.results.drift.timeline import Season, Timeline, any_time, same_kind_of_day, same_weekday
 
 FEWEST_VALUES = 7  # that show a usual variation
 FEWEST_PEERS = 3  # in a season, for it to be used
-# Both are odd, with the extra peer on the earlier side, so that a lasting change is not blamed on the days before it.
+# These are odd, with the extra peer on the earlier side, so that a lasting change is not blamed on the days before it.
 NEAR_PEERS = 7  # of a time, from its own series
-WIDE_PEERS = 21  # from a baseline, or of a value that is no time
+BASELINE_PEERS = 13  # of a time, from a baseline's: a quarter of a year
+WIDE_PEERS = 21  # where there are no seasons
 Reference = Literal["typical", "largest", "baseline"]
 
 
@@ -37,6 +38,7 @@ class Pair(NamedTuple):
 
     value: Value
     peers: Integers
+    is_like_for_like: bool = False  # whether a weekend's peers are of weekends too
 
 
 class Plan(NamedTuple):
@@ -72,7 +74,7 @@ class PeerFinder:
     def locate(self, value: Value) -> tuple[Any, int]:
         return (value.time or datetime.max) if self.seasons else value.labelled_rows, value.group
 
-    def list_seasons(self, value: Value) -> list[Hashable]:
+    def list_seasons(self, value: Value) -> list[tuple[Season, Hashable]]:
         """Return the value's seasons, from the strictest. The last holds all values."""
         if not self.seasons or value.time is None:
             return [(any_time, None)]
@@ -80,7 +82,6 @@ class PeerFinder:
 
     def pair(self, value: Value) -> Pair:
         """Pair a value with its peers. A time that is absent, as such times usually are, gets none."""
-        peers = array("I")
         for season in self.list_seasons(value):
             if not value.is_present and self.is_often_absent(season, value):
                 return Pair(value, array("I"))
@@ -94,7 +95,7 @@ class PeerFinder:
                 peers.remove(value.group)
             if len(peers) >= FEWEST_PEERS:
                 break
-        return Pair(value, peers)
+        return Pair(value, peers, season[0] in (same_weekday, same_kind_of_day))
 
     def is_often_absent(self, season: Hashable, value: Value) -> bool:
         """Return whether the times of this season are often absent. A long gap counts once."""
@@ -167,10 +168,8 @@ def plan_against_itself(series: Series) -> Plan:
 def plan_against_values(series: Series, baseline: Sequence[Value]) -> Plan:
     """Hold each value to its peers among the baseline's values, which also show the usual variation."""
     seasons = series.seasons if any(value.time for value in baseline) else None
-    timeline = series.timeline if seasons else None
-    return make_plan(
-        "baseline", series._replace(timeline=timeline), baseline, make_finder(baseline, seasons, WIDE_PEERS)
-    )
+    finder = make_finder(baseline, seasons, BASELINE_PEERS if seasons else WIDE_PEERS)
+    return make_plan("baseline", series if seasons else series._replace(timeline=None), baseline, finder)
 
 
 def plan_against_whole(series: Series, baseline_group: int) -> Plan:

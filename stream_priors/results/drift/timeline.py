@@ -82,6 +82,9 @@ class Timeline(NamedTuple):
         """The number of steps that show a change to be lasting: a day of hours, or else 7."""
         return 7 if self.is_monthly else max(7, 24 // self.step)
 
+    def is_weekend(self, time: datetime | None) -> bool:
+        return time is not None and not self.is_monthly and time.weekday() >= SATURDAY
+
     def to_units(self, time: datetime) -> int:
         return 12 * time.year + time.month - 1 if self.is_monthly else (time - datetime.min) // HOUR
 
