@@ -198,8 +198,8 @@ class Result(Priors, Presentable):
     ) -> "numpy.typing.NDArray[numpy.float64]":
         """Return a finite weight for each class, by the scheme "balanced", "effective" or "median".
 
-        A class with no rows gets 0. For labels that are integers from 0 up, the position is the id, and `size`
-        lengthens the vector.
+        A class with no rows gets 0, and -100 is left out. For labels that are integers from 0 up, the position is the
+        id, and `size` lengthens the vector.
         """
         from stream_priors.results.loss_weights import loss_weights
 
@@ -207,10 +207,13 @@ class Result(Priors, Presentable):
 
     @property
     def scale_pos_weight(self) -> float:
-        """N_0 / N_1, as XGBoost and LightGBM take it. Of two names, the second in `classes` stands for 1."""
-        masses = self._groups.masses
-        if self.classes == [1, 0]:  # `classes=` put them in this order
-            masses = masses[::-1]
-        if len(masses) != 2 or self.multi_label or not masses[1]:
-            raise WrongKind("scale_pos_weight needs one label a row, two classes, and rows of the second")
-        return float(masses[0] / masses[1])
+        """The negative rows over the positive ones, as XGBoost and LightGBM take it.
+
+        Labels other than booleans, 0 and 1, or -1 and 1 need `classes=[negative, positive]`.
+        """
+        from stream_priors.results.loss_weights import scale_pos_weight
+
+        try:
+            return scale_pos_weight(self._estimate)
+        except UsageError as error:
+            raise WrongKind(str(error)) from None

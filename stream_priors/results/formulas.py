@@ -9,7 +9,7 @@ from operator import sub
 from typing import Any, NamedTuple
 
 from stream_priors.kernels.result.collate import add_by_slot, distinct_rows, group_of_each_class, take
-from stream_priors.kernels.result.shares import priors_and_weights, wilson
+from stream_priors.kernels.result.shares import count_seen_classes, priors_and_weights, wilson
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import CountTable, GroupCounts
 
@@ -41,12 +41,13 @@ def class_fields(
 ) -> dict[str, Coded]:
     """Return the numeric output columns of the groups' classes, by name.
 
-    `k` is the number of classes, or that of each group. Classes with the same N_k, N and K are computed once.
+    `k` is the number of classes to smooth over, or that of each group. Classes with the same figures are computed once.
     """
     weighted = groups.weights is not None
     sizes = array("q", [k]) * len(groups.counts) if isinstance(k, int) else take(k, group_of_each_class(groups.starts))
-    (masses, totals, sizes), positions = distinct_rows([groups.masses, class_totals(groups, weighted), sizes])
-    priors, class_weights = priors_and_weights(masses, totals, sizes, alpha, multi_label)
+    totals, seen = class_totals(groups, weighted), count_seen_classes(groups.counts, groups.starts)
+    (masses, totals, sizes, seen), positions = distinct_rows([groups.masses, totals, sizes, seen])
+    priors, class_weights = priors_and_weights(masses, totals, sizes, seen, alpha, multi_label)
     if weighted:  # a weight does not say how many draws stand behind it, so there is no interval
         no_rows = array("q", [0]) * len(sizes)
         lower, upper = wilson(no_rows, no_rows, z_score(confidence))
@@ -90,7 +91,7 @@ def summarise(table: CountTable, alpha: float) -> Summary:
         masses += subtract_to_zero(totals, masses)
         totals, repeats = totals + totals, repeats + repeats
     sizes = array("q", [len(table.labels)]) * len(masses)
-    priors, _ = priors_and_weights(masses, totals, sizes, alpha, table.multi_label)
+    priors, _ = priors_and_weights(masses, totals, sizes, sizes, alpha, table.multi_label)
     terms = [
         (mass, prior, times * log(prior))
         for mass, prior, times in zip(masses, priors, repeats, strict=True)

@@ -79,7 +79,7 @@ def test_priors_are_rounded_once_however_large_the_counts(counts, alpha):
 def test_smoothing_gives_an_unseen_class_a_prior(estimate):
     result = estimate({"y": ["a", "a", "a", "b"]}, alpha=0.5, classes="c,a,b")
     assert result.priors == [1 / 11, 7 / 11, 3 / 11]
-    assert result.class_weight == {"c": None, "a": 4 / 9, "b": 4 / 3}
+    assert result.class_weight == {"c": None, "a": 4 / 6, "b": 2}
     assert result.log_likelihood == pytest.approx(3 * np.log(7 / 11) + np.log(3 / 11))
     assert (result.imbalance, result.lower[0]) == (3, 0)
     assert result.upper[1] == pytest.approx(stats.binomtest(3, 4).proportion_ci(method="wilson").high)
@@ -95,10 +95,10 @@ def test_each_of_several_labels_is_a_coin_of_its_own(estimate, alpha):
     assert result.entropy == pytest.approx(coins.entropy().sum())
 
 
-def test_a_group_uses_the_overall_number_of_classes(estimate):
+def test_a_group_is_smoothed_over_all_classes_and_weighted_over_its_own(estimate):
     columns = {"y": ["a", "a", "b", "c", None], "g": [1, 1, 1, 2, 3]}
     first, _, empty = estimate(columns, by="g").groups
-    assert (first.class_weight, empty.classes) == ({"a": 0.5, "b": 1}, [])
+    assert (first.class_weight, empty.classes) == ({"a": 0.75, "b": 1.5}, [])
     first, _, empty = estimate(columns, by="g", alpha=1).groups
     assert (first.priors, empty.priors, empty.lower) == ([3 / 6, 2 / 6, 1 / 6], [1 / 3] * 3, [None] * 3)
 

@@ -23,9 +23,17 @@ def rounded(document):
     return json.loads(json.dumps(document), parse_float=lambda text: round(float(text), 12))
 
 
+def read_golden():
+    """Return the golden result with today's class weights, whose K in a group is the classes that have rows there."""
+    golden = json.loads(RESULT.read_text())
+    _, us, no_region = golden["groups"]
+    us["classes"][0]["class_weight"] = no_region["classes"][1]["class_weight"] = 1.0
+    return golden
+
+
 def test_a_scan_still_writes_the_golden_result(s3):
     s3.put(OBJECTS)
-    golden = json.loads(RESULT.read_text())
+    golden = read_golden()
     written = sp.estimate("s3://lake/pets", **OPTIONS).to_dict() | {"scan": golden["scan"]}
     assert json.dumps(rounded(written)) == json.dumps(rounded(golden))  # in the same order
 
@@ -33,7 +41,7 @@ def test_a_scan_still_writes_the_golden_result(s3):
 def test_the_golden_result_loads():
     result = sp.load(RESULT)
     assert (result.classes, result.counts, result.missing) == (["cat", "dog", "löwe"], [3, 2, 1], 1)
-    assert rounded(result.to_dict()) == rounded(json.loads(RESULT.read_text()))
+    assert rounded(result.to_dict()) == rounded(read_golden())
 
 
 @pytest.mark.parametrize(

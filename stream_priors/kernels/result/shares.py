@@ -15,11 +15,26 @@ from stream_priors.kernels.result.collate import zeros
 EXACT = cython.declare(cython.double, 2.0**53)  # a double holds every whole number below it
 
 
-def priors_and_weights(masses: Any, totals: Any, sizes: I64View, alpha: Any, multi_label: cython.bint) -> Any:
+def count_seen_classes(counts: I64View, starts: I64View) -> Any:
+    """Return, for each class of each group, how many classes have rows in that group."""
+    result = zeros("q", len(counts))
+    seen: I64View = result
+    for group in range(len(starts) - 1):
+        found: i64 = 0
+        for i in range(starts[group], starts[group + 1]):
+            found += counts[i] > 0
+        for i in range(starts[group], starts[group + 1]):
+            seen[i] = found
+    return result
+
+
+def priors_and_weights(
+    masses: Any, totals: Any, sizes: I64View, seen: I64View, alpha: Any, multi_label: cython.bint
+) -> Any:
     """Return each class's prior, and its class weight or, with `multi_label`, its positive weight.
 
     `masses`, `totals` and `sizes` have each class's N_k, N and K. The first two are both counts or both weights.
-    `alpha` is the smoothing that is added to each class.
+    `alpha` is the smoothing that is added to each class. The K of a class weight is `seen`: the classes with rows.
     """
     result = zeros("d", len(sizes)), zeros("d", len(sizes))
     priors: F64View = result[0]
@@ -37,7 +52,7 @@ def priors_and_weights(masses: Any, totals: Any, sizes: I64View, alpha: Any, mul
             priors[i] = (masses[i] + alpha) / (totals[i] + alpha * outcomes)
         if part > whole:  # sums of weights can round past their total
             priors[i] = 1
-        balance = max(whole - part, 0.0) / part if multi_label else whole / (sizes[i] * part)
+        balance = max(whole - part, 0.0) / part if multi_label else whole / (seen[i] * part)
         balances[i] = balance if part and balance < INFINITY else NAN
     return result
 
