@@ -166,9 +166,11 @@ class EstimateReport(NamedTuple):
         commonest = rank_by_size(sizes, top - rare_count)
         # Searching from the end, and then reversing, leaves ties as they would be at the end of a full ranking.
         rarest = nsmallest(rare_count, reversed(range(len(sizes))), key=sizes.__getitem__)[::-1]
+        priors = {at: fields["prior"].at(at) or 0 for at in commonest + rarest}
+        longest = max(priors.values(), default=0) or 1
 
         def make_section(heading: str, order: list[int], note: str) -> Section:
-            bars = [sizes[at] / sizes[commonest[0]] if sizes[at] else 0 for at in order]
+            bars = [priors[at] / longest for at in order]
             return Section(heading, [format_class_row(fields, at) for at in order], bars, note)
 
         omitted = format_omitted(len(sizes) - len(commonest) - len(rarest), "class", "classes")

@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import run_cli, write_parquet
 
+import stream_priors as sp
+
 HOSTILE = [
     *["\x1b[2J\x1b]0;title\x07", "\x9b31m", "line\nbreak", "back\rover", "\u202eturned", "[bold]markup[/bold]"],
     *["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1", "-1.5", "+3", 'a,"b"', "", "größe", "猫"],
@@ -164,3 +166,17 @@ def test_an_ascii_locale(hostile):
     assert "\n猫,1," in output("--format", "csv", source=source, env=environment).decode()
     document = json.loads(output("--format", "json", source=source, env=environment))
     assert document["inputs"] == json.loads(output("--format", "json", source=source))["inputs"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "lengths"),
+    [
+        ({"a": [1, 1, 0, 0], "b": [1, None, None, None]}, {"label_columns": "a,b"}, [0.5, 1]),
+        ({"y": ["a", "a", "a"]}, {"label": "y", "classes": "a,b", "alpha": 1}, [1, 0.25]),
+    ],
+)
+def test_bars_show_priors_and_not_counts(columns, options, lengths):
+    result = sp.estimate(columns, **options)
+    bars = [line.count("█") for line in repr(result).splitlines()[1:3]]
+    assert [bar / max(bars) for bar in bars] == pytest.approx(lengths, abs=0.1)
+    assert re.findall(r"width:([\d.]+%)", result._repr_html_()) == [f"{length:.1%}" for length in lengths]
