@@ -55,6 +55,7 @@ class Correction(TruePriors, Presentable):
         super().__init__(corrected, 0)
         self._report = CorrectionReport(corrected)
         self.method, self.confidence, self.checked = corrected.method, corrected.confidence, corrected.checked
+        self.assumption = corrected.assumption
         self.warnings = list(map(wording.word, corrected.warnings))
 
     @cached_property

@@ -59,6 +59,7 @@ class CorrectionReport(NamedTuple):
             "format": FORMAT,
             "version": VERSION,
             "method": corrected.method,
+            "assumption": corrected.assumption,
             "label": corrected.predicted.label,
             "truth": corrected.truth.label,
             "label_type": corrected.truth.table.label_type,
@@ -88,19 +89,21 @@ class CorrectionReport(NamedTuple):
     def make_view(self, top: int) -> View:
         """Return a table with a section for all of the data, and one for each of the `top` largest groups."""
         corrected, table = self.corrected, self.corrected.predicted.table
+        lists = corrected.predicted.options.get("lists")
         largest = sorted(rank_by_size(table.groups.totals[: self.group_count], top))
         sections = [self.make_section(0, "", top)]
         for at in largest:
-            title = f"{format_key(table, table.key(at))}: {format_totals(table.groups, at)}"
+            title = f"{format_key(table, table.key(at))}: {format_totals(table.groups, at, lists)}"
             sections.append(self.make_section(at + 1, title, top))
         header = [corrected.truth.label, "uncorrected", "prior", f"{corrected.confidence * 100:.12g}% interval"]
 
-        source = "sampled row" if corrected.method == "sample" else "validation row"
-        facts = f"{format_totals(table.overall)}, corrected by {format_count(sum(corrected.checked), source)}"
+        noun = "item" if lists == "items" else "row"
+        source = f"sampled {noun}" if corrected.method == "sample" else f"validation {noun}"
+        facts = f"{format_totals(table.overall, 0, lists)}, corrected by {format_count(sum(corrected.checked), source)}"
         if table.by and not self.group_count:
             facts += "; a sample corrects no groups"
         omitted = format_omitted(self.group_count - len(largest), "group")
-        footer = [omitted, facts] if omitted else [facts]
+        footer = [line for line in (omitted, facts, corrected.assumption) if line]
         return View([TextTable(header, [0], sections)], footer, warnings=corrected.warnings)
 
     def make_section(self, row: int, title: str, top: int) -> Section:

@@ -80,15 +80,72 @@ def test_the_results_label_options_apply_to_the_checked_predictions(method, tmp_
     raw = [*spelt(PREDICTED, ("0.0", "junk")), "?"]
     path = write_csv(tmp_path / "checked.csv", {"y": raw, "t": [*TRUTH, 1]})
     counted = sp.estimate(path, "y", missing="?", map={"junk": 1})
-    with pytest.warns(sp.StreamPriorsWarning, match="1 of 41 checked rows lack"):
-        found = sp.correct(counted.to_dict(), truth="t", **{method: path})
-    assert (found.classes, found.priors, found.uncorrected) == ([0, 1], PRIORS, COUNTED)
+    found = sp.correct(counted.to_dict(), truth="t", **{method: path})
+    assert (found.classes, found.priors, found.uncorrected) == ([0, 1], pytest.approx([30 / 41, 11 / 41]), COUNTED)
 
 
 def test_missing_predictions_that_were_given_a_name_are_a_prediction():
     rows = checked([None] * 10, ["spam"] * 10)
     found = sp.correct(sp.estimate(rows, "y", map={"": "unsure"}), sample=rows, truth="t", classes=["spam", "ham"])
     assert (found.classes, found.priors) == (["spam", "ham"], pytest.approx([0.4, 0.6]))
+
+
+@METHODS
+@pytest.mark.parametrize(
+    ("none", "options"),
+    [(None, {}), ("", {"missing": ""}), ("?", {"missing": "?"}), ("?", {"map": {"?": "NA"}, "missing": "NA"})],
+)
+def test_no_prediction_is_one_more_prediction(method, none, options):
+    rows = checked([none] * 10, ["spam"] * 10)
+    found = sp.correct(sp.estimate(rows, "y", **options), truth="t", **{method: rows})
+    assert (found.priors, found.uncorrected, found.checked) == (pytest.approx([0.6, 0.4]), COUNTED, [30, 20])
+
+
+def test_each_group_has_its_own_rows_with_no_prediction():
+    rows = checked([None] * 10, ["spam"] * 10)
+    more_spam = rows["y"] + rows["y"][30:] * 2
+    counted = sp.estimate({"y": rows["y"] + more_spam, "day": [1] * 50 + [2] * 90}, "y", by="day")
+    found = sp.correct(counted, validation=rows, truth="t")
+    assert [one.priors[1] for one in (found, *found.groups)] == pytest.approx([80 / 140, 20 / 50, 60 / 90])
+
+
+@METHODS
+def test_rows_with_no_prediction_in_the_data_alone_may_be_of_any_class(method):
+    plain = sp.correct(result(), truth="t", **{method: checked()})
+    with pytest.warns(sp.StreamPriorsWarning, match="20% of the data have no prediction"):
+        found = sp.correct(result(*[None] * 250), truth="t", **{method: checked()})
+    assert (found.priors, found.uncorrected) == (PRIORS, COUNTED)
+    assert (found.lower[1], found.upper[1]) == pytest.approx((plain.lower[1] * 0.8, plain.upper[1] * 0.8 + 0.2))
+
+
+@METHODS
+def test_rows_with_no_prediction_in_the_checked_set_alone_are_left_out(method):
+    with pytest.warns(sp.StreamPriorsWarning, match="left out"):
+        found = sp.correct(result(), truth="t", **{method: checked([None] * 9, ["spam"] * 9)})
+    assert (found.priors, found.checked) == (PRIORS, [30, 10])
+
+
+@METHODS
+def test_items_must_be_drawn_one_by_one_and_padding_is_no_abstention(method):
+    rows = {"y": PREDICTED, "t": TRUTH}
+    padded = sp.estimate({"y": [[*PREDICTED, -100, -100]]}, "y", lists="items")
+    found, plain = (sp.correct(one, truth="t", **{method: rows}) for one in (padded, sp.estimate(rows, "y")))
+    assert (found.priors, found.upper) == (PRIORS, plain.upper)
+    assert "one by one" in found.assumption and "one by one" not in plain.assumption
+    abstaining = sp.estimate({"y": [PREDICTED + [None] * 10]}, "y", lists="items")
+    with pytest.warns(sp.StreamPriorsWarning, match="wrong if some of them are padding"):
+        found = sp.correct(abstaining, truth="t", **{method: {"y": PREDICTED + [None] * 10, "t": TRUTH + [1] * 10}})
+    assert found.priors == pytest.approx([0.6, 0.4])
+
+
+@pytest.mark.parametrize(("method", "words"), [("sample", "at random"), ("validation", "at the same rates")])
+def test_the_outputs_state_the_assumption(method, words, tmp_path):
+    found = sp.correct(result(), truth="t", **{method: checked()})
+    found.save(tmp_path / "out.html")
+    page = (tmp_path / "out.html").read_text("utf-8").split("</svg>")[1]
+    assert words in found.assumption
+    for output in repr(found), found._repr_html_(), page, found.to_dict()["assumption"], found.plot().get_supxlabel():
+        assert found.assumption in output
 
 
 def test_the_true_classes_have_their_own_options():
@@ -109,7 +166,7 @@ def test_a_filtered_result_needs_a_filtered_sample():
 @METHODS
 def test_hugging_face_ids_match_their_names(method):
     names = ["ham", "spam"]
-    with_ids = sp.estimate(class_labels(y=([*PREDICTED, -1], names)), "y")
+    with_ids = sp.estimate(class_labels(y=(PREDICTED, names)), "y")
     for counted, rows in [
         (with_ids, checked()),
         (with_ids, {"y": PREDICTED, "t": TRUTH}),
@@ -167,7 +224,7 @@ def test_each_group_is_corrected_as_if_alone():
         alone = sp.correct(sp.estimate({"y": days[group.key["day"]]}, "y"), validation=checked(), truth="t")
         assert group.priors + group.lower + group.upper == pytest.approx(alone.priors + alone.lower + alone.upper)
     assert tiny.priors == [1, 0] and tiny.upper[1] > 0.5
-    assert math.isnan(empty.priors[0]) and empty.lower == empty.upper == empty.uncorrected == [None, None]
+    assert math.isnan(empty.priors[0]) and (empty.lower, empty.upper, empty.uncorrected) == ([0, 0], [1, 1], [None] * 2)
     assert math.isnan(unchecked.priors[0]) and (unchecked.lower, unchecked.upper) == ([0, 0], [1, 1])
     assert found.to_dict()["groups"][2]["classes"][0]["prior"] is None
     assert found.to_polars().filter(day=1)["prior"].to_list() == PRIORS

@@ -188,4 +188,6 @@ def draw_correction(corrected: Corrected) -> Figure:
         series = [Series(name, Coded(priors[1:, at].tolist()).to_list()) for name, at in zip(names, shown, strict=True)]
         keys = dict(zip(table.by, table.groups.keys, strict=True))
         panels.append(make_groups_panel("Corrected priors", table, keys, series[:MOST_SERIES], table.groups.totals))
-    return draw_panels(*panels)
+    figure = draw_panels(*panels)
+    figure.supxlabel(corrected.assumption, fontsize=9, wrap=True)
+    return figure

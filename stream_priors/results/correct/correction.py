@@ -15,7 +15,8 @@ from stream_priors.errors import DataError, UnknownColumn, UsageError
 from stream_priors.messages import Message, Text, option, quote, quote_some
 from stream_priors.model.counts import CountTable
 from stream_priors.model.options import Options
-from stream_priors.results.correct.matching import CHECKED, MatchedCounts, match_counts
+from stream_priors.results.correct.balance import check_balance
+from stream_priors.results.correct.matching import CHECKED, MatchedCounts, counts_items, match_counts
 from stream_priors.results.correct.sample import Floats, Shares, solve_by_sample
 from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.estimate import Estimate
@@ -82,6 +83,19 @@ class Corrected(NamedTuple):
     uncorrected: Floats  # each class's share of the predictions
     warnings: Sequence[Text]
 
+    @property
+    def assumption(self) -> str:
+        """The one line that says what the priors and their intervals rest on."""
+        noun = "items" if counts_items(self.predicted) else "rows"
+        if self.method == "sample":
+            line = f"the checked {noun} were drawn from these data at random, overall or within each prediction"
+        else:
+            place = "every group" if self.predicted.table.by else "these data"
+            line = f"the model errs on each class at the same rates in {place} as in the checked {noun}"
+        if counts_items(self.predicted):
+            line += ", and that they were drawn one by one, not in whole sentences or images"
+        return f"Assumes that {line}."
+
 
 def correct_estimate(
     part: NamedEstimate, scan: Callable[[Any, Options], Estimate], /, **keywords: Unpack[CorrectKeywords]
@@ -141,7 +155,9 @@ def compute_correction(
         )
     is_checked, is_counted = confusion.any(axis=1), counted[0] > 0
     no_class = is_counted & ~np.isin(np.arange(len(confusion)), same_prediction)  # predictions that name no class
+    no_class[-1] = False
     warnings += check_unchecked_predictions(counts)
+    warnings += check_abstentions(part, counts)
     if no_class.any() and (same_prediction >= 0).all() and "classes" not in truth.options:
         warnings.append(
             Message(
@@ -153,6 +169,7 @@ def compute_correction(
     if method == "validation":
         shares = solve_by_validation(counts, z_score(confidence), warnings)
     else:
+        warnings += check_balance(counts)
         if (only_checked := is_checked & ~is_counted).any():
             warnings.append(
                 f"{part.name} has no row predicted as {counts.quote_predictions(only_checked)}, so such checked"
@@ -162,11 +179,11 @@ def compute_correction(
         shares = solve_by_sample(confusion[both], counted[0, both], z_score(confidence))
 
     with np.errstate(invalid="ignore"):  # a group may have no labelled rows
-        predicted = counted / counted.sum(axis=1, keepdims=True)
+        predicted = counted[:, :-1] / counted[:, :-1].sum(axis=1, keepdims=True)
+        unknown = (counted @ ~is_checked / counted.sum(axis=1))[:, None]  # rows that may be of any class
     # A class that is not a prediction was counted as 0 only if the predictions are classes.
     unpredicted = predicted[:, :1] * (np.nan if no_class.any() else 0)  # stays NaN in a group with no rows
     uncorrected = np.where(same_prediction >= 0, predicted[:, same_prediction], unpredicted)
-    unknown = (predicted * ~is_checked).sum(axis=1, keepdims=True)  # rows that may be of any class
     lower, upper = (np.nan_to_num(bound) * (1 - unknown) for bound in (shares.lower, shares.upper))
     shares = Shares(shares.prior, np.fmin(lower, shares.prior), np.fmax((upper + unknown).clip(max=1), shares.prior))
     class_rows = [int(rows) for rows in confusion.sum(axis=0)]
@@ -180,16 +197,37 @@ def check_unchecked_predictions(counts: MatchedCounts) -> Iterator[str]:
 
     A few such rows only widen the intervals.
     """
-    is_checked, counted = counts.confusion.sum(axis=1) > 0, counts.counted[0]
-    if share := counted[~is_checked].sum() / counted.sum():
-        lacking = counts.quote_predictions(~is_checked & (counted > 0))
-        fault = f"no checked row is predicted as {lacking}, as {share * 100:.3g}% of the data are"
+    is_checked, counted = counts.confusion.any(axis=1), counts.counted[0]
+    lacking = ~is_checked & (counted > 0)
+    lacking[-1] = False  # see `check_abstentions`
+    if share := counted[lacking].sum() / counted.sum():
+        fault = (
+            f"no checked row is predicted as {counts.quote_predictions(lacking)}, as {share * 100:.3g}% of the data are"
+        )
         if share > MOST_UNCHECKED:
             raise DataError(
                 f"{fault}; label some rows with each such prediction."
                 f" The checked rows have {counts.quote_predictions(is_checked)}"
             )
         yield f"{fault}; the intervals allow for any class there"
+
+
+def check_abstentions(part: NamedEstimate, counts: MatchedCounts) -> Iterator[str]:
+    """Yield a warning if the checked set may not speak for the data's rows that have no prediction.
+
+    Unchecked ones are no error, since they may be rows that the model has yet to see. They widen the intervals.
+    """
+    share = counts.counted[0, -1] / counts.counted[0].sum()
+    if share > MOST_UNCHECKED and not counts.confusion[-1].any():
+        yield (
+            f"{share * 100:.3g}% of the data have no prediction, and no checked row is like them, so the priors are"
+            " those of the other rows and the intervals allow for any class there; label some rows that have none"
+        )
+    elif share and counts_items(part.estimate):
+        yield (
+            f"some checked items have no prediction, so all {counts.counted[0, -1]:,.0f} missing items of {part.name}"
+            " count as such; that is wrong if some of them are padding"
+        )
 
 
 def solve_by_validation(counts: MatchedCounts, z: float, warnings: list[Text]) -> Shares:

@@ -21,11 +21,15 @@ from stream_priors.rules.options import make_options
 from stream_priors.rules.values import spell_label
 
 CHECKED = "the checked set"
+NO_PREDICTION = "(missing)"
 MOST_WORK = 4 * 10**9  # of --validation: (groups + 1) × predictions × classes²
 
 
 class MatchedCounts(NamedTuple):
-    """The counts of a result and of a checked set, over the predictions that either has."""
+    """The counts of a result and of a checked set, over the predictions that either has.
+
+    The last prediction is "no prediction": the rows whose label is missing.
+    """
 
     predictions: list[str]  # as messages call them
     classes: list[int]  # positions in the checked set's labels
@@ -33,6 +37,9 @@ class MatchedCounts(NamedTuple):
     same_prediction: NDArray[np.intp]  # for each class, the prediction that is the same label, or -1
     counted: Floats  # a row for all rows of the result, then one for each group to correct
     confusion: Floats  # a row for each prediction, and a column for each class
+    # These two include the checked rows that `confusion` leaves out.
+    drawn_classes: Floats  # the checked rows of each of the checked set's labels
+    drawn_predictions: Floats  # the checked rows with each prediction
 
     def quote_predictions(self, chosen: NDArray[np.bool_]) -> str:
         """Quote the first few of the chosen predictions for a message, the commonest first."""
@@ -49,19 +56,35 @@ def match_counts(part: NamedEstimate, truth: Estimate, is_validation: bool) -> M
     size, width = len(predictions), len(checked.labels)
     check_size(size, width, table.groups.size if is_validation else 0, is_validation)
     sides = [table.overall, table.groups] if is_validation else [table.overall]
-    counted = np.vstack([make_matrix(own, range(own.size), label_predictions, (own.size, size)) for own in sides])
-    # The extra row takes the checked rows that have no prediction, and is dropped.
-    confusion = make_matrix(checked.groups, group_predictions, range(width), (size + 1, width))[:size]
-    if not confusion.any():
+    counted = np.vstack([make_matrix(own, range(own.size), label_predictions, (own.size, size + 1)) for own in sides])
+    confusion = make_matrix(checked.groups, group_predictions, range(width), (size + 1, width))
+    if not confusion[:-1].any():
         raise DataError(f"no row of {CHECKED} has both a true class in {quote(truth.label)} and a prediction")
+    # Missing items are padding, unless checked ones show that the model abstains.
+    if confusion[-1].any() or not counts_items(part.estimate):
+        counted[:, -1] = np.concatenate([own.missing for own in sides])
+    if not counted[0, -1]:  # every row of the data has a prediction, so only such checked rows are like them
+        confusion[-1] = 0
     # A class that only Hugging Face's metadata lists has no error rates, and need not be in these data.
     keeps_unseen = not is_validation or "classes" in truth.options
     classes = list(range(width)) if keeps_unseen else np.flatnonzero(confusion.any(axis=0)).tolist()
     same_prediction = np.array([-1 if at is None else label_predictions[at] for at in match_classes(table, checked)])
     names = display_names(checked)
     return MatchedCounts(
-        predictions, classes, [names[at] for at in classes], same_prediction[classes], counted, confusion[:, classes]
+        predictions=[*predictions, NO_PREDICTION],
+        classes=classes,
+        class_names=[names[at] for at in classes],
+        same_prediction=same_prediction[classes],
+        counted=counted,
+        confusion=confusion[:, classes],
+        drawn_classes=np.array(checked.overall.counts, float),
+        drawn_predictions=np.bincount(group_predictions, checked.groups.all_rows(), size + 1).astype(float),
     )
+
+
+def counts_items(estimate: Estimate) -> bool:
+    """Return whether the estimate counts the items of lists, such as tokens or pixels, and not rows."""
+    return estimate.options.get("lists") == "items"
 
 
 def match_predictions(part: NamedEstimate, checked: CountTable) -> tuple[list[str], list[int], list[int]]:
