@@ -10,6 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 import stream_priors as sp
 from stream_priors.results.correct.sample import Floats, Shares, solve_by_sample
@@ -25,6 +26,7 @@ DESIGNS = {
     "reversed": "`--validation`, the class mix reversed",
     "small": "`--validation`, a group of 100 rows",
     "finer": "`--validation`, five predictions for each class",
+    "recipe": "`--sample`, by the recipe",
 }
 
 
@@ -51,13 +53,20 @@ def population(setting: Setting, random: np.random.Generator) -> tuple[Floats, F
     return prior, rates
 
 
+def allot_rows(setting: Setting, shares: Floats) -> NDArray[np.int64]:
+    """Return the rows to check for each prediction: its share of them by the page's recipe, or else equally many."""
+    if setting.design == "recipe":
+        return np.ceil(setting.checked * shares).astype(np.int64)
+    return np.full(len(shares), setting.checked // len(shares))
+
+
 def trial(setting: Setting, prior: Floats, rates: Floats, random: np.random.Generator) -> Shares | None:
     """None where the checked rows leave out a class or a prediction, or cannot tell two classes apart."""
     design, classes, checked, _ = setting
     joint = rates * prior
     counted = random.multinomial(100 if design == "small" else 10**6, joint.sum(axis=1)).astype(float)
-    if design in ("strata", "sparse"):
-        confusion = random.multinomial(checked // len(joint), joint / joint.sum(axis=1, keepdims=True))
+    if design in ("strata", "sparse", "recipe"):
+        confusion = random.multinomial(allot_rows(setting, joint.sum(axis=1)), joint / joint.sum(axis=1, keepdims=True))
     else:
         mix = {"random": prior, "reversed": prior[::-1]}.get(design, 1 / classes)
         confusion = random.multinomial(checked, (rates * mix).ravel()).reshape(rates.shape)
@@ -78,6 +87,39 @@ def coverage(setting: Setting, trials: int) -> Coverage:
     n = setting.checked
     alone = 2 * Z_95 * np.sqrt(n * prior * (1 - prior) + Z_95**2 / 4) / (n + Z_95**2)
     return Coverage(((lower <= prior) & (prior <= upper)).mean(axis=0), (upper - lower).mean() / alone.mean())
+
+
+def compare_with_random(setting: Setting, trials: int) -> Floats:
+    """Return each class's root mean square error when rows are drawn by prediction, over that of as many random rows.
+
+    Both samples are corrected as `--sample` does it.
+    """
+    random = np.random.default_rng([*setting[1:3], int(setting.accuracy * 100)])
+    prior, rates = population(setting, random)
+    joint = rates * prior
+    shares = joint.sum(axis=1, keepdims=True)
+    rows = allot_rows(setting, shares[:, 0])
+
+    def measure_error(confusions: NDArray[np.int64]) -> Floats:
+        checked = confusions.sum(axis=2, keepdims=True)
+        weights = shares * (checked > 0)
+        found = (weights * confusions / checked.clip(min=1)).sum(axis=1) / weights.sum(axis=1)
+        return np.sqrt(((found - prior) ** 2).mean(axis=0))
+
+    by_prediction = random.multinomial(rows, joint / shares, (trials, len(rows)))
+    at_random = random.multinomial(rows.sum(), joint.ravel(), trials).reshape(by_prediction.shape)
+    return measure_error(by_prediction) / measure_error(at_random)
+
+
+def list_settings(design: str) -> list[Setting]:
+    return [Setting(design, *rest) for rest in product((2, 5, 20), (500, 5000), (0.8, 0.95))]
+
+
+def recipe_table(trials: int) -> Iterator[str]:
+    yield "| Checked rows | Error, mean | Best class | Worst class |\n|---|---|---|---|"
+    for design in "recipe", "strata":
+        ratios = np.concatenate([compare_with_random(setting, trials) for setting in list_settings(design)])
+        yield f"| {DESIGNS[design]} | {ratios.mean():.2f} | {ratios.min():.2f} | {ratios.max():.2f} |"
 
 
 def digit_errors(training: int, evenness: float, trials: int) -> dict[str, float]:
@@ -107,8 +149,7 @@ def digit_errors(training: int, evenness: float, trials: int) -> dict[str, float
 def table(trials: int) -> Iterator[str]:
     yield "| Checked rows | Mean coverage | Worst setting | Worst class | Width at 80% |\n|---|---|---|---|---|"
     for design, title in DESIGNS.items():
-        settings = [Setting(design, *rest) for rest in product((2, 5, 20), (500, 5000), (0.8, 0.95))]
-        found = {setting: coverage(setting, trials) for setting in settings}
+        found = {setting: coverage(setting, trials) for setting in list_settings(design)}
         means = [one.covered.mean() for one in found.values()]
         widths = [one.width for setting, one in found.items() if setting.accuracy == 0.8]
         worst = min(one.covered.min() for one in found.values())
@@ -119,6 +160,7 @@ def table(trials: int) -> Iterator[str]:
 if __name__ == "__main__":
     for line in table(int(sys.argv[1]) if len(sys.argv) > 1 else 1000):
         print(line, flush=True)
+    print("", *recipe_table(50_000), sep="\n")
     warnings.simplefilter("ignore", sp.StreamPriorsWarning)
     print("\n| Training images | Dirichlet | Accuracy | Counting | `--validation` | `--sample` |")
     print("|---" * 6 + "|")

@@ -4,6 +4,7 @@ Usage: python data_samples/generate.py [FOLDER]
 """
 
 import sys
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -42,13 +43,23 @@ def predictions(rows: int, seed: int, topics: dict[str, float]) -> pa.Table:
     return pa.table({"predicted": pa.array(list(topics)).take(predicted), "topic": pa.array(list(topics)).take(topic)})
 
 
+def draw_sample(rows: pa.Table, size: int) -> pa.Table:
+    """Draw about `size` rows by the recipe of docs/correct.md: at random, each prediction in proportion."""
+    random, predicted = np.random.default_rng(0), rows["predicted"].to_numpy()
+    strata = [np.flatnonzero(predicted == topic) for topic in TOPICS]
+    chosen = [random.choice(own, ceil(size * len(own) / len(rows)), replace=False) for own in strata]
+    return rows.take(np.sort(np.concatenate(chosen)))
+
+
 def write_predictions(folder: Path) -> None:
     days = [predictions(20_000, 10 + day, topics) for day, topics in enumerate([TOPICS, TOPICS, TOPICS_AFTER_DRIFT])]
     for day, table in enumerate(days, start=1):
         partition = folder / "predictions" / f"day=2026-01-{day:02}"
         partition.mkdir(parents=True, exist_ok=True)
         pq.write_table(table.drop_columns("topic"), partition / "part-0.parquet")
-    pyarrow.csv.write_csv(pa.concat_tables(days)[::60], folder / "checked.csv")
+    rows = pa.concat_tables(days)
+    pq.write_table(rows, folder / "answers.parquet")
+    pyarrow.csv.write_csv(draw_sample(rows, 1_000), folder / "checked.csv")
     pq.write_table(predictions(5_000, 20, dict.fromkeys(TOPICS, 0.2)), folder / "held-out.parquet")
 
 

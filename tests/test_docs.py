@@ -51,6 +51,14 @@ def test_the_examples_run(page, samples, tmp_path, monkeypatch, request):
                 connection.execute(statement).fetchall()
 
 
+def test_the_page_on_correct_shows_what_its_example_prints(samples):
+    import stream_priors as sp
+
+    found = sp.correct(sp.estimate(samples / "predictions", "predicted"), sample=samples / "checked.csv", truth="topic")
+    table = [re.sub(r"  [█-▏#]+$", "", line) for line in repr(found).split("\n\n")[0].splitlines()]
+    assert "\n".join(table) in (ROOT / "docs" / "correct.md").read_text("utf-8")
+
+
 def registered():
     import duckdb
 

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from scipy.stats import binomtest
 
 import stream_priors as sp
-from benchmarks.correction import DESIGNS, Setting, coverage, digit_errors
+from benchmarks.correction import DESIGNS, Setting, compare_with_random, coverage, digit_errors
 from stream_priors.results.correct.sample import solve_by_sample
 from stream_priors.results.correct.validation import ErrorRates
 from stream_priors.results.formulas import Z_95
@@ -124,8 +124,67 @@ def test_the_intervals_cover_the_truth(design, classes, checked):
     covered, width = coverage(Setting(design, classes, 500 if design == "sparse" else checked, 0.8), 300)
     assert covered.mean() >= 0.93
     assert covered.min() >= 0.9
-    if design in ("random", "strata"):
+    if design in ("random", "strata", "recipe"):
         assert width < 1
+
+
+@pytest.mark.parametrize("classes", [2, 5, 20])
+def test_the_recipe_loses_to_random_rows_on_no_class(classes):
+    assert compare_with_random(Setting("recipe", classes, 500, 0.8), 10_000).max() < 1.03  # the trials' own noise
+
+
+def make_joint(classes, prior=None):
+    """Return the chance of each prediction and class, for a model that is 90% right. By default, classes are skewed."""
+    prior = 0.6 ** np.arange(classes) * ([5] + [1] * (classes - 1)) if prior is None else prior
+    return (0.9 * np.eye(classes) + 0.1 * (1 - np.eye(classes)) / (classes - 1)) * prior / prior.sum()
+
+
+def is_refused(joint, confusion):
+    try:
+        correct((10**6 * joint.sum(axis=1)).astype(int), "sample", confusion)
+    except sp.DataError as error:
+        assert "equally many rows of each true class" in str(error) and "use validation=" in str(error)
+        return True
+    return False
+
+
+@pytest.mark.parametrize("rows", [[500] * 2, [300] * 3, [334, 333, 333], [50] * 10], ids=str)
+def test_a_set_that_is_balanced_by_class_never_passes_silently(rows, recwarn):
+    random, joint = np.random.default_rng(0), make_joint(len(rows))
+    refused = sum(is_refused(joint, random.multinomial(rows, (joint / joint.sum(axis=0)).T).T) for _ in range(40))
+    assert refused >= 35
+    assert refused + sum("and of each prediction" in str(warning.message) for warning in recwarn) == 40
+
+
+@pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
+@pytest.mark.parametrize("classes", [2, 3, 10])
+def test_a_balanced_sample_of_balanced_data_passes(classes):
+    random, joint = np.random.default_rng(0), make_joint(classes, np.ones(classes))
+    assert not any(is_refused(joint, random.multinomial(100, classes * joint.T).T) for _ in range(40))
+
+
+def test_a_quota_of_each_prediction_that_happens_to_be_balanced_passes():
+    with pytest.warns(sp.StreamPriorsWarning, match="and of each prediction.*validation="):
+        assert correct([9000, 1000], "sample", [[90, 10], [10, 90]]).priors == pytest.approx([0.82, 0.18])
+    with pytest.warns(sp.StreamPriorsWarning, match="and of each prediction"):  # the data have only 20 of the last
+        correct([9000, 1000, 20], "sample", [[90, 10], [10, 90], [10, 10]], classes=[0, 1])
+    rows = {"y": [0, 0, 1, 1, 1], "t": [0, 1, 0, 1, None], "n": [93, 7, 5, 91, 4]}  # four could not be labelled
+    with pytest.warns(sp.StreamPriorsWarning):
+        assert sp.correct(result_of([9000, 1000]), sample=rows, truth="t", count="n").checked == [98, 98]
+
+
+@pytest.mark.parametrize("method", ["sample", "validation"])
+def test_the_intervals_cover_all_rows_when_the_model_abstains_on_the_rare_class(method):
+    random, found = np.random.default_rng(0), []
+    rates = np.array([[0.89, 0.03], [0.06, 0.37], [0.05, 0.6]])
+    joint, predictions = rates * [0.95, 0.05], [0, 1, None]
+    for _ in range(100):
+        counted = sp.estimate({"y": predictions, "n": random.multinomial(10**5, joint.sum(axis=1))}, "y", count="n")
+        cells = random.multinomial(3000, (joint if method == "sample" else rates / 2).ravel())
+        rows = {"y": [0, 0, 1, 1, None, None], "t": [0, 1] * 3, "n": cells}
+        found.append(sp.correct(counted, truth="t", count="n", **{method: rows}))
+    assert np.mean([one.priors[1] for one in found]) == pytest.approx(0.05, abs=0.002)
+    assert sum(one.lower[1] <= 0.05 <= one.upper[1] < 0.08 for one in found) >= 90
 
 
 @pytest.mark.filterwarnings("ignore::stream_priors.StreamPriorsWarning")
