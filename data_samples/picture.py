@@ -18,7 +18,7 @@ def year_of_tickets() -> sp.Result:
     shares = np.tile(list(TOPICS.values()), (365, 1))
     shares[BROKEN_DAY, -1] *= 4
     counts = np.random.default_rng(0).multinomial(20_000, shares / shares.sum(axis=1, keepdims=True))
-    days = np.datetime64("2026-01-01") + np.arange(365)
+    days = np.arange("2026-01-01", "2027-01-01", dtype="datetime64[D]")
     columns = {"topic": list(TOPICS) * 365, "day": days.repeat(len(TOPICS)), "tickets": counts.ravel()}
     return sp.estimate(columns, "topic", by="day", count="tickets")
 

@@ -162,7 +162,7 @@ COMMANDS = {
         "BASELINE [CURRENT]",
         "Test results for drift. Exits with status 3 if there is any.",
         add_compare_options,
-        ("monday.json tuesday.json", "usual.json by-day.json --each day"),
+        ("monday.json tuesday.json", "by-day.json --each day --since 2026-01-14"),
     ),
     "check": Command(
         "RESULT",

@@ -74,9 +74,11 @@ class CorrectionReport(NamedTuple):
 
     def make_rows(self) -> list[Columns]:
         """Return a row for each class or, if there are groups, for each class of each group."""
+        fields = self.make_class_columns(1, self.group_count + 1) if self.group_count else self.make_class_columns(0, 1)
+        fields["assumption"] = Coded([self.corrected.assumption], array("I", [0]) * fields["prior"].size)
         if not self.group_count:
-            return [self.make_class_columns(0, 1)]
-        table, fields = self.corrected.predicted.table, self.make_class_columns(1, self.group_count + 1)
+            return [fields]
+        table = self.corrected.predicted.table
         refuse_output_names(table.by, list(fields))
         positions = array("I", [at for at in range(self.group_count) for _ in self.corrected.classes])
         return [{name: Coded(key, positions) for name, key in zip(table.by, table.groups.keys, strict=True)} | fields]
