@@ -28,7 +28,7 @@ def tabulate(times: Any, labels: Any, unit: str, counts: Any = 1) -> pd.DataFram
 
 
 def simulate(days: int, spread: float, has_weekends: bool) -> pd.DataFrame:
-    """Return 100,000 rows a day, whose odds vary by `spread`. A weekend has 30%, and 2.5 times the last class's odds."""
+    """Return 100,000 rows a day, whose odds vary by `spread`. Weekends have 30%, and more of the last class."""
     random, times = np.random.default_rng(0), pd.date_range("2026-01-05", periods=days)
     is_weekend = (times.day_of_week > 4) & has_weekends
     odds = np.array([0.5, 0.3, 0.16, 0.04]) * np.exp(random.normal(0, spread, (days, 4)))

@@ -50,8 +50,13 @@ def check_same_kind(parts: Sequence[NamedEstimate]) -> None:
             raise DataError(f"{names[True]} is {kind} and {names[False]} is not, so their counts mean different things")
 
 
-def refuse_weighted(part: NamedEstimate, purpose: str) -> None:
-    """Raise if the estimate has sample weights. `purpose` names what needs counts of rows, for the message."""
+def require_draws(part: NamedEstimate, purpose: str) -> None:
+    """Raise unless the estimate says how many independent draws it rests on. `purpose` names what needs that."""
+    if part.estimate.table.overall.lacks_length_sums:
+        raise DataError(
+            f"{part.name} counts items but does not say how they lie in rows, which {purpose} needs",
+            "estimate it again",
+        )
     if part.estimate.table.weighted:
         raise DataError(
             t"{part.name} is sample-weighted, and {purpose} needs counts of rows; "

@@ -128,7 +128,7 @@ def test_rows_with_no_prediction_in_the_checked_set_alone_are_left_out(method):
 @METHODS
 def test_items_must_be_drawn_one_by_one_and_padding_is_no_abstention(method):
     rows = {"y": PREDICTED, "t": TRUTH}
-    padded = sp.estimate({"y": [[*PREDICTED, -100, -100]]}, "y", lists="items")
+    padded = sp.estimate({"y": [[one, -100] for one in PREDICTED]}, "y", lists="items")
     found, plain = (sp.correct(one, truth="t", **{method: rows}) for one in (padded, sp.estimate(rows, "y")))
     assert (found.priors, found.upper) == (PRIORS, plain.upper)
     assert "one by one" in found.assumption and "one by one" not in plain.assumption
@@ -275,10 +275,20 @@ def test_the_command_writes_every_format(tmp_path):
     for suffix in "csv", "parquet", "html", "png":
         expected.save(tmp_path / f"out.{suffix}")
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
-    assert list(rows[0]) == ["day", "label", "prior", "lower", "upper", "uncorrected"]
+    assert list(rows[0]) == ["day", "label", "prior", "lower", "upper", "uncorrected", "assumption"]
     assert [float(row["prior"]) for row in rows] == pq.read_table(tmp_path / "out.parquet")["prior"].to_pylist()
     assert "<svg" in (tmp_path / "out.html").read_text("utf-8")
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
     for source in tmp_path / "all.json", path:
         before = source.read_bytes()
         assert (run_cli(*command, "-o", source).returncode, source.read_bytes()) == (2, before)
+
+
+@METHODS
+def test_the_datas_items_may_come_in_whole_rows(method):
+    """Twenty images of one class each say little, however many pixels they have."""
+    pixels = {"y": [[0] * 1000] * 14 + [[1] * 1000] * 6}
+    rows = {method: {"y": PREDICTED * 100, "t": TRUTH * 100}, "truth": "t"}
+    by_image = sp.correct(sp.estimate(pixels, "y", lists="items"), **rows)
+    by_label = sp.correct(sp.estimate({"y": [0] * 14 + [1] * 6}, "y"), **rows)
+    assert (by_image.lower, by_image.upper) == (pytest.approx(by_label.lower), pytest.approx(by_label.upper))

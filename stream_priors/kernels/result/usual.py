@@ -1,6 +1,7 @@
 """Finds the usual share of each class in a group, from its peers: the groups that it should be like.
 
-The counts come as a `ShareCounts`, from results/drift/pairs.py. Each function reads its arguments and returns new arrays.
+The counts come as a `ShareCounts`, from results/drift/pairs.py. Each function reads its arguments, and returns
+new arrays.
 """
 
 from typing import Any

@@ -5,7 +5,7 @@ A checked set is some rows that have both a prediction and a true class. This mo
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
@@ -19,9 +19,10 @@ from stream_priors.results.correct.balance import check_balance
 from stream_priors.results.correct.matching import CHECKED, MatchedCounts, counts_items, match_counts
 from stream_priors.results.correct.sample import Floats, Shares, solve_by_sample
 from stream_priors.results.correct.validation import ErrorRates
+from stream_priors.results.design_effects import design_effects
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import z_score
-from stream_priors.results.named import NamedEstimate, refuse_weighted
+from stream_priors.results.named import NamedEstimate, require_draws
 from stream_priors.rules import option_checks as check
 from stream_priors.rules.columns import fold_name
 from stream_priors.rules.options import (
@@ -118,7 +119,7 @@ def correct_estimate(
         raise UsageError(
             f"{quote(predicted)} cannot be both the truth and the prediction", t"name that with {option('predicted')}"
         )
-    refuse_weighted(part, "a correction")
+    require_draws(part, "a correction")
     refuse_multi_label(part.name, table)
     if not table.overall.totals[0]:
         raise DataError(f"{part.name} has no labelled rows, so there is nothing to correct")
@@ -166,8 +167,9 @@ def compute_correction(
                 t"If it is a class, label some rows of it; if not, list the classes with {option('classes')}",
             )
         )
+    draws = counted / find_design_effects(part.estimate.table)[: len(counted), None]
     if method == "validation":
-        shares = solve_by_validation(counts, z_score(confidence), warnings)
+        shares = solve_by_validation(counts._replace(counted=draws), z_score(confidence), warnings)
     else:
         warnings += check_balance(counts)
         if (only_checked := is_checked & ~is_counted).any():
@@ -176,7 +178,7 @@ def compute_correction(
                 " rows are not from its data, and are left out"
             )
         both = is_checked & is_counted
-        shares = solve_by_sample(confusion[both], counted[0, both], z_score(confidence))
+        shares = solve_by_sample(confusion[both], draws[0, both], z_score(confidence))
 
     with np.errstate(invalid="ignore"):  # a group may have no labelled rows
         predicted = counted[:, :-1] / counted[:, :-1].sum(axis=1, keepdims=True)
@@ -190,6 +192,15 @@ def compute_correction(
     return Corrected(
         method, confidence, part.estimate, truth, counts.classes, class_rows, shares, uncorrected, warnings
     )
+
+
+def find_design_effects(table: CountTable) -> Floats:
+    """Return how many of the data's items count as one draw, at most: over all rows, and then in each group."""
+    greatest = []
+    for groups in table.overall, table.groups:
+        effects, _ = design_effects(groups) or ((), ())
+        greatest += [max(effects[start:end], default=1.0) for start, end in pairwise(groups.starts)]
+    return np.array(greatest)
 
 
 def check_unchecked_predictions(counts: MatchedCounts) -> Iterator[str]:

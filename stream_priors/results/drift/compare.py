@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
-from stream_priors.errors import DataError, UsageError
+from stream_priors.errors import UsageError
 from stream_priors.kernels.result.changes import DriftTest, distances
 from stream_priors.kernels.result.collate import zeros
 from stream_priors.messages import Message, Text, option
@@ -21,7 +21,7 @@ from stream_priors.results.named import (
     check_same_kind,
     describe_differences,
     named_tables,
-    refuse_weighted,
+    require_draws,
 )
 from stream_priors.results.regroup import SIDE, match_sides, regroup
 from stream_priors.rules import option_checks as check
@@ -164,12 +164,7 @@ def check_comparable(parts: Sequence[NamedEstimate]) -> list[Text]:
     differences = describe_differences(parts[0], parts[-1], LABEL_OPTIONS)
     warnings: list[Text] = [Message(t"{text}, which can look like drift") for text in differences]
     for part in parts:
-        refuse_weighted(part, "the drift test")
-        if part.estimate.table.overall.lacks_length_sums:
-            raise DataError(
-                f"{part.name} counts items but does not say how they lie in rows, which the drift test needs",
-                "estimate it again",
-            )
+        require_draws(part, "the drift test")
         if not part.estimate.table.overall.totals[0]:
             warnings.append(f"{part.name} has no labelled rows, so no class was tested")
     check_same_kind(parts)
