@@ -138,8 +138,10 @@ def test_a_class_that_comes_in_bursts_is_usual_if_they_are_many():
         lambda at: f"{2025 + at // 12}-{at % 12 + 1:02}",
         lambda at: f"{2025 + at // 12}-{at % 12 + 1:02}-01",
         lambda at: f"{hour(6 * at)}:00:00+00:00",
+        lambda at: f"{day(at)}T18:30:00+00:00",
+        lambda at: f"{day(at)}T0{4 if 9 < at < 20 else 5}:00:00+00:00",
+        lambda at: f"2026-W{at + 1:02}",
     ],
-    ids=["days", "hours", "compact", "slashes", "weeks", "months", "first days", "every six hours"],
 )
 def test_an_absent_time_has_no_rows(spell):
     counts = steady(30)
@@ -161,8 +163,52 @@ def test_a_long_gap_is_drift_throughout_and_a_stray_date_makes_none():
     counts = steady(100)
     counts[30:70] = 0
     assert alarms(series(counts)) == list(map(day, range(30, 70)))
-    strays = {0: "1900-01-01", 29: "9999-12-31"}
-    assert len(sp.compare(series(steady(30), lambda at: strays.get(at, day(at))), each="t").each) == 30
+    for strays in {0: "1900-01-01", 29: "9999-12-31"}, {0: "2025-01-01"}:
+        comparison = sp.compare(series(steady(30), lambda at, strays=strays: strays.get(at, day(at))), each="t")
+        assert (len(comparison.each), comparison.drifted) == (30, False)
+
+
+@pytest.mark.parametrize("junk", ["unknown", "0000-00-00"])
+def test_a_key_that_is_no_time_turns_no_test_off(junk):
+    counts = steady(31)
+    counts[10], counts[20], counts[30] = 0, counts[20] // 2, [2, 1, 0, 0]
+    counted = series(counts, lambda at: junk if at == 30 else day(at))
+    assert alarms(counted) == [day(10), day(20)]
+    assert [sp.compare(counted, each="t", since=day(at)).drifted for at in (29, 30)] == [False, True]
+
+
+def test_months_may_be_named_by_their_last_day():
+    counted = series(steady(24), lambda at: str(date(2025 + (at + 1) // 12, (at + 1) % 12 + 1, 1) - timedelta(1)))
+    assert len(sp.compare(counted, each="t").each) == 24
+    assert [value.key["t"] for value in sp.compare(counted, each="t", since="2026-12-31").each] == ["2026-12-31"]
+
+
+@pytest.mark.parametrize("days", [28, 35, 42])
+def test_two_bad_wednesdays_blame_no_other(days):
+    counts = weeks(np.random.default_rng(0), days + 3, 0.05)
+    counts[[2, 9], 3] *= 5
+    assert alarms(series(counts[:days])) == [day(2), day(9)]
+    assert alarms(series(counts[: days - 4]), since=day(days - 5)) == []
+
+
+@pytest.mark.parametrize("daily_growth", [0.01, 0.02, -0.02])
+def test_steady_growth_is_usual_and_hides_no_half_load(daily_growth):
+    counts = (weeks(np.random.default_rng(0), 90, 0.1) * (1 + daily_growth) ** np.arange(90)[:, None]).astype(int)
+    assert alarms(series(counts)) == alarms(series(counts), since=day(85)) == []
+    counts[-1] //= 2
+    assert alarms(series(counts)) == alarms(series(counts), since=day(85)) == [day(89)]
+
+
+@pytest.mark.parametrize("days", [2, 3])
+def test_a_days_hours_are_held_to_those_of_a_short_history(days):
+    counts = (steady(24 * days) * (1.1 + np.sin(np.arange(24 * days) * np.pi / 12))[:, None]).astype(int)
+    assert alarms(series(counts, hour), since=day(days - 1)) == []
+
+
+def test_a_week_that_lacks_a_day_still_has_a_weekend():
+    counts = weeks(np.random.default_rng(0), 7, 0.05)
+    counts[2] = 0
+    assert alarms(series(counts)) == [day(2)]
 
 
 def test_among_a_few_days_the_one_that_was_loaded_twice_drifts():
@@ -222,6 +268,20 @@ def test_a_baseline_is_the_reference(by):
         now[:, 2] //= 5  # on every day, so only the baseline shows it
         found += len(alarms(baseline, series(now, first=56)))
     assert false <= 4 and found >= 0.9 * 20 * 28
+
+
+def test_a_baseline_shows_a_change_however_long_it_has_lasted():
+    baseline = sp.estimate({"y": range(4), "n": steady(1)[0]}, "y", count="n")
+    for first in range(1, 30):
+        counts = steady(30)
+        counts[first:, 3] *= 4
+        assert alarms(baseline, series(counts), since=day(29)) == [day(29)], first
+
+
+def test_a_baseline_of_another_period_is_taken_whole():
+    for baseline in series(steady(100), hour), series(steady(10), lambda at: day(7 * at)), series(steady(10), int):
+        assert len(sp.compare(baseline, series(steady(10) * 9, first=100), each="t").each) == 10
+        assert alarms(baseline, series(steady(10) * 9, first=100)) == []
 
 
 def test_every_output_has_the_rows(tmp_path):

@@ -24,6 +24,8 @@ from cython.cimports.stream_priors.kernels.result.usual import (
 
 from stream_priors.kernels.result.collate import zeros
 
+SPLIT_VOTE = cython.declare(cython.double, 1.5)  # the ratio of two middle shares that are too far apart to average
+
 
 def pair_with_peers(shares: Any, groups: U32View, peer_starts: I64View, peers: U32View) -> Any:
     """List the classes that each of `groups` or any of its peers has. `peer_starts` has where its `peers` start.
@@ -127,7 +129,10 @@ def find_usual_count(one: ClassCountsRef) -> i64:
     # A median is only as precise as its middling voter, however large the others are.
     if 2 * voters * smallest < one.usual_total and 2 * voters * median(sizes, voters) < one.usual_total:
         one.usual_total = cython.cast(i64, 2 * voters * median(sizes, voters))
-    share = median(shares, voters)
+    low, high = select(shares, voters, (voters - 1) // 2), select(shares, voters, voters // 2)
+    share = (low + high) / 2
+    if high > SPLIT_VOTE * low and one.totals[one.peers]:  # half of the peers may be bad, and either half may be
+        share = min(max(one.counts[one.peers] / cython.cast(cython.double, one.totals[one.peers]), low), high)
     return one.usual_total if share >= 1 else cython.cast(i64, share * one.usual_total + 0.5)
 
 

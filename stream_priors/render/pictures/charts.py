@@ -24,6 +24,7 @@ from stream_priors.render.pictures.canvas import (
     shorten,
     text_properties,
 )
+from stream_priors.results.drift.series import read_times
 from stream_priors.results.drift.timeline import parse_time
 from stream_priors.rules.values import period_start
 
@@ -64,6 +65,7 @@ class Series(NamedTuple):
     drifted: Sequence[int] = ()  # positions in `shares`
     ranges: Sequence[Sequence[float]] = ()  # the two ends of each; NaN where there is none
     colour: str = SLATE
+    range_name: str = "usual range"
 
 
 def rows_height(rows: int, each: float = 0.28) -> float:
@@ -146,6 +148,8 @@ def to_coordinates(keys: Sequence[Label | None]) -> list[Any] | None:
 
     Return None if they are not all of one of those kinds, or are too few to draw a line through.
     """
+    if len(times := read_times(keys)) > 3:
+        return [parse_time(key) if key in times else None for key in keys]
     try:
         places = [to_coordinate(key) for key in keys]
     except ValueError, OverflowError:
@@ -158,8 +162,6 @@ def to_coordinate(key: Label | None) -> float | datetime | None:
     """Return a key as a number or a time. Raise ValueError if it is neither."""
     if isinstance(key, bool):
         raise ValueError
-    if time := parse_time(key):
-        return time
     if not isinstance(key, str):
         return None if key is None else float(key)
     if key.isdecimal():
@@ -183,8 +185,15 @@ def draw_lines(axes: Axes, places: Sequence[Any], series: Sequence[Series]) -> N
 
 
 def order_places(places: Sequence[Any]) -> list[int]:
-    """Return the positions of the places from left to right, without any that is missing."""
-    return sorted((at for at, place in enumerate(places) if place is not None), key=places.__getitem__)
+    """Return the positions of the places from left to right, without any that is missing.
+
+    A stray at either end, such as 1970-01-01, is left out too, since it would squeeze the others into a dot.
+    """
+    order = sorted((at for at, place in enumerate(places) if place is not None), key=places.__getitem__)
+    if len(order) < 8:
+        return order
+    first, last = places[order[2]], places[order[-3]]
+    return [at for at in order if max(first - places[at], places[at] - last) / 10 <= last - first]
 
 
 def plot_series(axes: Axes, places: Sequence[Any], shown: Sequence[int], one: Series, dashes: str = "-") -> list[Any]:
@@ -226,16 +235,16 @@ def draw_strips(
         strip.text(
             1.01, 0.5, name, transform=strip.transAxes, color=one.colour, weight="bold", **text_properties([name])
         )
-        ring_drifts(strip, places, one, names)
+        ring_drifts(strip, places, shown, one, names)
     label_places(strips[-1], places[shown[0]])
     keys = [Patch(color=GREY, alpha=0.6, lw=0), Line2D([], [], **RING)]
-    figure.legend(keys, ["usual range", "drift"], loc="upper right", frameon=False)
+    figure.legend(keys, [series[0].range_name, "drift"], loc="upper right", frameon=False)
     return cast(Axes, strips[0])
 
 
-def ring_drifts(axes: Axes, places: Sequence[Any], one: Series, names: Sequence[str]) -> None:
+def ring_drifts(axes: Axes, places: Sequence[Any], shown: Sequence[int], one: Series, names: Sequence[str]) -> None:
     """Ring the shares that drifted, and write the names of their groups wherever there is room."""
-    drifted = sorted((at for at in one.drifted if places[at] is not None), key=places.__getitem__)
+    drifted = list(filter(set(one.drifted).__contains__, shown))
     heights = [one.shares[at] or 0 for at in drifted]
     axes.plot([places[at] for at in drifted], heights, clip_on=False, scalex=False, scaley=False, **RING)
     left, right = axes.get_xlim()
@@ -277,7 +286,7 @@ def draw_dots(axes: Axes, names: Sequence[str], series: Sequence[Series]) -> Non
         axes.plot(shares, [height(row, at) for row in one.drifted], clip_on=False, scalex=False, **RING)
     keys = [one.name for one in series]
     if any(one.ranges for one in series):
-        handles, keys = [*handles, Line2D([], [], color=GREY, lw=4)], [*keys, "usual range"]
+        handles, keys = [*handles, Line2D([], [], color=GREY, lw=4)], [*keys, series[0].range_name]
     if any(one.drifted for one in series):
         handles, keys = [*handles, Line2D([], [], **RING)], [*keys, "drift"]
     add_legend(axes, handles, keys)

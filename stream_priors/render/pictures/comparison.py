@@ -25,7 +25,7 @@ from stream_priors.render.pictures.reports import (
 )
 from stream_priors.render.report import format_class, format_count, rank_by_size, weigh_changes
 from stream_priors.results.drift.compare import Drift
-from stream_priors.results.drift.pairs import ROW_SCALE, Changes, GroupChanges, change_columns
+from stream_priors.results.drift.pairs import Changes, GroupChanges, change_columns
 
 STRIP_HEIGHT = 1.0  # inches
 
@@ -81,6 +81,9 @@ def make_changes_panel(drift: Drift, parts: Sequence[GroupChanges]) -> Panel:
     if 1 in tested.missing.drifted or not series:
         series.insert(0, make_series("(missing)", list_points([part.missing for part in parts])))
 
+    if not parts[0].missing.spreads:
+        series = [one._replace(range_name="range of chance") for one in series]
+
     keys = {name: [value for part in parts for value in part.keys[name]] for name in parts[0].keys}
     groups = format_count(len(tested.drifted), "group")
     title = f"{sum(tested.drifted):,} of {groups} drifted: shares by {', '.join(keys)}"
@@ -130,8 +133,9 @@ def make_series(name: str, points: Sequence[Point], colour: str = SLATE) -> Seri
 
 def make_row_series(parts: Sequence[GroupChanges]) -> Series:
     """Return the number of rows in each group, in place of a share."""
+    scales = [scale for part in parts for scale in part.rows.after_totals]
     points = [
-        Point((share or 0) * ROW_SCALE, [end * ROW_SCALE for end in usual_range], drifted)
-        for share, usual_range, drifted in list_points([part.rows for part in parts])
+        Point((share or 0) * scale, [end * scale for end in usual_range], drifted)
+        for (share, usual_range, drifted), scale in zip(list_points([part.rows for part in parts]), scales, strict=True)
     ]
     return make_series("(number of rows)", points)

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from stream_priors.errors import DataError
 from stream_priors.kernels.result.changes import DriftTest
-from stream_priors.kernels.result.collate import take
+from stream_priors.kernels.result.collate import take, zeros
 from stream_priors.kernels.result.usual import choose_listed, count_entries
 from stream_priors.kernels.result.variation import Variation
 from stream_priors.messages import option, quote, quote_some
 from stream_priors.model.counts import CountTable, GroupCounts, Integers, Label
 from stream_priors.results.drift import references
+from stream_priors.results.drift.growth import find_growth_factors
 from stream_priors.results.drift.pairs import (
     NO_CHANGES,
     Changes,
@@ -28,8 +29,8 @@ from stream_priors.results.drift.pairs import (
     list_row_shares,
     pair_shares,
 )
-from stream_priors.results.drift.references import Pair, Plan, Reference, Series, Value
-from stream_priors.results.drift.series import list_values, read_series
+from stream_priors.results.drift.references import KeyValues, Pair, Plan, Reference, Value
+from stream_priors.results.drift.series import are_of_one_kind, arrange_values, list_values
 from stream_priors.results.drift.timeline import Timeline
 from stream_priors.results.named import MOST_PAIRS, NamedEstimate
 from stream_priors.results.regroup import SIDE, regroup
@@ -63,17 +64,18 @@ def pair_each_value(parts: Sequence[NamedEstimate], wanted: str, since: str | No
     """Return the changes of each value of the key `wanted`, from `since` on. `parts` ends in the current result."""
     column = find_key(parts[-1], wanted)
     table = regroup_by_key(parts, column)
-    groups = add_empty_group(table.groups)
     current = list_values(table.groups, len(parts) - 1)
     baseline: Sequence[Value] = list_values(table.groups, 0) if len(parts) == 2 else []
-    series, baseline = read_series(current, baseline, groups.size - 1, since)
+    series, baseline = arrange_values(current, baseline, table.groups.size, since)
+    absent = sum(not value.is_present for value in (*series.earlier, *series.tested, *baseline))
+    groups = add_empty_groups(table.groups, absent)
     plan, row_plan = choose_plans(series, baseline)
 
     shares, timeline = list_class_shares(groups, len(table.labels)), series.timeline
     starts, classes, changes, tails = pair_classes(shares, plan, test, table.multi_label)
     changes, tail_is_unusual = apply_variation(starts, classes, changes, len(table.labels), plan, timeline, test)
     missing = pair_lone_share(list_missing_shares(groups), plan, timeline, test)
-    rows = pair_lone_share(list_row_shares(groups), row_plan, timeline, test) if row_plan else NO_CHANGES
+    rows = pair_row_counts(groups, row_plan, timeline, test) if row_plan and timeline else NO_CHANGES
     keys = {column: [pair.value.key for pair in plan.pairs]}
     pairs = GroupChanges(keys, starts, classes, changes, missing, tails, tail_is_unusual, rows)
 
@@ -95,28 +97,30 @@ def find_key(part: NamedEstimate, wanted: str) -> str:
 
 
 def regroup_by_key(parts: Sequence[NamedEstimate], column: str) -> CountTable:
-    """Return one table of the results, by SIDE and `column`. A baseline with few values of it is one group."""
+    """Return one table of the results, by SIDE and `column`.
+
+    A baseline is one group if it has few values of that key, or values of another kind, such as hours beside days.
+    """
     tables = [(name, estimate.table) for name, estimate in parts]
     if len(parts) == 2:
-        name, baseline = tables[0]
-        values = set(baseline.groups.keys[baseline.by.index(column)]) if column in baseline.by else set()
-        if len(values - {None}) < references.FEWEST_VALUES:
-            tables[0] = name, baseline._replace(by=())
+        before, now = (table.groups.keys[table.by.index(column)] if column in table.by else [] for _, table in tables)
+        if len(set(before) - {None}) < references.FEWEST_VALUES or not are_of_one_kind(before, now):
+            tables[0] = parts[0].name, parts[0].estimate.table._replace(by=())
     return regroup(tables, (SIDE, column))
 
 
-def add_empty_group(groups: GroupCounts) -> GroupCounts:
-    """Return the groups and then one with no rows, which stands for every absent time."""
-    zero, sums = array("q", [0]), groups.missing_length_sums
+def add_empty_groups(groups: GroupCounts, count: int) -> GroupCounts:
+    """Return the groups and then `count` more with no rows, for the absent times."""
+    sums = groups.missing_length_sums
     return groups._replace(
-        totals=groups.totals + zero,
-        missing=groups.missing + zero,
-        starts=groups.starts + groups.starts[-1:],
-        missing_length_sums=None if sums is None else sums + array("d", [0]),
+        totals=groups.totals + zeros("q", count),
+        missing=groups.missing + zeros("q", count),
+        starts=groups.starts + groups.starts[-1:] * count,
+        missing_length_sums=None if sums is None else sums + zeros("d", count),
     )
 
 
-def choose_plans(series: Series, baseline: Sequence[Value]) -> tuple[Plan, Plan | None]:
+def choose_plans(series: KeyValues, baseline: Sequence[Value]) -> tuple[Plan, Plan | None]:
     """Return the plan for the shares and, if the values are times, the plan for their numbers of rows."""
     if len(baseline) > 1:
         plan = references.plan_against_values(series, baseline)
@@ -126,7 +130,7 @@ def choose_plans(series: Series, baseline: Sequence[Value]) -> tuple[Plan, Plan 
         plan = references.plan_against_itself(series)
     if not series.timeline:
         return plan, None
-    row_plan = plan if any(value.time for value in baseline) else references.plan_row_counts(series)
+    row_plan = plan if len(baseline) > 1 else references.plan_row_counts(series)
     # Rows with no time are no day, so they have no usual number.
     pairs = [pair if pair.value.time else Pair(pair.value, array("I")) for pair in row_plan.pairs]
     return plan, row_plan._replace(pairs=pairs)
@@ -170,6 +174,14 @@ def pair_lone_share(shares: ShareCounts, plan: Plan, timeline: Timeline | None, 
     starts, classes, changes = pair_shares(shares, make_pairing(plan.pairs))
     changes, _ = apply_variation(starts, classes, changes, 1, plan, timeline, test)
     return changes
+
+
+def pair_row_counts(groups: GroupCounts, plan: Plan, timeline: Timeline, test: DriftTest) -> Changes:
+    """Return the change of each of the plan's pairs in its number of rows. A baseline's growth is not carried on."""
+    values = [pair.value for pair in plan.pairs]
+    history = [values[at] for at in plan.history] if plan.reference == "typical" else []
+    factors = find_growth_factors(history, values, groups.all_rows(), timeline)
+    return pair_lone_share(list_row_shares(groups, factors), plan, timeline, test)
 
 
 def apply_variation(

@@ -58,11 +58,11 @@ def list_missing_shares(groups: GroupCounts) -> ShareCounts:
     return ShareCounts(1, starts, classes, groups.missing, groups.all_rows(), NO_INTEGERS, effects, effects)
 
 
-def list_row_shares(groups: GroupCounts) -> ShareCounts:
-    """Return each group's rows, as one class, out of ROW_SCALE."""
+def list_row_shares(groups: GroupCounts, factors: Mapping[int, float]) -> ShareCounts:
+    """Return each group's rows, as one class, out of ROW_SCALE times the group's factor of growth, if it has one."""
     missing = list_missing_shares(groups)
     effects = array("d", map(max, missing.effects, unlisted_design_effects(groups) or (), strict=True))
-    totals = array("q", [ROW_SCALE]) * groups.size
+    totals = array("q", [int(ROW_SCALE * factors.get(group, 1)) for group in range(groups.size)])
     return missing._replace(counts=missing.totals, totals=totals, effects=effects, unlisted_effects=effects)
 
 
@@ -232,8 +232,8 @@ def change_columns(changes: Changes) -> dict[str, Coded]:
 def row_columns(pairs: GroupChanges) -> dict[str, Coded]:
     """Return the output columns of the judged pairs' numbers of rows. Only times have a usual number."""
     rows, size = pairs.rows, len(pairs.drifted)
-    sums = zip(rows.before, rows.before_totals, strict=True)
-    usual = [round(count * ROW_SCALE / total) if total else 0 for count, total in sums]
+    sums = zip(rows.before, rows.before_totals, rows.after_totals, strict=True)
+    usual = [round(count * scale / total) if total else 0 for count, total, scale in sums]
     return {
         "usual": Coded(usual or [None] * size, make_range(size), int),
         "current": Coded(pairs.missing.after_totals),

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from stream_priors.model.counts import Integers, Label
-from stream_priors.results.drift.timeline import Season, Timeline, any_time, same_kind_of_day, same_weekday
+from stream_priors.results.drift.timeline import Season, Timeline, any_time, same_hour, same_kind_of_day, same_weekday
 
 FEWEST_VALUES = 7  # that show a usual variation
 FEWEST_PEERS = 3  # in a season, for it to be used
@@ -26,7 +26,7 @@ class Value(NamedTuple):
     group: int  # the position of its counts
     labelled_rows: int
     time: datetime | None = None
-    gap: int | None = None  # for a time that is absent, the number of the run of absent times that it is in
+    gap: int | None = None  # for a time that is absent, the first group of the run of absent times that it is in
 
     @property
     def is_present(self) -> bool:
@@ -82,20 +82,30 @@ class PeerFinder:
 
     def pair(self, value: Value) -> Pair:
         """Pair a value with its peers. A time that is absent, as such times usually are, gets none."""
-        for season in self.list_seasons(value):
+        seasons = self.list_seasons(value)
+        for season in seasons:
             if not value.is_present and self.is_often_absent(season, value):
                 return Pair(value, array("I"))
-            groups = self.groups[season]
-            at = bisect_left(self.places[season], self.locate(value))
-            is_member = at < len(groups) and groups[at] == value.group
-            size = self.count + 1 if is_member else self.count
-            start = max(0, min(at - (self.count + 1) // 2, len(groups) - size))
-            peers = groups[start : start + size]
-            if is_member:
-                peers.remove(value.group)
-            if len(peers) >= FEWEST_PEERS:
+            peers, is_member = self.find_nearest(season, value)
+            # For an hour that follows its history, the same hour yesterday says more than the last hours there.
+            if len(peers) >= FEWEST_PEERS or (peers and season[0] is same_hour and not is_member):
                 break
+        if season[0] is same_weekday and len(peers) == FEWEST_PEERS:  # two bad ones must not outvote a good one
+            similar, _ = self.find_nearest(seasons[1], value)
+            peers.extend([group for group in similar if group not in peers][:1])
         return Pair(value, peers, season[0] in (same_weekday, same_kind_of_day))
+
+    def find_nearest(self, season: Hashable, value: Value) -> tuple[Integers, bool]:
+        """Return the season's other groups that are nearest to the value, and whether the value is one of its own."""
+        groups = self.groups[season]
+        at = bisect_left(self.places[season], self.locate(value))
+        is_member = at < len(groups) and groups[at] == value.group
+        size = self.count + 1 if is_member else self.count
+        start = max(0, min(at - (self.count + 1) // 2, len(groups) - size))
+        nearest = groups[start : start + size]
+        if is_member:
+            nearest.remove(value.group)
+        return nearest, is_member
 
     def is_often_absent(self, season: Hashable, value: Value) -> bool:
         """Return whether the times of this season are often absent. A long gap counts once."""
@@ -106,7 +116,7 @@ class PeerFinder:
         return other_gaps > 0 or len(self.gaps[season]) > 1  # as a series' only weekend is
 
 
-class Series(NamedTuple):
+class KeyValues(NamedTuple):
     """The values of the key in the current result, in order, with those that are absent."""
 
     earlier: Sequence[Value]  # those before `--since`
@@ -122,7 +132,9 @@ class Series(NamedTuple):
         if len(list_comparable(self.earlier, self.timeline)) >= FEWEST_VALUES - 1:
             return self.earlier
         values = [*self.earlier, *self.tested]
-        return values if len(list_comparable(values, self.timeline)) >= FEWEST_VALUES else None
+        comparable = len(list_comparable(values, self.timeline))
+        absent = sum(not value.is_present for value in values)
+        return values if comparable + min(absent, 1) >= FEWEST_VALUES else None  # a week may lack a day
 
     def find_largest(self) -> Value:
         """Return the value with the most labelled rows, among the earlier ones if there are any."""
@@ -136,7 +148,7 @@ def list_comparable(values: Sequence[Value], timeline: Timeline | None) -> list[
 
 def make_plan(
     reference: Reference,
-    series: Series,
+    series: KeyValues,
     history: Sequence[Value],
     finder: PeerFinder,
     pair_tested: Callable[[Value], Pair] | None = None,
@@ -154,7 +166,7 @@ def make_finder(history: Sequence[Value], seasons: Sequence[Season] | None, coun
     return PeerFinder([value for value in history if value.time or not seasons], seasons, count)
 
 
-def plan_against_itself(series: Series) -> Plan:
+def plan_against_itself(series: KeyValues) -> Plan:
     """Hold each value to the typical one of its peers or, if the values are few, to the largest."""
     if (history := series.choose_history()) is None:
         return plan_without_variation("largest", series, series.find_largest().group if series.tested else 0)
@@ -165,29 +177,32 @@ def plan_against_itself(series: Series) -> Plan:
     return plan._replace(recent=plan.history[-cycle:]) if is_long_enough else plan
 
 
-def plan_against_values(series: Series, baseline: Sequence[Value]) -> Plan:
+def plan_against_values(series: KeyValues, baseline: Sequence[Value]) -> Plan:
     """Hold each value to its peers among the baseline's values, which also show the usual variation."""
-    seasons = series.seasons if any(value.time for value in baseline) else None
-    finder = make_finder(baseline, seasons, BASELINE_PEERS if seasons else WIDE_PEERS)
-    return make_plan("baseline", series if seasons else series._replace(timeline=None), baseline, finder)
+    finder = make_finder(baseline, series.seasons, BASELINE_PEERS if series.timeline else WIDE_PEERS)
+    return make_plan("baseline", series, baseline, finder)
 
 
-def plan_against_whole(series: Series, baseline_group: int) -> Plan:
+def plan_against_whole(series: KeyValues, baseline_group: int) -> Plan:
     """Hold each value to all of the baseline's rows. The current values show the usual variation, if they are enough.
 
-    The baseline is the same for every weekday, so here the difference between weekdays is part of that variation.
+    The baseline is the same for every weekday, so here the difference between weekdays is part of that variation. A
+    time's peers span just one cycle, so that a change which lasts is no part of it.
     """
     if (history := series.choose_history()) is None:
         return plan_without_variation("baseline", series, baseline_group)
-    finder = make_finder(history, [any_time] if series.timeline else None, WIDE_PEERS)
+    if series.timeline:
+        finder = make_finder(history, [any_time], series.timeline.cycle)
+    else:
+        finder = make_finder(history, None, WIDE_PEERS)
     return make_plan("baseline", series, history, finder, lambda value: Pair(value, array("I", [baseline_group])))
 
 
-def plan_without_variation(reference: Reference, series: Series, group: int) -> Plan:
+def plan_without_variation(reference: Reference, series: KeyValues, group: int) -> Plan:
     return Plan(reference, [Pair(value, array("I", [group])) for value in series.tested], (), 0)
 
 
-def plan_row_counts(series: Series) -> Plan:
+def plan_row_counts(series: KeyValues) -> Plan:
     """Choose what each time's number of rows is held to, within its own series.
 
     Among a few times that is their median, since the largest may be the one that was loaded twice.
