@@ -3,22 +3,24 @@
 An item is of one of two kinds, labelled or missing. It adds to its length sum the number of items of its own kind in
 its row, times the row's `--count`. So padding makes no labelled item's row longer.
 
-Most items of a block tend to be of one class: the background of a mask, the tag "O", or padding. Only the others, the
-rare ones, are visited. Bitmaps say how many items each row has and how many of them are rare, and the rest are common.
+Most items tend to be of one class: the background of a mask, the tag "O", or padding. So in the rows that lie wholly in
+a block, only the others, the rare ones, are visited. Bitmaps say how many items each row has and how many of them are
+rare, and the rest are common.
 
-A block's rows are numbered from 1, and row 0 is the end of the row that the block before left open. That row, and the
-block's last, may lie in several blocks. Their items are held, as counts, until their lengths are known.
+The rows at a block's two ends may lie in several blocks. Their items are counted a run of equal ones at a time, and the
+counts are held until the row's lengths are known.
 """
 
 # build: also for AVX2
 
 import cython
+from cython.cimports.libc.string import memset
 from cython.cimports.stream_priors.kernels.base.bits import I64s, Span, U8s, U32s, copy_of, i64, u8, u32
 from cython.cimports.stream_priors.kernels.base.buffer import Buffer
 from cython.cimports.stream_priors.kernels.base.fast_paths import fast_paths_on
 from cython.cimports.stream_priors.kernels.count.bitmap import Bitmap, count_before
 from cython.cimports.stream_priors.kernels.count.column import NO_ITEM, NO_LIST, STARTS_ROW, UNREADABLE
-from cython.cimports.stream_priors.kernels.count.items import LABELLED, MISSING, SAMPLES
+from cython.cimports.stream_priors.kernels.count.items import LABELLED, MISSING, SAMPLES, SLOTS_AT_ONCE
 from cython.cimports.stream_priors.kernels.count.lists import Lists
 from cython.cimports.stream_priors.kernels.count.roles import Coder
 from cython.cimports.stream_priors.kernels.count.sums import BlockRef, JointSums
@@ -45,7 +47,7 @@ class Items(Lists):
         super().__init__(labels, rule)
         self.sums, sums.lengths = sums, Buffer()
         self.label_kinds, self.kinds, self.flags = Buffer(), Buffer(), Buffer()
-        self.starts, self.items, self.rare = Bitmap(), Bitmap(), Bitmap()
+        self.starts, self.items, self.rare, self.runs = Bitmap(), Bitmap(), Bitmap(), Bitmap()
         self.rare_places, self.rare_slots, self.missing_before = Buffer(), Buffer(), Buffer()
         self.row_lengths, self.held, self.held_places = Buffer(), Buffer(), Buffer()
 
@@ -53,29 +55,32 @@ class Items(Lists):
         """Count a block from its codes, looking up only those of rare items. Return False if it cannot be done."""
         if not fast_paths_on():
             return False
-        cells, marks, codes = self.labels.column.cells, self.labels.column.marks, self.labels.column.codes
-        self.kept.reserve(cells)
-        kept = self.kept.u8s
+        size, marks, codes = self.labels.column.cells, self.labels.column.marks, self.labels.column.codes
         any_marks: u8 = 0
-        for cell in range(cells):
-            mark = marks[cell]
-            kept[cell], any_marks = mark & (NO_LIST | NO_ITEM) == 0, any_marks | mark
+        for cell in range(size):
+            any_marks |= marks[cell]
         if any_marks & UNREADABLE:
             return False
+        self.cells.kept, self.cells.times = cython.NULL, cython.NULL
+        if any_marks & (NO_LIST | NO_ITEM):
+            self.kept.reserve(size)
+            self.cells.kept = kept = self.kept.u8s
+            for cell in range(size):
+                kept[cell] = marks[cell] & (NO_LIST | NO_ITEM) == 0
         if codes and self.labels.column.is_coded:
-            self.add_lengths(codes, self.labels.ids_of_entries(), kept, cython.NULL)
+            self.cells.codes, self.cells.table = codes, self.labels.ids_of_entries()
         else:  # equal values may have different codes
-            self.add_lengths(self.labels.encode(), cython.NULL, kept, cython.NULL)
-        sums, places = label_sums.by_label(), self.rare_places.u32s
-        for i in range(self.rare.count):
-            sums[places[i]].count += 1
-        sums[self.common].count += self.items.count - self.rare.count
+            self.cells.codes, self.cells.table = self.labels.encode(), cython.NULL
+        self.cells.size, self.cells.counts, self.any_marks = size, label_sums.by_label(), any_marks
+        self.add_block()
         self.row_number += self.starts.count
         return True
 
     def add_cells(self, label_sums: JointSums, cells: BlockRef) -> cython.int:
         label_sums.add(cells)
-        return self.add_lengths(label_sums.block_places, cython.NULL, cells.kept, cython.cast(I64s, cells.amounts))
+        self.cells.size, self.cells.codes, self.cells.table = cells.size, label_sums.block_places, cython.NULL
+        self.cells.kept, self.cells.times, self.cells.counts = cells.kept, cython.cast(I64s, cells.amounts), cython.NULL
+        return self.add_block()
 
     def learn_kinds(self) -> cython.int:
         """Find the kind of each label and place that is new since the last call, and make room for those places."""
@@ -90,109 +95,138 @@ class Items(Lists):
                     self.label_kinds.u8s[id] = MISSING if is_missing else LABELLED
         self.kinds.reserve(places)
         self.held.reserve_zeroed(8 * places)
-        self.held_places.reserve(4 * places)
+        self.held_places.reserve(4 * (places + 1))
         for place in range(self.places_known, places):
             self.kinds.u8s[place] = self.label_kinds.u8s[self.sums.label_at(place)]
         self.labels_known, self.places_known = labels, places
         return 0
 
-    def add_lengths(self, codes: U32s, table: U32s, kept: U8s, times: I64s) -> cython.int:
-        """Add the block's items to the length sums.
-
-        A cell's place in the sums is `table[code]`, or without a `table` its code. `kept` has 1 for each cell that
-        counts as an item. `times` has the `--count` of each cell's row, or is NULL.
-        """
+    def add_block(self) -> cython.int:
+        """Add the items of `cells` to the sums."""
         self.learn_kinds()
-        self.find_rare(codes, table, kept)
-        self.measure_rows(times)
-        lengths, row_lengths = self.sums.lengths.f64s, self.row_lengths.f64s
-        places, slots = self.rare_places.u32s, self.rare_slots.u32s
-        for i in range(self.rare.count):
-            lengths[places[i]] += row_lengths[slots[i]]
+        size, marks = self.cells.size, self.labels.column.marks
+        self.flags.reserve(size)
+        if self.any_marks & ~STARTS_ROW:  # or else the marks serve as they are
+            flags = self.flags.u8s
+            for cell in range(size):
+                flags[cell] = marks[cell] & STARTS_ROW
+            marks = flags
+        self.starts.fill(marks, size)
+        rows, starts = self.starts.count, self.starts.list_cells()
+        self.hold_cells(0, starts[0])
+        if rows:
+            self.close_row()
+            self.held_times = self.cells.times[starts[rows - 1]] if self.cells.times else 1
+            self.hold_cells(starts[rows - 1], size)
+        if rows > 1:
+            self.find_rare(starts[0], starts[rows - 1])
+            self.measure_rows(starts, rows - 1)
+            self.add_rare()
         return 0
 
-    def find_rare(self, codes: U32s, table: U32s, kept: U8s) -> cython.int:
-        """Choose the common place, fill the bitmaps, and describe each rare item."""
-        cells, marks = self.labels.column.cells, self.labels.column.marks
-        common = guess_common(codes, cells)
+    def find_rare(self, start: i64, end: i64) -> cython.int:
+        """Choose the common place, and find the rare items among the cells from `start` up to `end`.
+
+        Writes `common`, `items`, `rare`, `rare_places` and `missing_before`.
+        """
+        codes, table, kept, flags = self.cells.codes, self.cells.table, self.cells.kept, self.flags.u8s
+        common = guess_common(codes, end)
         self.common = table[common] if table else common
-        self.items.fill(kept, cells)
-        self.flags.reserve(cells)
-        flags = self.flags.u8s
-        for cell in range(cells):
-            flags[cell] = marks[cell] & STARTS_ROW
-        self.starts.fill(flags, cells)
-        for cell in range(cells):
-            flags[cell] = kept[cell] & (codes[cell] != common)
-        self.rare.fill(flags, cells)
+        for cell in range(end):
+            flags[cell] = codes[cell] != common
+        memset(flags, 0, start)
+        if kept:
+            self.items.fill(kept, end)
+            for cell in range(end):
+                flags[cell] &= kept[cell]
+        self.rare.fill(flags, end)
 
         count = self.rare.count
         self.rare_places.reserve(4 * count)
-        self.rare_slots.reserve(4 * count)
         self.missing_before.reserve(4 * (count + 1))
-        places, slots, missing_before = self.rare_places.u32s, self.rare_slots.u32s, self.missing_before.u32s
-        positions, kinds, starts = self.rare.list_cells(), self.kinds.u8s, self.starts.words
+        places, missing_before = self.rare_places.u32s, self.missing_before.u32s
+        positions, kinds = self.rare.list_cells(), self.kinds.u8s
         missing: u32 = 0
         for i in range(count):
-            position = positions[i]
-            place: u32 = table[codes[position]] if table else codes[position]
-            kind: u32 = kinds[place]
-            places[i], slots[i], missing_before[i] = place, 2 * count_before(starts, position + 1) + kind, missing
-            missing += kind
+            place: u32 = table[codes[positions[i]]] if table else codes[positions[i]]
+            places[i], missing_before[i] = place, missing
+            missing += kinds[place]
         missing_before[count] = missing
         return 0
 
-    def measure_rows(self, times: I64s) -> cython.int:
-        """Write `row_lengths` for the rows that lie wholly in the block, and add their common items' length sum.
+    def measure_rows(self, starts: U32s, rows: i64) -> cython.int:
+        """Write `row_lengths` and `rare_slots` for `rows` whole rows, and add their common items to the sums.
 
-        The items of the other rows are held, and those rows get the length 0 for now.
+        `starts` has the first cell of each row, and then the end of the last.
         """
-        rows, starts = self.starts.count, self.starts.list_cells()
-        self.row_lengths.reserve(16 * (rows + 1))
-        row_lengths, missing_before = self.row_lengths.f64s, self.missing_before.u32s
-        row_lengths[0] = row_lengths[1] = row_lengths[2 * rows] = row_lengths[2 * rows + 1] = 0
-        self.hold_cells(0, starts[0])
-        if rows == 0:
-            return 0
-        self.close_row()
-        self.held_times = times[starts[rows - 1]] if times else 1
-        self.hold_cells(starts[rows - 1], starts[rows])
-
-        items, rare = self.items.words, self.rare.words
+        self.row_lengths.reserve(16 * rows)
+        self.rare_slots.reserve(4 * (self.rare.count + SLOTS_AT_ONCE))
+        row_lengths, slots, missing_before = self.row_lengths.f64s, self.rare_slots.u32s, self.missing_before.u32s
+        items, rare, kept, times = self.items.words, self.rare.words, self.cells.kept, self.cells.times
         common_kind: i64 = self.kinds.u8s[self.common]
-        first_item, first_rare = count_before(items, starts[0]), count_before(rare, starts[0])
+        first_item: i64 = count_before(items, starts[0]) if kept else starts[0]
+        first_rare: i64 = 0
+        common_count: i64 = 0
         common_sum: cython.double = 0
-        for row in range(1, rows):
-            end_item, end_rare = count_before(items, starts[row]), count_before(rare, starts[row])
-            size: i64 = end_item - first_item
-            commons: i64 = size - (end_rare - first_rare)
+        for row in range(rows):
+            end_item: i64 = count_before(items, starts[row + 1]) if kept else starts[row + 1]
+            end_rare = count_before(rare, starts[row + 1])
+            size = end_item - first_item
+            commons = size - (end_rare - first_rare)
             missing: i64 = missing_before[end_rare] - missing_before[first_rare] + commons * common_kind
-            factor: cython.double = times[starts[row - 1]] if times else 1
+            factor: cython.double = times[starts[row]] if times else 1
             row_lengths[2 * row + LABELLED] = factor * (size - missing)
             row_lengths[2 * row + MISSING] = factor * missing
+            common_count += commons
             common_sum += commons * row_lengths[2 * row + common_kind]
+            while True:
+                for lane in range(SLOTS_AT_ONCE):
+                    slots[first_rare + lane] = 2 * row
+                first_rare += SLOTS_AT_ONCE
+                if first_rare >= end_rare:
+                    break
             first_item, first_rare = end_item, end_rare
-        lengths = self.sums.lengths.f64s
+        lengths, counts = self.sums.lengths.f64s, self.cells.counts
         lengths[self.common] += common_sum
+        if counts:
+            counts[self.common].count += common_count
+        return 0
+
+    def add_rare(self) -> cython.int:
+        """Add each rare item to the sums."""
+        lengths, counts, kinds = self.sums.lengths.f64s, self.cells.counts, self.kinds.u8s
+        places, slots, row_lengths = self.rare_places.u32s, self.rare_slots.u32s, self.row_lengths.f64s
+        for i in range(self.rare.count):
+            place = places[i]
+            lengths[place] += row_lengths[slots[i] + kinds[place]]
+            if counts:
+                counts[place].count += 1
         return 0
 
     def hold_cells(self, start: i64, end: i64) -> cython.int:
         """Add the items among the cells from `start` up to `end` to the open row."""
-        first_rare, end_rare = count_before(self.rare.words, start), count_before(self.rare.words, end)
-        for i in range(first_rare, end_rare):
-            self.hold(self.rare_places.u32s[i], 1)
-        size = count_before(self.items.words, end) - count_before(self.items.words, start)
-        if size > end_rare - first_rare:
-            self.hold(self.common, size - (end_rare - first_rare))
-        return 0
-
-    def hold(self, place: u32, count: i64) -> cython.int:
-        """Add `count` items, which must be at least one, to the open row."""
-        held = self.held.i64s
-        if held[place] == 0:
-            self.held_places.u32s[self.held_place_count] = place
-            self.held_place_count += 1
-        held[place] += count
+        codes, size, flags = self.cells.codes + start, end - start, self.flags.u8s
+        kept: U8s = self.cells.kept + start if self.cells.kept else cython.NULL
+        flags[0] = 1
+        for cell in range(1, size):
+            flags[cell] = codes[cell] != codes[cell - 1]
+        if kept:
+            for cell in range(1, size):
+                flags[cell] |= kept[cell] != kept[cell - 1]
+        self.runs.fill(flags, size)
+        firsts, table, counts, held = self.runs.list_cells(), self.cells.table, self.cells.counts, self.held.i64s
+        held_places = self.held_places.u32s
+        place_count: i64 = self.held_place_count
+        for run in range(self.runs.count):
+            if kept and not kept[firsts[run]]:
+                continue
+            place: u32 = table[codes[firsts[run]]] if table else codes[firsts[run]]
+            held_places[place_count] = place  # overwritten by the next, unless it is new
+            place_count += held[place] == 0
+            held[place] += firsts[run + 1] - firsts[run]
+            if counts:
+                counts[place].count += firsts[run + 1] - firsts[run]
+        self.held_place_count = place_count
         return 0
 
     def close_row(self) -> cython.int:

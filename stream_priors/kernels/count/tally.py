@@ -296,7 +296,7 @@ class Tally:
         ends in its length sum (float64).
         """
         out: Buffer = Buffer(1)
-        size: i64 = out.put(0, LENGTHS_FOLLOW, len(LENGTHS_FOLLOW)) if self.has_lengths else 0
+        size: i64 = 0
         for id in range(1, self.size):
             size = out.put(size, cython.cast(Bytes, self.sums.sums + id), cython.sizeof(Sum))
             group = span_of(cython.NULL, 0) if self.groups is None else self.groups.key(self.group_of(id))
@@ -307,6 +307,7 @@ class Tally:
             if self.has_lengths:
                 size = out.put(size, self.lengths.u8s + 8 * id, 8)
         records = copy_of(span_of(out.u8s, size))
+        records = LENGTHS_FOLLOW + records if self.has_lengths else records
         return records + pack("<ddi", self.repeats, self.elements, 0) if self.elements else records
 
     def __reduce__(self) -> tuple[Any, ...]:

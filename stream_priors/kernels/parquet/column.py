@@ -35,6 +35,7 @@ from cython.cimports.stream_priors.kernels.parquet.pages import (
     Pages,
 )
 from cython.cimports.stream_priors.kernels.parquet.runs import (
+    STRIDE,
     RunsRef,
     count_ones,
     mark_zeros,
@@ -69,7 +70,7 @@ class ParquetColumn(Column):
         self.width = 1 if self.is_boolean else width
         self.dictionary, self.dictionary_spans, self.values = Buffer(), Buffer(), PageValues(self.width)
         self.levels, self.nulls = Buffer(BLOCK), Buffer(BLOCK // 8)
-        self.dense_codes, self.all_codes = Buffer(4 * BLOCK), Buffer(4 * BLOCK)
+        self.dense_codes, self.all_codes = Buffer(4 * (BLOCK + STRIDE)), Buffer(4 * BLOCK)
         self.histogram, self.level_histogram = Histogram(), Histogram()
         if self.is_boolean:
             self.dictionary_size = self.dictionary.put(0, b"\0\1", 2)

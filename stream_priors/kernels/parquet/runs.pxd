@@ -2,6 +2,10 @@ from stream_priors.kernels.base.bits cimport (
     Bytes, Cursor, Span, U8s, U32s, i64, load, load32, low_bits, u32, u64, unlikely, varint
 )
 
+cdef enum:
+    STRIDE = 64  # values. A short run is unpacked as if it were this long, since its real end would be mispredicted
+    WIDEST_IN_STRIDES = 12  # bits. A stride of wider values could be read past a Buffer's padding
+
 # A position in a stream of runs.
 cdef struct Runs:
     Cursor cursor
@@ -23,7 +27,7 @@ cdef struct RunPair:
 cdef Runs open_runs(Span data, int width) noexcept nogil
 cdef Runs open_packed_bits(Span data) noexcept nogil
 cdef int unpack_bytes(RunsRef stored, i64 count, U8s into) except -1 nogil
-cdef int unpack(RunsRef runs, i64 count, U32s into) except -1 nogil
+cdef int unpack(RunsRef stored, i64 count, U32s into) except -1 nogil
 cdef bint skip_repeats(RunsRef runs, i64 count, u32 value) except -1 nogil
 cdef i64 count_ones(RunsRef stored, i64 count) except -1 nogil
 cdef int mark_zeros(RunsRef stored, i64 count, U8s marks) except -1 nogil

@@ -24,7 +24,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     u32,
     u64,
 )
-from cython.cimports.stream_priors.kernels.parquet.runs import Runs, RunsRef, bits_at, next_run, peek_pair
+from cython.cimports.stream_priors.kernels.parquet.runs import STRIDE, WIDEST_IN_STRIDES, Runs, RunsRef, bits_at, next_run, peek_pair
 
 from stream_priors.errors import damage_error
 
@@ -53,7 +53,7 @@ def refuse_run() -> cython.int:
 def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
     """Write the next `count` values to `into`, a byte each, and move `stored` past them.
 
-    The width must be at most 7 bits, as that of all levels is. Up to 16 values too many may be written.
+    The width must be at most 7 bits, as that of all levels is. Up to STRIDE values too many may be written.
     """
     runs = stored[0]
     width = runs.width
@@ -75,25 +75,32 @@ def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
                 memcpy(into + i, cython.address(word), 8)
                 packed += width
         else:
-            for i in range(0, size, 16):
-                memset(into + i, runs.value, 16)
+            for stride in range((size + STRIDE - 1) // STRIDE):
+                memset(into + stride * STRIDE, runs.value, STRIDE)
         runs.bit, runs.left = runs.bit + size * width, runs.left - size
         into, count = into + size, count - size
     stored[0] = runs
     return 0
 
 
-def unpack(runs: RunsRef, count: i64, into: U32s) -> cython.int:
-    """Write the next `count` values to `into`, and move `runs` past them. Up to 8 values too many may be written."""
+def unpack(stored: RunsRef, count: i64, into: U32s) -> cython.int:
+    """Write the next `count` values to `into`, and move `stored` past them.
+
+    Up to STRIDE values too many may be written.
+    """
+    runs = stored[0]
     width = runs.width
     mask: u64 = low_bits(width)
     while count:
         if runs.left == 0:
-            next_run(runs)
+            next_run(cython.address(runs))
         size, packed, bit, value = min(count, runs.left), runs.packed, runs.bit, runs.value
         if not packed:
-            for i in range(size):
-                into[i] = value
+            for stride in range((size + STRIDE - 1) // STRIDE):
+                for i in range(STRIDE):
+                    into[stride * STRIDE + i] = value
+        elif size <= STRIDE and width <= WIDEST_IN_STRIDES:
+            unpack_eights(packed + (bit >> 3), bit & 7, width, STRIDE, into)
         elif width <= WIDEST_IN_EIGHTS:
             unpack_eights(packed + (bit >> 3), bit & 7, width, size, into)
         else:
@@ -101,6 +108,7 @@ def unpack(runs: RunsRef, count: i64, into: U32s) -> cython.int:
                 into[i] = bits_at(packed, bit + i * width) & mask
         runs.bit, runs.left = runs.bit + size * width, runs.left - size
         into, count = into + size, count - size
+    stored[0] = runs
     return 0
 
 
