@@ -1,3 +1,4 @@
+from libc.string cimport memcpy, memset
 from stream_priors.kernels.base.bits cimport (
     Bytes, Cursor, Span, U8s, U32s, i64, load, load32, low_bits, u32, u64, unlikely, varint
 )
@@ -76,3 +77,24 @@ cdef inline RunPair peek_pair(RunsRef runs, i64 count) noexcept nogil:
     if not is_pair or pair.size > runs.cursor.end - runs.cursor.at or pair.repeats + pair.bit_count > count:
         pair.size = 0
     return pair
+
+cdef inline i64 unpack_pairs(RunsRef runs, i64 count, U8s into) noexcept nogil:
+    """Unpack up to `count` one-bit values to `into`, a byte each, for as long as they come in short RunPairs.
+
+    Returns how many there were. The repetition levels of a list column are such a pair for nearly every row.
+    """
+    cdef RunPair pair
+    cdef u64 word, ones = 0x0101010101010101ULL
+    cdef i64 stride, group, done = 0
+    while True:
+        pair = peek_pair(runs, count - done)
+        if pair.size == 0 or pair.bit_count > 24:
+            return done
+        memset(into + done, pair.value, STRIDE)
+        for stride in range(1, (pair.repeats + STRIDE - 1) // STRIDE):
+            memset(into + done + stride * STRIDE, pair.value, STRIDE)
+        done += pair.repeats
+        for group in range(3):  # each byte gets all eight bits, keeps its own, and carries that to its top
+            word = ((pair.bits >> 8 * group & 255) * ones & 0x8040201008040201ULL) + 127 * ones >> 7 & ones
+            memcpy(into + done + 8 * group, &word, 8)
+        runs.cursor.at, done = runs.cursor.at + pair.size, done + pair.bit_count

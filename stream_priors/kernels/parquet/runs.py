@@ -24,7 +24,7 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     u32,
     u64,
 )
-from cython.cimports.stream_priors.kernels.parquet.runs import STRIDE, WIDEST_IN_STRIDES, Runs, RunsRef, bits_at, next_run, peek_pair
+from cython.cimports.stream_priors.kernels.parquet.runs import STRIDE, WIDEST_IN_STRIDES, Runs, RunsRef, bits_at, next_run, peek_pair, unpack_pairs
 
 from stream_priors.errors import damage_error
 
@@ -63,6 +63,11 @@ def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
     ones: u64 = low_bits(width) * cython.cast(u64, 0x1000100010001)
     while count:
         if runs.left == 0:
+            if width == 1:
+                done = unpack_pairs(cython.address(runs), count, into)
+                into, count = into + done, count - done
+                if count == 0:
+                    break
             next_run(cython.address(runs))
         size: i64 = min(count, runs.left)
         if runs.packed:
