@@ -27,6 +27,9 @@ cdef class Column:
     cdef readonly bint is_list
     cdef U8s marks
     cdef i64 rows
+    # If a dictionary has fewer than `byte_code_limit` entries, a column may write `byte_codes` in place of `codes`.
+    cdef i64 byte_code_limit  # 0 unless the counter sets it
+    cdef U8s byte_codes  # or NULL. The counter may write over them
 
     cdef i64 available(self) except -1 nogil
     cdef int take(self, i64 rows) except -1 nogil

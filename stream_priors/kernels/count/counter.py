@@ -58,7 +58,7 @@ class Counter:
         if label.is_list and label_rule.lists == "items" and (amounts is None or amounts.whole):
             from stream_priors.kernels.count.items import Items  # so that a plain run need not load it
 
-            self.lists = Items(self.labels, label_rule, self.label_sums)
+            self.lists = Items(self.labels, label_rule, self.label_sums, is_alone=not self.other_count)
         has_row_sums = label.is_list and label_rule.lists != "items"
         self.row_sums = JointSums(self.groups, None, amounts) if has_row_sums else None
         self.grid = None

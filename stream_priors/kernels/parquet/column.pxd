@@ -36,6 +36,7 @@ cdef class ParquetColumn(Column):
     cdef int use_dictionary(self) noexcept nogil
     cdef int take_cells(self, i64 cells) except -1 nogil
     cdef int take_indices(self, i64 count) except -1 nogil
+    cdef int take_small_indices(self, i64 count) except -1 nogil
     cdef int take_values(self, i64 count) except -1 nogil
     cdef i64 count_present(self) except -1 nogil
     cdef int consume_rows(self, i64 rows) except -1 nogil

@@ -36,6 +36,7 @@ from cython.cimports.stream_priors.kernels.parquet.pages import (
 )
 from cython.cimports.stream_priors.kernels.parquet.runs import (
     STRIDE,
+    WIDEST_IN_BYTES,
     RunsRef,
     count_ones,
     mark_zeros,
@@ -49,6 +50,8 @@ from cython.cimports.stream_priors.kernels.parquet.values import PageValues, rea
 
 from stream_priors.errors import NotForKernel, damage_error
 from stream_priors.kernels.parquet.pages import WRONG_ROWS
+
+NO_SUCH_ENTRY = "a page refers to an entry that its dictionary lacks"
 
 
 def open_prefixed_runs(body: CursorRef, encoding: i64, width: cython.int, runs: RunsRef) -> cython.int:
@@ -172,7 +175,7 @@ class ParquetColumn(Column):
 
         Writes `has_levels`. If that is true, a column of lists can find its definition levels in `levels`.
         """
-        self.cells, self.left = cells, self.left - cells
+        self.cells, self.left, self.byte_codes = cells, self.left - cells, cython.NULL
         levels, nulls, max_definition = self.levels.u8s, self.nulls.u8s, cython.cast(u8, self.max_definition)
         definitions = cython.address(self.definitions)
         self.has_levels = max_definition != 0 and not skip_repeats(definitions, cells, max_definition)
@@ -195,13 +198,26 @@ class ParquetColumn(Column):
     def take_indices(self, count: i64) -> cython.int:
         """Unpack the next `count` dictionary indices into `codes`, and raise if the dictionary lacks any."""
         self.use_dictionary()
+        if self.entries < self.byte_code_limit and self.indices.width <= WIDEST_IN_BYTES and not self.has_levels:
+            return self.take_small_indices(count)
         self.codes = codes = self.dense_codes.u32s
         unpack(cython.address(self.indices), count, codes)
         highest: u32 = 0
         for i in range(count):
             highest = max(highest, codes[i])
         if count and highest >= self.entries:
-            raise damage_error("a page refers to an entry that its dictionary lacks")
+            raise damage_error(NO_SUCH_ENTRY)
+        return 0
+
+    def take_small_indices(self, count: i64) -> cython.int:
+        """Do as `take_indices` does, but into `byte_codes`."""
+        self.byte_codes = codes = self.dense_codes.u8s
+        unpack_bytes(cython.address(self.indices), count, codes)
+        highest: u8 = 0
+        for i in range(count):
+            highest = max(highest, codes[i])
+        if highest >= self.entries:
+            raise damage_error(NO_SUCH_ENTRY)
         return 0
 
     def take_values(self, count: i64) -> cython.int:

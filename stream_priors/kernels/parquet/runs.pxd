@@ -5,6 +5,7 @@ from stream_priors.kernels.base.bits cimport (
 
 cdef enum:
     STRIDE = 64  # values. A short run is unpacked as if it were this long, since its real end would be mispredicted
+    WIDEST_IN_BYTES = 7  # bits, for `unpack_bytes`
     WIDEST_IN_STRIDES = 12  # bits. A stride of wider values could be read past a Buffer's padding
 
 # A position in a stream of runs.

@@ -12,6 +12,7 @@ it, which the C compiler can keep in registers.
 import cython
 from cython.cimports.code_lanes import WIDEST_IN_EIGHTS, unpack_eights
 from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.small_lanes import unpack_sixty_four
 from cython.cimports.stream_priors.kernels.base.bits import (
     Span,
     U8s,
@@ -24,7 +25,16 @@ from cython.cimports.stream_priors.kernels.base.bits import (
     u32,
     u64,
 )
-from cython.cimports.stream_priors.kernels.parquet.runs import STRIDE, WIDEST_IN_STRIDES, Runs, RunsRef, bits_at, next_run, peek_pair, unpack_pairs
+from cython.cimports.stream_priors.kernels.parquet.runs import (
+    STRIDE,
+    WIDEST_IN_STRIDES,
+    Runs,
+    RunsRef,
+    bits_at,
+    next_run,
+    peek_pair,
+    unpack_pairs,
+)
 
 from stream_priors.errors import damage_error
 
@@ -53,14 +63,11 @@ def refuse_run() -> cython.int:
 def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
     """Write the next `count` values to `into`, a byte each, and move `stored` past them.
 
-    The width must be at most 7 bits, as that of all levels is. Up to STRIDE values too many may be written.
+    The width must be at most WIDEST_IN_BYTES, as that of all levels is.
+    Up to STRIDE values too many may be written.
     """
     runs = stored[0]
     width = runs.width
-    # Masks for the low four values of a word, the low two of each half, and the low one of each quarter.
-    fours: u64 = low_bits(4 * width)
-    twos: u64 = low_bits(2 * width) << 32 | low_bits(2 * width)
-    ones: u64 = low_bits(width) * cython.cast(u64, 0x1000100010001)
     while count:
         if runs.left == 0:
             if width == 1:
@@ -70,17 +77,11 @@ def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
                     break
             next_run(cython.address(runs))
         size: i64 = min(count, runs.left)
-        if runs.packed:
-            packed, shift = runs.packed + (runs.bit >> 3), runs.bit & 7
-            for i in range(0, size, 8):  # halves, quarters and eighths move apart, until each value has a byte
-                word: u64 = load(packed) >> shift
-                word = word & fours | (word >> 4 * width & fours) << 32
-                word = word & twos | (word >> 2 * width & twos) << 16
-                word = word & ones | (word >> width & ones) << 8
-                memcpy(into + i, cython.address(word), 8)
-                packed += width
-        else:
-            for stride in range((size + STRIDE - 1) // STRIDE):
+        for stride in range((size + STRIDE - 1) // STRIDE):
+            if runs.packed:
+                bit: i64 = runs.bit + stride * STRIDE * width
+                unpack_sixty_four(runs.packed + (bit >> 3), bit & 7, width, into + stride * STRIDE)
+            else:
                 memset(into + stride * STRIDE, runs.value, STRIDE)
         runs.bit, runs.left = runs.bit + size * width, runs.left - size
         into, count = into + size, count - size
