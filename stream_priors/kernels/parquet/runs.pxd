@@ -1,4 +1,5 @@
 from libc.string cimport memcpy, memset
+from small_lanes cimport unpack_sixty_four
 from stream_priors.kernels.base.bits cimport (
     Bytes, Cursor, Span, U8s, U32s, i64, load, load32, low_bits, u32, u64, unlikely, varint
 )
@@ -99,3 +100,27 @@ cdef inline i64 unpack_pairs(RunsRef runs, i64 count, U8s into) noexcept nogil:
             word = ((pair.bits >> 8 * group & 255) * ones & 0x8040201008040201ULL) + 127 * ones >> 7 & ones
             memcpy(into + done + 8 * group, &word, 8)
         runs.cursor.at, done = runs.cursor.at + pair.size, done + pair.bit_count
+
+cdef inline i64 unpack_short_runs(RunsRef runs, i64 count, U8s into) noexcept nogil:
+    """Unpack up to `count` values to `into`, a byte each, for as long as they come in pairs of short runs.
+
+    Returns how many there were. Where one index is common, a repeated run and a packed run take turns, and their
+    headers have a byte each. Any other run, and any damage, is left to `next_run`.
+    """
+    cdef Bytes at = runs.cursor.at
+    cdef int width = runs.width
+    cdef i64 repeats, groups, group, done = 0
+    while width and runs.cursor.end - at > 3:
+        repeats, groups = at[0] >> 1, at[2] >> 1
+        if at[0] & 0x81 or at[1] >> width or at[2] & 0x81 != 1:
+            break
+        if done + repeats + 8 * groups > count or 3 + groups * width > runs.cursor.end - at:
+            break
+        memset(into + done, at[1], STRIDE)
+        done, at = done + repeats, at + 3
+        unpack_sixty_four(at, 0, width, into + done)
+        for group in range(8, groups, 8):
+            unpack_sixty_four(at + group * width, 0, width, into + done + 8 * group)
+        done, at = done + 8 * groups, at + groups * width
+    runs.cursor.at = at
+    return done

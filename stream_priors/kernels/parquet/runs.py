@@ -34,6 +34,7 @@ from cython.cimports.stream_priors.kernels.parquet.runs import (
     next_run,
     peek_pair,
     unpack_pairs,
+    unpack_short_runs,
 )
 
 from stream_priors.errors import damage_error
@@ -72,9 +73,11 @@ def unpack_bytes(stored: RunsRef, count: i64, into: U8s) -> cython.int:
         if runs.left == 0:
             if width == 1:
                 done = unpack_pairs(cython.address(runs), count, into)
-                into, count = into + done, count - done
-                if count == 0:
-                    break
+            else:
+                done = unpack_short_runs(cython.address(runs), count, into)
+            into, count = into + done, count - done
+            if count == 0:
+                break
             next_run(cython.address(runs))
         size: i64 = min(count, runs.left)
         for stride in range((size + STRIDE - 1) // STRIDE):

@@ -1,5 +1,5 @@
 # This file works on 32 small codes at once with AVX2. ../portable/small_lanes.pxd says what each function does.
-from stream_priors.kernels.base.bits cimport Bytes, I64s, U8s, i64, low_bits, popcount, u8, u32
+from stream_priors.kernels.base.bits cimport Bytes, I64s, U8s, i64, low_bits, u8
 
 cdef extern from "<immintrin.h>" nogil:
     ctypedef struct Half "__m128i":
@@ -22,7 +22,7 @@ cdef extern from "<immintrin.h>" nogil:
     Vector narrow_shorts "_mm256_packus_epi16" (Vector, Vector)  # half by half
     Vector equal_bytes "_mm256_cmpeq_epi8" (Vector, Vector)
     Vector add_differences "_mm256_sad_epu8" (Vector, Vector)  # of the eight bytes in each word
-    int top_bits "_mm256_movemask_epi8" (Vector)
+    Vector subtract_bytes "_mm256_sub_epi8" (Vector, Vector)
 
 cdef enum:
     MOST_SWEPT_CODES = 48
@@ -46,16 +46,22 @@ cdef inline void unpack_sixty_four(Bytes packed, int skipped, int width, U8s int
         store_bytes(<Vector*>into + half, narrow_shorts(even, odd))
         packed += 4 * width
 
-cdef inline i64 sum_matches(Bytes codes, Bytes weights, i64 size, u8 code, I64s count) noexcept nogil:
-    cdef Vector mask, matched, totals = words_of(0), wanted = bytes_of(code)
-    cdef i64 first, half, found = 0
+cdef inline i64 add_up_words(Vector words) noexcept nogil:
     cdef i64[4] parts
-    for first in range(0, size, 64):
-        for half in range(2):
-            mask = equal_bytes(load_bytes(<const Vector*>(codes + first) + half), wanted)
-            matched = and_bytes(load_bytes(<const Vector*>(weights + first) + half), mask)
-            totals = add_words(totals, add_differences(matched, words_of(0)))
-            found += popcount(<u32>top_bits(mask))
-    store_bytes(<Vector*>parts, totals)
-    count[0] = found
+    store_bytes(<Vector*>parts, words)
     return parts[0] + parts[1] + parts[2] + parts[3]
+
+cdef inline i64 sum_matches(Bytes codes, Bytes weights, i64 size, u8 code, I64s count) noexcept nogil:
+    cdef Vector zeros = words_of(0), wanted = bytes_of(code)
+    cdef Vector mask, matched, tallies, totals = zeros, counts = zeros
+    cdef i64 part, first, half
+    for part in range(0, size, 4096):  # few enough cells for the bytes of `tallies` to count them
+        tallies = zeros
+        for first in range(part, min(part + 4096, size), 64):
+            for half in range(2):
+                mask = equal_bytes(load_bytes(<const Vector*>(codes + first) + half), wanted)
+                matched = and_bytes(load_bytes(<const Vector*>(weights + first) + half), mask)
+                totals, tallies = add_words(totals, add_differences(matched, zeros)), subtract_bytes(tallies, mask)
+        counts = add_words(counts, add_differences(tallies, zeros))
+    count[0] = add_up_words(counts)
+    return add_up_words(totals)
