@@ -68,7 +68,7 @@ OPTIONS = [
     Case("where", "200M rows, `--where` on 20 strings", race(i.EVENTS, where=("region", "=", "r1"))),
     Case("where-time", "100M unique timestamps, `--where`", race(i.TIMED, where=_SINCE_JULY)),
     Case("sets", "50M lists, 0 to 4 of 80 tags", race(i.LISTS, 3, lists="set")),
-    Case("tokens", "400M token tags in 12M lists, 85% one class", race(i.TOKENS, 5, under(60), lists="items")),
+    Case("tokens", "400M token tags in 12M lists, 85% one class", race(i.TOKENS, 3, under(60), lists="items")),
     Case("label-columns", "40M rows, 28 columns of 0/1", race(i.FLAGS, 5, under(60), flags=True)),
 ]
 

@@ -16,6 +16,9 @@ class LabelQuestions(Protocol):
     def is_missing(self, raw: bytes) -> bool:
         """Return whether the rules treat this label as missing."""
 
+    def find_missing(self, raws: list[bytes]) -> list[int]:
+        """Return the positions of the labels that the rules treat as missing."""
+
     def identify(self, raw: bytes, id: int) -> tuple[int, int]:
         """Register a raw label under `id`, and return the ids of two labels that it matches.
 

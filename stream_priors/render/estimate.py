@@ -136,6 +136,8 @@ class EstimateReport(NamedTuple):
         ]
         if table.multi_label:
             facts.append("multi-label")
+        if table.overall.lacks_length_sums:
+            facts.append("no intervals until it is estimated again")
         if estimate.alpha:
             facts.append(f"alpha {estimate.alpha:g}")
         if table.by:

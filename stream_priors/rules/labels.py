@@ -4,7 +4,7 @@
 lists and 0/1 columns, asks a `LabelRule` or an `IndicatorRule`.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 from stream_priors.errors import not_a_set
@@ -13,7 +13,7 @@ from stream_priors.model.files import Kind
 from stream_priors.model.options import ReadSpec
 from stream_priors.rules.class_names import enumerate_names, ids_by_name
 from stream_priors.rules.kinds import SpelledColumn, drop_missing, infer_kind, spell_as
-from stream_priors.rules.values import ColumnType
+from stream_priors.rules.values import ColumnType, spell_all
 
 IGNORED = "-100"  # the target that a loss leaves out, by the convention of PyTorch and Hugging Face
 MANY_LABELS = 10_000  # past this many, lists that hold fractions are refused without waiting for the end of the scan
@@ -127,6 +127,14 @@ class LabelRule:
 
     def is_missing(self, raw: bytes) -> bool:
         return self.rename_raw(raw) is None
+
+    def find_missing(self, raws: list[bytes]) -> list[int]:
+        """Return the positions of the missing labels. Integers can be many, so only those with a rule are tried."""
+        suspects: Iterable[int] = range(len(raws))
+        if self.type.meaning == self.type.kind == "integer":
+            ruled = {text for _, text in self.relabel.plain_rules}
+            suspects = (at for at, text in enumerate(spell_all(self.type, raws)) if text in ruled)
+        return [at for at in suspects if self.is_missing(raws[at])]
 
     def identify(self, raw: bytes, id: int) -> tuple[int, int]:
         """Return the id of the first raw value with the same label, and that of its first twin.

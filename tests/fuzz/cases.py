@@ -48,8 +48,6 @@ def seed_file(seed, number):
 
 
 def same_as_pyarrow(data, options, table):
-    if options.read == ReadSpec("y", lists="items"):
-        return None  # the levels that group items into rows are then never read, and may be the spoilt part
     try:
         file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
         theirs = file.read(use_threads=False)
@@ -66,7 +64,10 @@ def same_as_pyarrow(data, options, table):
 
 
 def essence(table):
-    return table.labels, [(one.keys, one.totals, one.missing, one.counts) for one in (table.overall, table.groups)]
+    return table.labels, [
+        (one.keys, one.totals, one.missing, one.counts, one.length_sums, one.missing_length_sums)
+        for one in (table.overall, table.groups)
+    ]
 
 
 def same_as_csv_module(data, question, table):

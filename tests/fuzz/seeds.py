@@ -42,6 +42,13 @@ DIALECTS = [
 ]
 
 
+def token_rows(random, classes):
+    """Rows that are mostly one class, some padded, and some too long for a byte or a block."""
+    rows, longest = random.choice([(20, 60), (150, 60), (20, 300), (3, 3000)])
+    chances, padding = [6 * classes] + [1] * (classes - 1), random.choice([[], [-100] * 9, [None]])
+    return [random.choices(range(classes), chances, k=random.randint(1, longest)) + padding for _ in range(rows)]
+
+
 def parquet_seed(random):
     kind, classes = random.choice(list(VALUES)), random.choice([1, 2, 5, 40, 600])
     rows, nulls = random.choice([3, 40, 40, 300, 300, 4500]), random.choice([0, 0.2])
@@ -55,6 +62,9 @@ def parquet_seed(random):
     depth = random.choice([0, 0, 0, 0, 1, 1, 2])
     is_list, lists = depth > 0, random.choice(LIST_MODES) if depth or random.random() < 0.1 else None
     y = [random.choices([0, 1], k=3) if lists == "vector" else nested(depth) for _ in range(rows)]
+    if lists == "items" and depth == 1 and random.random() < 0.6:
+        y = token_rows(random, min(classes, 60))
+        rows = len(y)
     others = {
         name: [random.randrange(4) * unit for _ in range(rows)] for name, unit in (("g", 1), ("w", 0.5), ("n", 1))
     }

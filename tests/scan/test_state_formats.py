@@ -19,6 +19,7 @@ OBJECTS = {
 RULES = {"label": "y", "by": ["region"], "where": "w < 50", "map": {"Cat": "cat"}}
 CSV_JOBS = [("s3://lake/pets", RULES), ("s3://lake/pets", {**RULES, "weight": "w"})]
 PLAIN_JOBS = [("s3://lake/pets.parquet", options) for options in ({"label": "y"}, {"label": "id", "by": "region"})]
+ITEM_JOBS = [("s3://lake/pets.parquet", {"label": "tags", "lists": "items", **more}) for more in ({}, {"weight": "w"})]
 RULED_JOBS = [
     ("s3://lake/pets.parquet", options)
     for options in (RULES, {"label": "tags"}, {"label": "w"}, {"label": "y", "weight": "w"})
@@ -59,3 +60,9 @@ def test_format_2_spares_every_read(state):
     shutil.copy(GOLDEN / "state-2.db", state)
     execute(state, "UPDATE entries SET used_on = 1000000")
     assert files_read(CSV_JOBS + PLAIN_JOBS + RULED_JOBS, state) == [0] * 8
+
+
+def test_an_entry_of_items_is_reused_only_if_it_needs_no_length_sums(state):
+    shutil.copy(GOLDEN / "state-2-items.db", state)  # version 0.2 wrote it
+    execute(state, "UPDATE entries SET used_on = 1000000")
+    assert [files_read(ITEM_JOBS + PLAIN_JOBS, state) for _ in range(2)] == [[1, 0, 0, 0], [0, 0, 0, 0]]

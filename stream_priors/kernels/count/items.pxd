@@ -48,6 +48,7 @@ cdef class Items(Lists):
     cdef Buffer held, held_places  # its items by place, and a list of the places that have any
     cdef i64 held_place_count, held_times
     cdef int learn_kinds(self) except -1 nogil
+    cdef int mark_missing_labels(self, i64 first, i64 end) except -1
     cdef int add_block(self) except -1 nogil
     cdef U32s codes_between(self, i64 start, i64 end) except NULL nogil
     cdef bint sweep_rows(self, U32s starts, i64 rows) except -1 nogil

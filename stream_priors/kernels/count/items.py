@@ -120,18 +120,29 @@ class Items(Lists):
         labels, places = self.sums.label_count(), self.sums.reserve_sums()
         if labels > self.labels_known:
             self.label_kinds.reserve(labels)
-            value = cython.declare(Span)
+            memset(self.label_kinds.u8s + self.labels_known, LABELLED, labels - self.labels_known)
             with cython.gil:
-                for id in range(self.labels_known, labels):
-                    self.labels.write_value(id, cython.address(value))
-                    is_missing = not self.rule.fills and (id == 0 or self.rule.is_missing(copy_of(value)))
-                    self.label_kinds.u8s[id] = MISSING if is_missing else LABELLED
+                self.mark_missing_labels(max(self.labels_known, 1), labels)
         self.kinds.reserve(places)
         self.held.reserve_zeroed(8 * places)
         self.held_places.reserve(4 * (places + 1))
         for place in range(self.places_known, places):
             self.kinds.u8s[place] = self.label_kinds.u8s[self.sums.label_at(place)]
         self.labels_known, self.places_known = labels, places
+        return 0
+
+    def mark_missing_labels(self, first: i64, end: i64) -> cython.int:
+        """Write MISSING to `label_kinds` for null, and for the ids from `first` up to `end` that the rule names."""
+        if self.rule.fills:
+            return 0
+        self.label_kinds.u8s[0] = MISSING
+        raws: list[bytes] = []
+        value = cython.declare(Span)
+        for id in range(first, end):
+            self.labels.write_value(id, cython.address(value))
+            raws.append(copy_of(value))
+        for at in self.rule.find_missing(raws):
+            self.label_kinds.u8s[first + cython.cast(i64, at)] = MISSING
         return 0
 
     def add_block(self) -> cython.int:
