@@ -340,13 +340,13 @@ class Items(Lists):
         """Add the held items to the length sums, now that their row has ended."""
         held, places, kinds = self.held.i64s, self.held_places.u32s, self.kinds.u8s
         lengths = self.sums.lengths.f64s
-        sizes = cython.declare(cython.double[2])  # by kind
+        sizes = cython.declare(i64[2])  # by kind
         sizes[LABELLED] = sizes[MISSING] = 0
         for i in range(self.held_place_count):
             sizes[kinds[places[i]]] += held[places[i]]
         for i in range(self.held_place_count):
             place = places[i]
-            lengths[place] += held[place] * sizes[kinds[place]] * self.held_times
+            lengths[place] += cython.cast(cython.double, held[place]) * sizes[kinds[place]] * self.held_times
             held[place] = 0
         self.held_place_count = 0
         return 0
