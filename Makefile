@@ -23,7 +23,7 @@ bench: .venv/with-bench .venv/kernels
 	$(BIN)/python -m benchmarks $(ARGS)
 
 fuzz: .venv/with-test .venv/kernels
-	$(BIN)/python -m tests.fuzz $(ARGS)
+	$(BIN)/python tests/fuzz $(ARGS)
 
 clean:
 	rm -rf .venv build dist *.egg-info

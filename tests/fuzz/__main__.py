@@ -38,7 +38,7 @@ def sanitized_environment():
 
 
 def main():
-    parser = argparse.ArgumentParser("python -m tests.fuzz", description=__doc__)
+    parser = argparse.ArgumentParser("python tests/fuzz", description=__doc__)
     parser.add_argument("--cases", type=int, default=1_000_000)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)

@@ -99,7 +99,7 @@ def make_classes_panel(estimate: Estimate, order: Sequence[int]) -> Panel:
         pick_rows(fields["lower"], shown),
         pick_rows(fields["upper"], shown),
     )
-    if not table.weighted:
+    if not table.weighted and not table.overall.lacks_length_sums:
         title += f", with {estimate.confidence * 100:.12g}% intervals"
     return Panel(title, rows_height(len(shown)), lambda axes: draw_bars(axes, names, [bars]))
 
