@@ -67,6 +67,8 @@ def check_totals(overall: GroupCounts, label: str, min_rows: int) -> None:
                 f"no labelled rows: {label!r} is missing in all {missing:,} rows",
                 t"check {option('label')} and {option('missing')}",
             )
+        if overall.length_sums is not None:
+            raise DataError(f"no items to count: there are no rows, or {label!r} is null or empty in all of them")
         raise DataError(
             "no rows to count", (t"the input is empty, or no row passes {option('where')}", "the input is empty")
         )

@@ -101,3 +101,53 @@ def test_a_length_sum_that_cannot_be_is_damage(length_sum):
     document["classes"][0] |= {} if length_sum is None else {"length_sum": length_sum}
     with pytest.raises(sp.DataError, match="damaged"):
         sp.load(document)
+
+
+def draw_masks(random, images, with_object=0.3, padded=0.2):
+    """Some have an object, and some are half padding."""
+    pixels = np.arange(256)
+    areas = (random.random(images) < with_object) * random.integers(5, 120, images)
+    masks = (pixels < areas[:, None]).astype(np.int64)
+    return np.where((random.random(images) < padded)[:, None] & (pixels >= 128), -100, masks)
+
+
+def test_drift_allows_for_the_rows_of_items():
+    random = np.random.default_rng(0)
+
+    def sample(images, **options):
+        return sp.Counts(lists="items").update(draw_masks(random, images, **options)).estimate()
+
+    assert not any(sp.compare(sample(60), sample(60)).drifted for _ in range(100))
+    assert sp.compare(sample(3000), sample(3000, with_object=0.08)).classes[1].drifted
+    assert sp.compare(sample(3000), sample(3000, padded=0.6)).missing.drifted
+
+
+@pytest.mark.parametrize("days", [4, 14])
+def test_each_day_of_items_is_judged_by_its_rows(days):
+    random = np.random.default_rng(0)
+
+    def alarms(masks):
+        keys = [f"2026-01-{day + 1:02}" for day, own in enumerate(masks) for _ in own]
+        result = count_items({"y": np.vstack(masks).tolist(), "day": keys}, by="day")
+        return [value.key["day"] for value in sp.compare(result, each="day").each if value.drifted]
+
+    assert alarms([draw_masks(random, random.poisson(12)) for _ in range(days)]) == []
+    assert alarms([draw_masks(random, 500 - day, 0.9 if day == 2 else 0.1) for day in range(days)]) == ["2026-01-03"]
+
+
+def test_a_result_with_no_length_sums_must_be_estimated_again_to_be_tested():
+    new, checked = count_items(ROWS, by="g"), {"y": [0, 1, 2], "t": [0, 1, 2]}
+    for work in (
+        lambda: sp.compare(OLD, new),
+        lambda: sp.compare(new, OLD),
+        lambda: sp.compare(OLD, each="g"),
+        lambda: sp.correct(OLD, sample=checked, truth="t"),
+    ):
+        with pytest.raises(sp.DataError, match=r"result-1-items\.json counts items.*estimate it again"):
+            work()
+
+
+def test_lists_with_no_items_are_named_as_the_cause(tmp_path):
+    path = write_parquet(tmp_path / "a.parquet", {"y": [[], None, [1]], "g": [1, 1, 2]})
+    with pytest.raises(sp.DataError, match="'y' is null or empty in all"):
+        count_items(path, where="g = 1")
