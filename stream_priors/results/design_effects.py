@@ -16,16 +16,25 @@ from stream_priors.kernels.result.draws import bound_effects
 from stream_priors.model.counts import Floats, GroupCounts
 
 
-def design_effects(groups: GroupCounts) -> tuple[Floats, Floats] | None:
-    """Return the design effect of each class in `groups.counts`, and that of each group's missing share."""
-    if groups.length_sums is None or groups.missing_length_sums is None:
+def class_design_effects(groups: GroupCounts) -> Floats | None:
+    """Return the design effect of each class in `groups.counts`."""
+    if groups.length_sums is None:
         return None
     total_sums, owners = add_length_sums(groups.length_sums, groups), group_of_each_class(groups.starts)
-    all_sums = array("d", map(add, total_sums, groups.missing_length_sums, strict=True))
-    return (
-        bound_effects(groups.counts, groups.length_sums, take(groups.totals, owners), take(total_sums, owners)),
-        bound_effects(groups.missing, groups.missing_length_sums, groups.all_rows(), all_sums),
+    effects: Floats = bound_effects(
+        groups.counts, groups.length_sums, take(groups.totals, owners), take(total_sums, owners)
     )
+    return effects
+
+
+def missing_design_effects(groups: GroupCounts) -> Floats | None:
+    """Return the design effect of each group's share of missing items."""
+    if groups.length_sums is None or groups.missing_length_sums is None:
+        return None
+    total_sums = add_length_sums(groups.length_sums, groups)
+    all_sums = array("d", map(add, total_sums, groups.missing_length_sums, strict=True))
+    effects: Floats = bound_effects(groups.missing, groups.missing_length_sums, groups.all_rows(), all_sums)
+    return effects
 
 
 def unlisted_design_effects(groups: GroupCounts) -> Floats | None:
@@ -33,7 +42,8 @@ def unlisted_design_effects(groups: GroupCounts) -> Floats | None:
     if groups.length_sums is None:
         return None
     total_sums = add_length_sums(groups.length_sums, groups)
-    return bound_effects(zeros("q", groups.size), zeros("d", groups.size), groups.totals, total_sums)  # type: ignore[no-any-return]
+    effects: Floats = bound_effects(zeros("q", groups.size), zeros("d", groups.size), groups.totals, total_sums)
+    return effects
 
 
 def add_length_sums(length_sums: Floats, groups: GroupCounts) -> Floats:

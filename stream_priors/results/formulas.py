@@ -48,34 +48,36 @@ def class_fields(
     totals, seen = class_totals(groups, weighted), count_seen_classes(groups.counts, groups.starts)
     (masses, totals, sizes, seen), positions = distinct_rows([groups.masses, totals, sizes, seen])
     priors, class_weights = priors_and_weights(masses, totals, sizes, seen, alpha, multi_label)
-    if weighted:  # a weight does not say how many draws stand behind it, so there is no interval
-        no_rows = array("q", [0]) * len(sizes)
-        lower, upper = wilson(no_rows, no_rows, z_score(confidence))
+    if weighted:
         fields = {"count": Coded(groups.counts), "weight": Coded(masses, positions)}
     else:
-        lower, upper = wilson(masses, totals, z_score(confidence))
         fields = {"count": Coded(masses, positions)}
     if groups.class_missing is not None:
         fields["missing"] = Coded(groups.class_missing)
     if groups.class_missing_weights is not None:
         fields["missing_weight"] = Coded(groups.class_missing_weights)
-    intervals = {"lower": Coded(lower, positions), "upper": Coded(upper, positions)}
+    lower, upper = find_intervals(groups, masses, totals, positions, z_score(confidence))
     return fields | {
         "prior": Coded(priors, positions),
-        **(find_item_intervals(groups, confidence) or intervals),
+        "lower": lower,
+        "upper": upper,
         "pos_weight" if multi_label else "class_weight": Coded(class_weights, positions),
     }
 
 
-def find_item_intervals(groups: GroupCounts, confidence: float) -> dict[str, Coded] | None:
-    """Return the columns "lower" and "upper" for items that come in rows, or None if the rows are independent."""
-    if groups.length_sums is None:
-        return None
-    from stream_priors.results.design_effects import design_effects  # so that a plain run need not load it
+def find_intervals(
+    groups: GroupCounts, masses: array[Any], totals: array[Any], positions: array[int], z: float
+) -> tuple[Coded, Coded]:
+    """Return the lower and upper ends of the classes' intervals. Each has its N_k and N at its `positions`."""
+    if groups.length_sums is not None:  # classes of items can differ in their design effects alone
+        from stream_priors.results.design_effects import class_design_effects  # so that a plain run need not load it
 
-    effects, _ = design_effects(groups) or (None, None)
-    lower, upper = wilson(groups.counts, class_totals(groups), z_score(confidence), effects)
-    return {"lower": Coded(lower), "upper": Coded(upper)}
+        lower, upper = wilson(groups.counts, take(totals, positions), z, class_design_effects(groups))
+        return Coded(lower), Coded(upper)
+    if groups.weights is not None:  # a weight does not say how many draws stand behind it, so there is no interval
+        masses = totals = array("q", [0]) * len(masses)
+    lower, upper = wilson(masses, totals, z)
+    return Coded(lower, positions), Coded(upper, positions)
 
 
 def summarise(table: CountTable, alpha: float) -> Summary:

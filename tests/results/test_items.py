@@ -9,7 +9,7 @@ from helpers import write_parquet
 
 import stream_priors as sp
 from benchmarks.items import SETTINGS, measure
-from stream_priors.results.design_effects import design_effects, unlisted_design_effects
+from stream_priors.results.design_effects import class_design_effects, missing_design_effects, unlisted_design_effects
 from stream_priors.results.load import read_estimate
 
 OLD = Path(__file__).parents[1] / "golden" / "result-1-items.json"  # version 0.2 wrote it, from ROWS by "g"
@@ -53,12 +53,13 @@ def test_rows_of_one_item_give_the_intervals_of_single_labels():
 
 def test_the_design_effects_of_groups():
     groups = read_estimate("", count_items(ROWS, by="g").to_dict()).table.groups
-    classes, missing = design_effects(groups)
+    classes, missing = class_design_effects(groups), missing_design_effects(groups)
     # In "a", the items of class 0 are in a row of 3, and those of class 1 in rows of 3 and 1.
     assert list(classes) == [2.5, 2.5, 4, 4]
     assert list(missing) == pytest.approx([(10 + 1) / 5, 4, 2])
     assert list(unlisted_design_effects(groups)) == [2.5, 4, 1]
-    assert design_effects(read_estimate("", sp.estimate(ROWS, "g").to_dict()).table.overall) is None
+    independent = read_estimate("", sp.estimate(ROWS, "g").to_dict()).table.overall
+    assert class_design_effects(independent) is missing_design_effects(independent) is None
 
 
 def test_merge_and_state_give_what_one_scan_does(tmp_path):

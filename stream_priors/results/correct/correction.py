@@ -19,7 +19,7 @@ from stream_priors.results.correct.balance import check_balance
 from stream_priors.results.correct.matching import CHECKED, MatchedCounts, counts_items, match_counts
 from stream_priors.results.correct.sample import Floats, Shares, solve_by_sample
 from stream_priors.results.correct.validation import ErrorRates
-from stream_priors.results.design_effects import design_effects
+from stream_priors.results.design_effects import class_design_effects
 from stream_priors.results.estimate import Estimate
 from stream_priors.results.formulas import z_score
 from stream_priors.results.named import NamedEstimate, require_draws
@@ -198,7 +198,7 @@ def find_design_effects(table: CountTable) -> Floats:
     """Return how many of the data's items count as one draw, at most: over all rows, and then in each group."""
     greatest = []
     for groups in table.overall, table.groups:
-        effects, _ = design_effects(groups) or ((), ())
+        effects = class_design_effects(groups) or ()
         greatest += [max(effects[start:end], default=1.0) for start, end in pairwise(groups.starts)]
     return np.array(greatest)
 

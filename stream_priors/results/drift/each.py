@@ -4,7 +4,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import accumulate, batched
-from operator import attrgetter
 from typing import NamedTuple
 
 from stream_priors.errors import DataError
@@ -32,6 +31,7 @@ from stream_priors.results.drift.pairs import (
 from stream_priors.results.drift.references import KeyValues, Pair, Plan, Reference, Value
 from stream_priors.results.drift.series import are_of_one_kind, arrange_values, list_values
 from stream_priors.results.drift.timeline import Timeline
+from stream_priors.results.entries import concatenate
 from stream_priors.results.named import MOST_PAIRS, NamedEstimate
 from stream_priors.results.regroup import SIDE, regroup
 from stream_priors.rules.columns import find_column
@@ -130,16 +130,20 @@ def choose_plans(series: KeyValues, baseline: Sequence[Value]) -> tuple[Plan, Pl
         plan = references.plan_against_itself(series)
     if not series.timeline:
         return plan, None
-    row_plan = plan if len(baseline) > 1 else references.plan_row_counts(series)
+    row_plan = plan
+    if len(baseline) == 1:  # a baseline taken whole has no days to say how many rows are usual
+        row_plan = references.plan_against_itself(series)
+    if not row_plan.history:
+        row_plan = references.hold_rows_to_median(row_plan, series)
     # Rows with no time are no day, so they have no usual number.
     pairs = [pair if pair.value.time else Pair(pair.value, array("I")) for pair in row_plan.pairs]
     return plan, row_plan._replace(pairs=pairs)
 
 
 def make_pairing(pairs: Sequence[Pair]) -> Pairing:
-    peers = list(map(attrgetter("peers"), pairs))
+    peers = [pair.peers for pair in pairs]
     groups = array("I", [pair.value.group for pair in pairs])
-    return Pairing(groups, array("q", accumulate(map(len, peers), initial=0)), array("I", b"".join(peers)))
+    return Pairing(groups, array("q", accumulate(map(len, peers), initial=0)), concatenate("I", peers))
 
 
 def pair_classes(

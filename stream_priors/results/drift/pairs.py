@@ -11,11 +11,12 @@ from math import exp, isnan
 from typing import NamedTuple
 
 from stream_priors.kernels.result.changes import DriftTest, shares_and_status
-from stream_priors.kernels.result.collate import make_range, sum_each, take, zeros
+from stream_priors.kernels.result.collate import sum_each, take, zeros
 from stream_priors.kernels.result.usual import pair_with_peers
 from stream_priors.model.columns import Coded
 from stream_priors.model.counts import Floats, GroupCounts, Integers, Key, Label
-from stream_priors.results.design_effects import design_effects, unlisted_design_effects
+from stream_priors.results.design_effects import class_design_effects, missing_design_effects, unlisted_design_effects
+from stream_priors.results.entries import concatenate
 
 MOST_LABELS = 100  # the tail test assumes no more labels in a row than this, or four times the mean if that is more
 # A number of rows is tested as a share of this vast total, of which a logit is a logarithm.
@@ -38,7 +39,6 @@ class ShareCounts(NamedTuple):
 
 
 def list_class_shares(groups: GroupCounts, class_count: int) -> ShareCounts:
-    effects, _ = design_effects(groups) or (NO_FLOATS, NO_FLOATS)
     return ShareCounts(
         class_count,
         groups.starts,
@@ -46,14 +46,14 @@ def list_class_shares(groups: GroupCounts, class_count: int) -> ShareCounts:
         groups.counts,
         groups.totals,
         groups.class_missing or NO_INTEGERS,
-        effects,
+        class_design_effects(groups) or NO_FLOATS,
         unlisted_design_effects(groups) or NO_FLOATS,
     )
 
 
 def list_missing_shares(groups: GroupCounts) -> ShareCounts:
     """Return each group's missing rows, as one class, out of all its rows."""
-    _, effects = design_effects(groups) or (NO_FLOATS, NO_FLOATS)
+    effects = missing_design_effects(groups) or NO_FLOATS
     starts, classes = array("q", range(groups.size + 1)), zeros("I", groups.size)
     return ShareCounts(1, starts, classes, groups.missing, groups.all_rows(), NO_INTEGERS, effects, effects)
 
@@ -107,7 +107,7 @@ class Changes(NamedTuple):
 
 
 def concatenate_changes(parts: Sequence[Changes]) -> Changes:
-    return Changes._make(array(columns[0].typecode, b"".join(columns)) for columns in zip(*parts, strict=True))
+    return Changes._make(concatenate(columns[0].typecode, columns) for columns in zip(*parts, strict=True))
 
 
 NO_CHANGES = Changes(NO_INTEGERS, NO_INTEGERS, NO_INTEGERS, NO_INTEGERS)
@@ -235,7 +235,7 @@ def row_columns(pairs: GroupChanges) -> dict[str, Coded]:
     sums = zip(rows.before, rows.before_totals, rows.after_totals, strict=True)
     usual = [round(count * scale / total) if total else 0 for count, total, scale in sums]
     return {
-        "usual": Coded(usual or [None] * size, make_range(size), int),
+        "usual": Coded(usual or [None] * size, kind=int),
         "current": Coded(pairs.missing.after_totals),
         "drifted": flag_column(rows.drifted or zeros("I", size)),
     }

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -61,15 +61,16 @@ class PeerFinder:
         self.seasons, self.count = seasons, count
         self.places: dict[Hashable, list[Any]] = defaultdict(list)  # in order, for each season
         self.groups: dict[Hashable, Integers] = defaultdict(lambda: array("I"))
-        self.gaps: dict[Hashable, list[int | None]] = defaultdict(list)  # the `gap` of each absent time
+        self.gaps: dict[Hashable, Counter[int | None]] = defaultdict(Counter)  # the absent times in each gap
         for value in sorted(others, key=self.locate):
+            if seasons and value.time is None:  # among times, a value with none is no peer
+                continue
             for season in self.list_seasons(value):
                 if value.is_present:
                     self.places[season].append(self.locate(value))
                     self.groups[season].append(value.group)
                 else:
-                    self.gaps[season].append(value.gap)
-        self.distinct_gaps = {season: set(gaps) for season, gaps in self.gaps.items()}
+                    self.gaps[season][value.gap] += 1
 
     def locate(self, value: Value) -> tuple[Any, int]:
         return (value.time or datetime.max) if self.seasons else value.labelled_rows, value.group
@@ -109,11 +110,11 @@ class PeerFinder:
 
     def is_often_absent(self, season: Hashable, value: Value) -> bool:
         """Return whether the times of this season are often absent. A long gap counts once."""
-        present, gaps = len(self.groups[season]), self.distinct_gaps.get(season, set())
+        present, gaps = len(self.groups[season]), self.gaps[season]
         other_gaps = len(gaps) - 1 if value.gap in gaps else len(gaps)
         if present:
             return other_gaps >= 2 and 2 * other_gaps > present
-        return other_gaps > 0 or len(self.gaps[season]) > 1  # as a series' only weekend is
+        return other_gaps > 0 or gaps.total() > 1  # as a series' only weekend is
 
 
 class KeyValues(NamedTuple):
@@ -162,15 +163,11 @@ def make_plan(
     return Plan(reference, untested + tested, [*range(len(untested)), *also_tested], len(untested))
 
 
-def make_finder(history: Sequence[Value], seasons: Sequence[Season] | None, count: int) -> PeerFinder:
-    return PeerFinder([value for value in history if value.time or not seasons], seasons, count)
-
-
 def plan_against_itself(series: KeyValues) -> Plan:
     """Hold each value to the typical one of its peers or, if the values are few, to the largest."""
     if (history := series.choose_history()) is None:
         return plan_without_variation("largest", series, series.find_largest().group if series.tested else 0)
-    finder = make_finder(history, series.seasons, NEAR_PEERS if series.timeline else WIDE_PEERS)
+    finder = PeerFinder(history, series.seasons, NEAR_PEERS if series.timeline else WIDE_PEERS)
     plan = make_plan("typical", series, history, finder)
     cycle = series.timeline.cycle if series.timeline else FEWEST_VALUES
     is_long_enough = history is series.earlier and len(plan.history) > cycle
@@ -179,7 +176,7 @@ def plan_against_itself(series: KeyValues) -> Plan:
 
 def plan_against_values(series: KeyValues, baseline: Sequence[Value]) -> Plan:
     """Hold each value to its peers among the baseline's values, which also show the usual variation."""
-    finder = make_finder(baseline, series.seasons, BASELINE_PEERS if series.timeline else WIDE_PEERS)
+    finder = PeerFinder(baseline, series.seasons, BASELINE_PEERS if series.timeline else WIDE_PEERS)
     return make_plan("baseline", series, baseline, finder)
 
 
@@ -192,9 +189,9 @@ def plan_against_whole(series: KeyValues, baseline_group: int) -> Plan:
     if (history := series.choose_history()) is None:
         return plan_without_variation("baseline", series, baseline_group)
     if series.timeline:
-        finder = make_finder(history, [any_time], series.timeline.cycle)
+        finder = PeerFinder(history, [any_time], series.timeline.cycle)
     else:
-        finder = make_finder(history, None, WIDE_PEERS)
+        finder = PeerFinder(history, None, WIDE_PEERS)
     return make_plan("baseline", series, history, finder, lambda value: Pair(value, array("I", [baseline_group])))
 
 
@@ -202,17 +199,14 @@ def plan_without_variation(reference: Reference, series: KeyValues, group: int) 
     return Plan(reference, [Pair(value, array("I", [group])) for value in series.tested], (), 0)
 
 
-def plan_row_counts(series: KeyValues) -> Plan:
-    """Choose what each time's number of rows is held to, within its own series.
+def hold_rows_to_median(plan: Plan, series: KeyValues) -> Plan:
+    """Return the plan for the numbers of rows of a few times, given that for their shares.
 
-    Among a few times that is their median, since the largest may be the one that was loaded twice.
+    Their reference is their median, since the largest may be the one that was loaded twice.
     """
-    plan = plan_against_itself(series)
-    if plan.history:
-        return plan
     values = [*series.earlier, *series.tested]
     present = array("I", [value.group for value in list_comparable(values, series.timeline)])
-    finder = make_finder(values, series.seasons, NEAR_PEERS)
+    finder = PeerFinder(values, series.seasons, NEAR_PEERS)
     pairs = []
     for pair in plan.pairs:
         if not pair.value.is_present:
